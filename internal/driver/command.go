@@ -1,0 +1,82 @@
+package driver
+
+import "slices"
+
+// Kind says what a command does.
+type Kind uint8
+
+// The kinds of command.
+const (
+	Launch        Kind = iota
+	Copy               // Src to Dst: equal sizes, no overlap
+	Fill               // Pattern over Dst
+	CopyToImage        // tightly packed pixels in Src to the whole image Dst.Memory
+	CopyFromImage      // the whole image Src.Memory to tightly packed pixels in Dst
+)
+
+// Region is a byte range of a buffer, or a whole image with its packed size.
+type Region struct {
+	Memory       Memory
+	Offset, Size int
+}
+
+// Overlaps reports whether the two regions share a byte.
+func (r Region) Overlaps(other Region) bool {
+	return r.Memory == other.Memory && max(r.Offset, other.Offset) < min(r.Offset+r.Size, other.Offset+other.Size)
+}
+
+// Arg is a kernel argument. The parameter's Class says which field counts.
+type Arg struct {
+	// Region serves pointers and images; a nil Memory is a null pointer.
+	// For a local pointer only Size is set.
+	Region
+	Value   []byte
+	Sampler Sampler
+}
+
+// Command is one validated, non-empty unit of device work.
+type Command struct {
+	Kind Kind
+
+	Kernel Kernel
+	Args   []Arg
+	// Past Dims, Global and Local hold 1 and Offset 0. Local divides Global;
+	// an all-zero Local leaves the choice to the OpenCL driver.
+	Dims                  int
+	Global, Local, Offset [3]int
+
+	Dst, Src Region
+	// Pattern's length is a power of two up to 128 that divides Dst's offset and size.
+	Pattern []byte
+}
+
+// Clone returns a command that shares no slice with c.
+func (c *Command) Clone() Command {
+	clone := *c
+	clone.Pattern = slices.Clone(c.Pattern)
+	clone.Args = slices.Clone(c.Args)
+	for i := range clone.Args {
+		clone.Args[i].Value = slices.Clone(clone.Args[i].Value)
+	}
+	return clone
+}
+
+// Mode is a way to replay a plan.
+type Mode string
+
+// The replay modes.
+const (
+	Loop   Mode = "loop"
+	Native Mode = "native"
+	Graph  Mode = "graph"
+)
+
+// Plan is a non-empty list of commands to replay. A back end may keep its
+// slices, and may change Commands' elements in Update; the caller changes neither.
+type Plan struct {
+	Mode     Mode
+	Commands []Command
+	// After lists, for each command, the earlier ones that must finish first.
+	// It is set in Graph mode only; other modes run the commands in order.
+	After [][]int
+}

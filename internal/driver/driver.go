@@ -1,0 +1,110 @@
+// Package driver is the interface that back ends implement and the commands they run.
+//
+// Back ends are thin: package compute has validated everything they receive.
+// Each device has one in-order queue. Calls come from one goroutine at a time,
+// though not from one thread, with two exceptions: a wait (Finish, Fence.Wait)
+// may overlap any call, and calls that make objects (Alloc, NewImage,
+// NewSampler, Build, Load, Program.Binary, Kernel.Suggest, Prepare) may overlap
+// Replay.Run and Fence.
+package driver
+
+import "time"
+
+// Candidate is a device that has been found but not opened.
+type Candidate struct {
+	Info Info
+	Open func() (Device, error)
+}
+
+// Device is an open device with its own queue.
+type Device interface {
+	// Info may differ from the candidate's where opening had to fall back to another route.
+	Info() *Info
+
+	// Alloc returns at least one byte, aligned to 128, or an error wrapping ErrOutOfMemory.
+	Alloc(bytes int) (Memory, error)
+	NewImage(ImageLayout) (Memory, error)
+	NewSampler(SamplerOptions) (Sampler, error)
+
+	// Build returns a *BuildError when the compiler refuses the source.
+	Build(Source) (Program, error)
+	// Load restores what Program.Binary returned on the same device and driver version.
+	Load(binary []byte) (Program, error)
+
+	// Submit queues one command and keeps no reference to it or its slices.
+	Submit(*Command) error
+	// Prepare lowers a plan. It returns an error wrapping ErrUnsupported when
+	// these commands cannot run in the plan's mode; Loop takes every plan.
+	Prepare(Plan) (Replay, error)
+
+	// Write takes effect in queue order and is done with data when it returns.
+	Write(to Region, data []byte) error
+	// Read waits for earlier work, as Finish does.
+	Read(from Region, into []byte) error
+
+	// Fence marks the work queued so far and makes sure that it has started.
+	Fence() (Fence, error)
+	// Finish waits for all work and flushes what kernels printed.
+	Finish() error
+	// Time runs submit, waits, and returns how long the device took over the
+	// work that submit queued. submit may transfer and wait, but builds nothing.
+	Time(submit func() error) (time.Duration, error)
+
+	// Crashed is closed when a kernel has crashed a thread of this process, after
+	// which waits may never return and CrashReason says what happened. It is nil
+	// for devices whose faults come back from a call as a *Fault.
+	Crashed() <-chan struct{}
+	CrashReason() string
+
+	// Close is called after Finish, once everything made on the device is released.
+	Close()
+}
+
+// Releaser frees a driver object. It is called once, when no queued work uses the object.
+type Releaser interface{ Release() }
+
+// Memory is a buffer or an image. Values are comparable, and equal for the same allocation.
+type Memory interface{ Releaser }
+
+// Sampler says how a kernel reads an image.
+type Sampler interface{ Releaser }
+
+// Fence is a point in the queue.
+type Fence interface {
+	// Wait returns when the work before the fence is done. It is called exactly once.
+	Wait() error
+}
+
+// Source is OpenCL C text or, when IL is set, a SPIR-V module.
+type Source struct {
+	Text    string
+	IL      []byte
+	Options string
+}
+
+// Program is built code. Releasing it releases its kernels.
+type Program interface {
+	Releaser
+	Kernels() []Kernel
+	// Binary holds all that Load needs, parameter descriptions included.
+	Binary() ([]byte, error)
+}
+
+// Kernel is one entry point of a program.
+type Kernel interface {
+	Info() *KernelInfo
+	// Suggest asks the driver for the local size of a launch whose Local is unset.
+	Suggest(*Command) (local [3]int, ok bool)
+}
+
+// Replay is a prepared plan.
+type Replay interface {
+	Releaser
+	// Run queues and starts the plan times times over, without waiting for it.
+	// Earlier runs may still be pending.
+	Run(times int) error
+	// Update swaps a launch for one of the same kernel that keeps the plan's
+	// edges valid. Runs already queued keep the old one. After an error the replay
+	// is not run again; ErrUnsupported asks the caller to prepare a new plan.
+	Update(index int, launch *Command) error
+}

@@ -1,0 +1,94 @@
+package driver
+
+import "slices"
+
+// Info describes a device and its limits.
+type Info struct {
+	Name, Vendor, Platform string
+	Type                   string // "gpu", "cpu", "accelerator" or "custom"
+	Backend                string // "opencl" or "cuda"
+	DriverVersion          string
+	Version                string   // CL_DEVICE_VERSION
+	LanguageVersions       []string // each value that -cl-std takes, such as "CL1.2"
+	Extensions             []string
+	Features               []string // OpenCL C 3.0 feature macros
+	ReplayModes            []Mode   // fastest first
+
+	ComputeUnits     int
+	MaxWorkGroupSize int
+	MaxWorkItemSizes [3]int
+	SubgroupSize     int // as reported, which a launch need not match; 0 if unknown
+
+	// Sizes in bytes.
+	Memory, MaxAllocation, LocalMemory, ConstantMemory, CacheSize int
+
+	MaxImage2D [2]int // zero without image support
+	MaxImage3D [3]int
+	SPIRV      bool
+
+	// ZeroesMemory is set where Alloc returns zero-filled memory.
+	ZeroesMemory bool
+}
+
+// Has reports whether the device has an extension or an OpenCL C feature.
+func (i *Info) Has(name string) bool {
+	return slices.Contains(i.Extensions, name) || slices.Contains(i.Features, name)
+}
+
+// KernelInfo describes a kernel on one device.
+type KernelInfo struct {
+	Name   string
+	Params []Param
+
+	// MaxWorkGroupSize is the largest group known to launch. GroupLimit is the
+	// largest that might: NVIDIA's OpenCL reports less than it runs.
+	MaxWorkGroupSize, GroupLimit int
+	PreferredMultiple            int    // 0 where the driver cannot say
+	RequiredSize                 [3]int // zero without reqd_work_group_size
+	LocalMemory                  int    // bytes, without local arguments
+
+	// ViewAlignment divides every Region.Offset that the back end can pass to this kernel.
+	ViewAlignment int
+	// SideEffects is set unless the kernel is known to touch nothing but its
+	// arguments: it may print, or use program-scope variables.
+	SideEffects bool
+	// Fallback says why a kernel of a CUDA device runs through OpenCL instead.
+	Fallback string
+}
+
+// Class says how a parameter is passed.
+type Class uint8
+
+// The classes of parameter.
+const (
+	ByValue Class = iota
+	GlobalPointer
+	ConstantPointer
+	LocalPointer
+	ImageParam
+	SamplerParam
+)
+
+// Param describes a kernel parameter.
+type Param struct {
+	Name  string
+	Type  string // as the driver spells it, such as "float*", "real" or "image2d_t"
+	Class Class
+	Const bool // declared const, which a kernel can cast away
+	// ReadOnly is set only when the kernel certainly never writes through the parameter.
+	ReadOnly bool
+}
+
+// ImageLayout describes an image. Depth is 0 for a 2D image.
+type ImageLayout struct {
+	Width, Height, Depth int
+	// Order and ChannelType are cl_channel_order and cl_channel_type values.
+	Order, ChannelType uint32
+}
+
+// SamplerOptions describes a sampler.
+type SamplerOptions struct {
+	Normalized bool
+	// Addressing and Filter are cl_addressing_mode and cl_filter_mode values.
+	Addressing, Filter uint32
+}
