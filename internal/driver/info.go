@@ -8,6 +8,7 @@ type Info struct {
 	Type                   string // "gpu", "cpu", "accelerator" or "custom"
 	Backend                string // "opencl" or "cuda"
 	DriverVersion          string
+	UUID                   [16]byte // zero where the driver cannot say
 	Version                string   // CL_DEVICE_VERSION
 	LanguageVersions       []string // each value that -cl-std takes, such as "CL1.2"
 	Extensions             []string
