@@ -1,0 +1,67 @@
+// Package lws chooses local work sizes: it resolves one for a launch, splits
+// ranges that have no good divisor, searches for the fastest, and stores what
+// it found. It takes limits and callbacks, and knows no driver.
+package lws
+
+// Range is the work-items of a launch. It is never empty. Past Dims, Global holds 1 and Offset 0.
+type Range struct {
+	Dims           int
+	Global, Offset [3]int
+}
+
+// Device holds the limits of a device. A zero means that the driver could not say.
+type Device struct {
+	GPU                    bool
+	ComputeUnits, MaxGroup int
+	MaxItems               [3]int
+	LocalMemory            int
+}
+
+// Kernel holds the limits of a kernel on one device.
+type Kernel struct {
+	MaxGroup, PreferredMultiple int
+	Required                    [3]int // zero without reqd_work_group_size
+	LocalMemory                 int    // bytes, static and in local arguments
+	// LocalElements is the length of the kernel's shortest local array, or 0 if unknown.
+	LocalElements int
+	// Splittable is set when the kernel provably cannot tell one launch from several.
+	Splittable bool
+}
+
+// Source says where a local size came from.
+type Source string
+
+// The sources, in order of precedence.
+const (
+	Explicit  Source = "explicit"
+	Driver    Source = "driver"
+	Required  Source = "required"
+	Tuned     Source = "tuned"
+	Suggested Source = "suggested"
+	Heuristic Source = "heuristic"
+)
+
+// Part is one launch on the device. Local divides Global.
+type Part struct{ Global, Local, Offset [3]int }
+
+// Choice is a local size and the launches that cover a range with it.
+type Choice struct {
+	Local  [3]int
+	Source Source
+	// Parts hold each work-item once. The first is the body, which uses Local.
+	Parts []Part
+}
+
+// Split reports whether the range runs as a body and remainders.
+func (c Choice) Split() bool { return len(c.Parts) > 1 }
+
+// Request is a launch that needs a local size.
+type Request struct {
+	Device Device
+	Kernel Kernel
+	Range  Range
+	// Tuned and Suggest return a stored size and the driver's. Either may be nil.
+	Tuned, Suggest func() ([3]int, bool)
+}
+
+func items(size [3]int) int { return size[0] * size[1] * size[2] }

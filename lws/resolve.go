@@ -1,0 +1,111 @@
+package lws
+
+import "math"
+
+// Resolve returns the first size that applies: required, tuned, suggested or
+// heuristic. A required size must divide the range.
+func Resolve(r Request) Choice {
+	if r.Kernel.Required != [3]int{} {
+		return cover(r.Range, r.Kernel.Required, Required)
+	}
+	if choice, ok := r.ask(r.Tuned, Tuned); ok {
+		return choice
+	}
+	own := cover(r.Range, r.heuristic(), Heuristic)
+	if choice, ok := r.ask(r.Suggest, Suggested); ok && !(own.Split() && r.poor(choice.Local)) {
+		return choice
+	}
+	return own
+}
+
+func (r Request) ask(callback func() ([3]int, bool), source Source) (Choice, bool) {
+	if callback == nil {
+		return Choice{}, false
+	}
+	local, ok := callback()
+	for d := r.Range.Dims; d < 3; d++ {
+		local[d] = 1
+	}
+	if !ok || items(local) > r.localCapacity() {
+		return Choice{}, false
+	}
+	return Apply(r, local, source)
+}
+
+// Apply covers the range with groups of the given size, splitting it if that is
+// needed and allowed. It reports false for a size that the launch cannot use.
+func Apply(r Request, local [3]int, source Source) (Choice, bool) {
+	if !r.fits(local) || !r.Kernel.Splittable && !divides(local, r.Range.Global) {
+		return Choice{}, false
+	}
+	return cover(r.Range, local, source), true
+}
+
+// fits reports whether a group is within the range and every limit.
+func (r Request) fits(local [3]int) bool {
+	if r.Kernel.Required != [3]int{} {
+		return local == r.Kernel.Required && divides(local, r.Range.Global)
+	}
+	for d, size := range local {
+		if size < 1 || size > r.maxSide(d) {
+			return false
+		}
+	}
+	return items(local) <= r.maxGroup()
+}
+
+func divides(local, global [3]int) bool {
+	return global[0]%local[0] == 0 && global[1]%local[1] == 0 && global[2]%local[2] == 0
+}
+
+// maxGroup is the lower of the device's and the kernel's limit, or 1 if neither is known.
+func (r Request) maxGroup() int {
+	device, kernel := r.Device.MaxGroup, r.Kernel.MaxGroup
+	if device > 0 && kernel > 0 {
+		return min(device, kernel)
+	}
+	return max(device, kernel, 1)
+}
+
+func (r Request) maxSide(d int) int {
+	side := min(r.Range.Global[d], r.maxGroup())
+	if limit := r.Device.MaxItems[d]; limit > 0 {
+		return min(side, limit)
+	}
+	return side
+}
+
+// localCapacity is the largest group that is safe to choose unasked. A local
+// array usually has an element for each work-item, and a larger group overruns it.
+func (r Request) localCapacity() int {
+	const (
+		usualElement = 4  // bytes
+		fewScalars   = 16 // bytes that hold a shared flag or sum, not an array
+	)
+	switch {
+	case r.Kernel.LocalElements > 1:
+		return r.Kernel.LocalElements
+	case r.Kernel.LocalMemory > fewScalars:
+		return r.Kernel.LocalMemory / usualElement
+	}
+	return math.MaxInt
+}
+
+// cover cuts each side that local does not divide into whole groups and one
+// short group, and returns every combination of those pieces.
+func cover(r Range, local [3]int, source Source) Choice {
+	parts := []Part{{Global: r.Global, Local: local, Offset: r.Offset}}
+	for d := range local {
+		left := r.Global[d] % local[d]
+		if left == 0 {
+			continue
+		}
+		for i, rest := range parts {
+			parts[i].Global[d] -= left
+			rest.Offset[d] += parts[i].Global[d]
+			rest.Global[d], rest.Local[d] = left, left
+			parts = append(parts, rest)
+		}
+	}
+	return Choice{Local: local, Source: source, Parts: parts}
+}
