@@ -2,10 +2,10 @@ package clsource
 
 import "slices"
 
-// declaration is a run of top-level code up to a semicolon or a closing brace.
+// declaration is a run of top-level code up to a semicolon or the end of a function.
 type declaration struct {
 	tokens []token
-	body   int // the index of its first top-level brace, or of its end
+	body   int // the index of the brace that opens the function, or of the semicolon
 }
 
 // branch is an #if that is being read.
@@ -79,11 +79,16 @@ func (o *outliner) code(t token) {
 		floor = o.branches[len(o.branches)-1].depth
 	}
 	o.lost = o.lost || t.kind == unsure || o.depth < floor
-	if o.depth == 0 && (t.text == ";" || t.text == "}") {
-		if t.text == ";" {
-			o.current.body = len(o.current.tokens) - 1
-		}
+	switch {
+	case o.depth != 0:
+	case t.text == ";":
+		o.current.body = len(o.current.tokens) - 1
 		o.finish()
+	case t.text == "}":
+		// A struct or an initialiser goes on to its semicolon.
+		if body := o.current.body; body == 0 || o.current.tokens[body-1].text == ")" || o.current.tokens[body-1].kind == seam {
+			o.finish()
+		}
 	}
 }
 
@@ -123,6 +128,26 @@ func balanced(tokens []token) bool {
 
 // hasBody tells a function's definition from its prototype.
 func (d declaration) hasBody() bool { return d.tokens[d.body].text == "{" }
+
+// isConstant reports whether d declares only types or constants.
+func (d declaration) isConstant() bool {
+	if last := len(d.tokens) - 1; last == 0 || d.tokens[last-1].text == "}" && isTag(d.tokens[0].text) && !d.has("=") {
+		return true
+	}
+	return !d.hasBody() && (d.has("typedef") || d.has("sampler_t") || (d.has("constant") || d.has("__constant")) && !d.pointsToConstant())
+}
+
+func isTag(word string) bool { return word == "struct" || word == "union" || word == "enum" }
+
+// pointsToConstant tells whether "constant" may describe a pointer's target instead of the variable.
+func (d declaration) pointsToConstant() bool {
+	end := slices.IndexFunc(d.tokens, func(t token) bool { return t.text == "=" || t.text == "[" })
+	return declaration{tokens: d.tokens[:max(end, 0)]}.has("*") || end < 0
+}
+
+func (d declaration) has(text string) bool {
+	return slices.ContainsFunc(d.tokens, func(t token) bool { return t.text == text })
+}
 
 // functionName returns the name before the parameter list, or "" if d does not look like a function.
 // The head is plain if nothing in it could declare another name, macros apart.

@@ -50,9 +50,9 @@ type Unit struct {
 	// complete is false if the compiler may read text that is not in files.
 	complete bool
 
-	hash       string
-	splittable func() map[string]bool
-	placement  func() placement
+	hash      string
+	traits    func() map[string]trait
+	placement func() placement
 }
 
 // Load reads a program and its headers. A missing header is no error yet: the compiler may skip it.
@@ -62,7 +62,7 @@ func Load(request Request) (*Unit, error) {
 		return nil, err
 	}
 	u := &Unit{request: request, settings: settings}
-	u.splittable = sync.OnceValue(u.findSplittable)
+	u.traits = sync.OnceValue(u.findTraits)
 	u.placement = sync.OnceValue(u.place)
 
 	text := strings.TrimPrefix(request.Text, "\ufeff")
@@ -175,4 +175,15 @@ func (u *Unit) Cacheable() bool {
 }
 
 // Splittable reports whether a kernel provably cannot tell one launch from several that cover the same range.
-func (u *Unit) Splittable(kernel string) bool { return u.splittable()[kernel] }
+func (u *Unit) Splittable(kernel string) bool { return !u.may(kernel, seesGroups|seesRange) }
+
+// SeesGroups reports whether a kernel's results may depend on the local size.
+func (u *Unit) SeesGroups(kernel string) bool { return u.may(kernel, seesGroups) }
+
+// SideEffects reports whether a kernel may print or use variables that outlive a launch.
+func (u *Unit) SideEffects(kernel string) bool { return u.may(kernel, hasEffects) }
+
+func (u *Unit) may(kernel string, t trait) bool {
+	found, known := u.traits()[kernel]
+	return !known || found&t != 0
+}

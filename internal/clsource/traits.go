@@ -1,6 +1,20 @@
 package clsource
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
+
+// trait is something that a function may do. Only the lack of one is ever certain.
+type trait uint8
+
+const (
+	seesGroups trait = 1 << iota // the local size, its group, or other work-items of the group
+	seesRange                    // the global size or offset
+	hasEffects                   // output, or variables that outlive the launch
+
+	anything = seesGroups | seesRange | hasEffects
+)
 
 // everything is the node for code that any kernel may depend on. No identifier can clash with it.
 const everything = "*"
@@ -11,74 +25,101 @@ type graph struct {
 	macros    map[string]bool
 	functions map[string]bool
 	users     map[string][]string // the names whose definitions use a name
-	revealing []string            // names whose own definitions can tell how a range was cut
+	own       map[string]trait    // what a name's definitions do themselves
 	verdicts  map[string]verdict
 }
 
-type verdict struct{ reveals, callable bool }
-
-// findSplittable returns the functions from which nothing that sees the shape of a launch can be reached.
-func (u *Unit) findSplittable() map[string]bool {
+// findTraits returns the traits of each function, or nil if the program cannot be followed.
+func (u *Unit) findTraits() map[string]trait {
 	if u.il != nil || !u.complete || u.settings.isCPlusPlus() {
 		return nil
 	}
 	g := graph{
 		macros: map[string]bool{}, functions: map[string]bool{},
-		users: map[string][]string{}, verdicts: map[string]verdict{},
+		users: map[string][]string{}, own: map[string]trait{}, verdicts: map[string]verdict{},
 	}
 	var outline outliner
 	var macros []macro
 	for _, f := range u.files {
-		// The built-in headers are about sub-groups. Left out, their names are unknown, and so count against their users only.
+		// The names in Kiln's own headers are judged like builtins.
 		if !f.builtin {
 			outline.read(f)
 			macros = append(macros, f.macros...)
 		}
 	}
-	if outline.lost || slices.ContainsFunc(macros, func(m macro) bool { return !balanced(m.body) }) {
-		return nil
-	}
 	for _, m := range macros {
 		g.macros[m.name] = true
+		outline.lost = outline.lost || !balanced(m.body)
 	}
-	g.link(outline, macros)
-
-	blocked := reach(g.revealing, g.users)
-	if blocked[everything] {
+	if outline.lost {
 		return nil
 	}
-	for name := range blocked {
-		delete(g.functions, name)
-	}
-	return g.functions
-}
-
-func (g *graph) link(outline outliner, macros []macro) {
-	declaring := declaringMacros(macros)
-	owners := make([][]string, len(outline.declarations))
-	for i, d := range outline.declarations {
-		name, plain := d.functionName()
-		if name != "" && !g.macros[name] && !g.judge(name).reveals {
-			owners[i] = []string{name}
-			g.functions[name] = g.functions[name] || d.hasBody()
-		}
-		// Unless it declares one function and nothing else, any kernel may use what it declares.
-		if owners[i] == nil || !plain || outline.nested ||
-			slices.ContainsFunc(d.tokens[:d.body], func(t token) bool { return declaring[t.text] }) {
-			owners[i] = append(owners[i], everything)
-		}
-	}
-	for i, d := range outline.declarations {
-		for _, owner := range owners[i] {
-			g.addUses(owner, d.tokens, nil)
-		}
-	}
+	g.addDeclarations(&outline, declaringMacros(macros))
 	for _, m := range macros {
 		params := map[string]bool{}
 		for _, param := range m.params {
 			params[param] = true
 		}
 		g.addUses(m.name, m.body, params)
+		g.addStatics(m.name, m.body)
+	}
+	return g.spread()
+}
+
+// spread gives each function the traits of all that it can reach.
+func (g *graph) spread() map[string]trait {
+	traits := map[string]trait{}
+	for _, t := range []trait{seesGroups, seesRange, hasEffects} {
+		var starts []string
+		for name, own := range g.own {
+			if own&t != 0 {
+				starts = append(starts, name)
+			}
+		}
+		reached := reach(starts, g.users)
+		for name := range g.functions {
+			traits[name] &^= t
+			if reached[name] || reached[everything] {
+				traits[name] |= t
+			}
+		}
+	}
+	return traits
+}
+
+func (g *graph) addDeclarations(outline *outliner, declaring map[string]bool) {
+	owners := make([][]string, len(outline.declarations))
+	for i, d := range outline.declarations {
+		name, plain := d.functionName()
+		if name != "" && !g.macros[name] && !g.judge(name).builtin && g.judge(name).traits == 0 {
+			owners[i] = []string{name}
+			if d.hasBody() {
+				g.functions[name] = true
+			}
+		}
+		generated := slices.ContainsFunc(d.tokens[:d.body], func(t token) bool { return declaring[t.text] })
+		// Unless it declares one function and nothing else, any kernel may use what it declares.
+		if owners[i] == nil || !plain || generated || outline.nested {
+			owners[i] = append(owners[i], everything)
+		}
+		if generated || !plain && !d.isConstant() {
+			g.own[everything] |= hasEffects
+		}
+	}
+	for i, d := range outline.declarations {
+		for _, owner := range owners[i] {
+			g.addUses(owner, d.tokens, nil)
+			g.addStatics(owner, d.tokens[d.body:])
+		}
+	}
+}
+
+// addStatics notes static variables inside a function.
+func (g *graph) addStatics(owner string, tokens []token) {
+	for i, t := range tokens {
+		if t.text == "static" && (i+1 == len(tokens) || !strings.Contains(tokens[i+1].text, "inline")) {
+			g.own[owner] |= hasEffects
+		}
 	}
 }
 
@@ -103,15 +144,19 @@ func (g *graph) addUses(owner string, tokens []token, params map[string]bool) {
 	mayCall := g.possibleCalls(tokens)
 	for i, t := range tokens {
 		if t.kind == unsure || t.text == "##" {
-			g.revealing = append(g.revealing, owner)
+			g.own[owner] = anything
 		}
 		if t.kind != identifier || params[t.text] {
 			continue
 		}
 		defined := g.macros[t.text] || g.functions[t.text]
 		called := i+1 < len(tokens) && tokens[i+1].text == "("
-		if v := g.judge(t.text); v.reveals || called && !defined && !v.callable {
-			g.revealing = append(g.revealing, owner)
+		v := g.judge(t.text)
+		if called && !defined && !v.builtin {
+			v.traits = anything
+		}
+		if v.traits != 0 {
+			g.own[owner] |= v.traits
 		}
 		if g.macros[t.text] || params != nil || mayCall[i] {
 			g.users[t.text] = append(g.users[t.text], owner)
@@ -146,8 +191,7 @@ func (g *graph) possibleCalls(tokens []token) []bool {
 func (g *graph) judge(name string) verdict {
 	v, known := g.verdicts[name]
 	if !known {
-		excepted := harmless().MatchString(name)
-		v = verdict{reveals: !excepted && revealing().MatchString(name), callable: excepted || ownWork().MatchString(name)}
+		v = judge(name)
 		g.verdicts[name] = v
 	}
 	return v
