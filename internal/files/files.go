@@ -2,28 +2,147 @@
 package files
 
 import (
+	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/google/renameio/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
-// Access is what one VM may read and write. A nil Access allows everything.
-type Access struct{}
+// ErrDenied is wrapped by the error for a path that an Access does not allow.
+var ErrDenied = errors.New("file access denied")
+
+// Access is what one VM may read and write. A nil or zero Access allows everything.
+type Access struct {
+	// Off refuses every path outside the mounts.
+	Off bool
+	// Root, if set, confines paths to its folder. Its name must be absolute.
+	// Relative paths start there.
+	Root *os.Root
+	// Mounts maps absolute folder names to read-only trees that stand in for them.
+	Mounts map[string]fs.FS
+	// OnRead is told the absolute path of each file on disk that a script tries
+	// to read, found or not. It may be called from several goroutines.
+	OnRead func(path string)
+}
+
+// Restricted reports whether any path on disk is refused.
+func (a *Access) Restricted() bool { return a != nil && (a.Off || a.Root != nil) }
 
 // Open opens a file for reading.
-func (a *Access) Open(path string) (fs.File, error) { return os.Open(path) }
+func (a *Access) Open(path string) (fs.File, error) {
+	tree, name, err := a.locate(path)
+	if err != nil {
+		return nil, err
+	}
+	if tree == nil {
+		return os.Open(path)
+	}
+	return tree.Open(name)
+}
 
 // ReadFile returns a file's bytes.
-func (a *Access) ReadFile(path string) ([]byte, error) { return os.ReadFile(path) }
+func (a *Access) ReadFile(path string) ([]byte, error) {
+	tree, name, err := a.locate(path)
+	if err != nil {
+		return nil, err
+	}
+	if tree == nil {
+		return os.ReadFile(path)
+	}
+	return fs.ReadFile(tree, name)
+}
+
+// Stat describes a file.
+func (a *Access) Stat(path string) (fs.FileInfo, error) {
+	tree, name, err := a.locate(path)
+	if err != nil {
+		return nil, err
+	}
+	if tree == nil {
+		return os.Stat(path)
+	}
+	return fs.Stat(tree, name)
+}
+
+// locate returns the tree that holds path and its name there, or no tree if the
+// operating system may be asked directly.
+func (a *Access) locate(path string) (tree fs.FS, name string, err error) {
+	if a == nil {
+		return nil, "", nil
+	}
+	if tree, name := a.mounted(path); tree != nil {
+		return tree, name, nil
+	}
+	if a.Restricted() {
+		if name, err = a.confine(path); err != nil {
+			return nil, "", err
+		}
+		tree, path = a.Root.FS(), filepath.Join(a.Root.Name(), name)
+	}
+	if a.OnRead != nil {
+		if absolute, err := filepath.Abs(path); err == nil {
+			a.OnRead(absolute)
+		}
+	}
+	return tree, name, nil
+}
+
+func (a *Access) mounted(path string) (fs.FS, string) {
+	for folder, tree := range a.Mounts {
+		if name, ok := strings.CutPrefix(filepath.Clean(path), folder+"/"); ok {
+			return tree, name
+		}
+	}
+	return nil, ""
+}
+
+// confine returns path's name inside the root, which itself refuses links that lead out.
+func (a *Access) confine(path string) (string, error) {
+	if a.Off {
+		return "", fmt.Errorf("%s: %w: this VM has no access to files", path, ErrDenied)
+	}
+	name := filepath.Clean(path)
+	if relative, err := filepath.Rel(a.Root.Name(), name); err == nil {
+		name = relative
+	}
+	if !filepath.IsLocal(name) {
+		return "", fmt.Errorf("%s: %w: it is outside %s", path, ErrDenied, a.Root.Name())
+	}
+	return name, nil
+}
 
 // WriteAtomic replaces a file with what write produces, or leaves it as it was.
 func (a *Access) WriteAtomic(path string, write func(io.Writer) error) error {
-	pending, err := renameio.NewPendingFile(path, renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	options := []renameio.Option{renameio.WithPermissions(0o666), renameio.WithExistingPermissions()}
+	if a.Restricted() {
+		name, err := a.confine(path)
+		if err != nil {
+			return err
+		}
+		path, options = name, append(options, renameio.WithRoot(a.Root))
+	} else {
+		// Renaming over /dev/stdout or a named pipe would replace it, and over a link would cut it.
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+			return writeInPlace(path, write)
+		}
+		if target, err := filepath.EvalSymlinks(path); err == nil {
+			path = target
+		}
+		options = append(options, renameio.WithTempDir(filepath.Dir(path)))
+	}
+	pending, err := renameio.NewPendingFile(path, options...)
 	if err != nil {
+		// The error names a temporary file that the user has never heard of.
+		if failure, ok := errors.AsType[*fs.PathError](err); ok {
+			return &fs.PathError{Op: "write", Path: path, Err: failure.Err}
+		}
 		return err
 	}
 	defer func() { _ = pending.Cleanup() }()
@@ -31,6 +150,14 @@ func (a *Access) WriteAtomic(path string, write func(io.Writer) error) error {
 		return err
 	}
 	return pending.CloseAtomicallyReplace()
+}
+
+func writeInPlace(path string, write func(io.Writer) error) error {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(write(file), file.Close())
 }
 
 // Text decodes a file's bytes as UTF-8, or as its byte order mark says.

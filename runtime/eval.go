@@ -1,0 +1,182 @@
+package runtime
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/dop251/goja"
+	"github.com/dop251/goja/ast"
+	"github.com/dop251/goja/parser"
+	"github.com/evanw/esbuild/pkg/api"
+)
+
+// Eval runs code as the REPL does. Its declarations and imports become globals,
+// which later code may declare again, and the result is the value of its last
+// statement if that is an expression. It leaves timers and device work pending.
+func (vm *VM) Eval(ctx context.Context, code string) (Value, error) {
+	return vm.produce(ctx, func() (goja.Value, error) {
+		path := vm.virtualPath("input " + strconv.Itoa(vm.inputs+1))
+		result, err := vm.evaluate(ctx, path, code)
+		if failure, ok := errors.AsType[*Error](err); !ok || !failure.Incomplete {
+			vm.inputs++
+		}
+		return result, err
+	})
+}
+
+// EvalFile is Eval for a file, from whose folder its relative paths start.
+func (vm *VM) EvalFile(ctx context.Context, path string) (Value, error) {
+	return vm.produce(ctx, func() (goja.Value, error) {
+		code, err := vm.readSource(vm.absolute(path))
+		if err != nil {
+			return nil, err
+		}
+		return vm.evaluate(ctx, vm.absolute(path), code)
+	})
+}
+
+func (vm *VM) evaluate(ctx context.Context, path, code string) (goja.Value, error) {
+	vm.sources.add(path, code)
+	result := transform(path, code)
+	if len(result.Errors) > 0 {
+		return nil, vm.buildError(result.Errors)
+	}
+	tree, err := parseWithImports(string(result.Code), result.Map)
+	if err != nil {
+		return nil, vm.engineSyntaxError(err)
+	}
+	if err := makeGlobal(tree); err != nil {
+		return nil, err
+	}
+	promise, err := vm.start(tree, false)
+	if err != nil {
+		return nil, err
+	}
+	boxed, err := vm.await(ctx, promise)
+	return unbox(boxed), err
+}
+
+// transform lowers code under the first reading that has no syntax error.
+func transform(path, code string) (result api.TransformResult) {
+	readings := []string{code}
+	if trimmed := strings.TrimSpace(code); strings.HasPrefix(trimmed, "{") && strings.HasSuffix(trimmed, "}") {
+		readings = []string{"(" + code + "\n)", code} // an object is likelier than a block
+	}
+	for _, reading := range readings {
+		for _, loader := range []api.Loader{loaderFor(path), api.LoaderTS} {
+			result = api.Transform(prepare(reading, loader), api.TransformOptions{
+				Loader:         loader,
+				Format:         api.FormatESModule,
+				Target:         api.ES2022,
+				Supported:      syntaxSupport(),
+				Define:         substitutions(),
+				TreeShaking:    api.TreeShakingFalse,
+				LegalComments:  api.LegalCommentsNone,
+				TsconfigRaw:    `{"compilerOptions": {"verbatimModuleSyntax": true}}`, // keeps imports not yet used
+				Sourcefile:     scriptNamespace + ":" + escapePath(path),
+				Sourcemap:      api.SourceMapExternal,
+				SourcesContent: api.SourcesContentExclude,
+				Banner:         wrapperStart,
+			})
+			if len(result.Errors) == 0 {
+				return result
+			}
+		}
+	}
+	return result
+}
+
+// moduleStatement matches an import or export statement as esbuild prints it.
+var moduleStatement = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(import|export) ((?s:.*?));\n`)
+})
+
+// localName matches a name that an import clause declares.
+var localName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([^\s{},]+)\s*(?:[,}]|$)`) })
+
+// parseWithImports replaces each import and export statement, on the same lines,
+// with what goja can run. Where its parser stops is where the next one starts.
+func parseWithImports(code string, sourceMap []byte) (*ast.Program, error) {
+	for {
+		tree, err := parse(code, sourceMap)
+		refusals, ok := errors.AsType[parser.ErrorList](err)
+		if !ok {
+			return tree, err
+		}
+		at := min(refusals[0].Offset, len(code))
+		statement := moduleStatement().FindStringSubmatch(code[at:])
+		if statement == nil {
+			return nil, err
+		}
+		replacement := ""
+		if statement[1] == "import" {
+			var names []string
+			if clause, _, found := strings.Cut(statement[2], ` from "`); found {
+				for _, match := range localName().FindAllStringSubmatch(clause, -1) {
+					names = append(names, match[1])
+				}
+			}
+			list := strings.Join(names, ", ")
+			module := fmt.Sprintf("%sexport { %s };", statement[0], list)
+			replacement = fmt.Sprintf("var { %s } = (await __kiln.link(%q))[0];", list, module)
+		}
+		code = code[:at] + replacement + strings.Repeat("\n", strings.Count(statement[0], "\n")) + code[at+len(statement[0]):]
+	}
+}
+
+// link starts a module whose text stands beside the calling script.
+func (vm *VM) link(call goja.FunctionCall) goja.Value {
+	text := call.Argument(0).String()
+	path := filepath.Join(filepath.Dir(vm.callerPlace().File), "[import]")
+	promise, err := vm.startModule(entry{path: path, text: &text, exports: true})
+	vm.check(err)
+	return promise
+}
+
+// makeGlobal changes a wrapped program so that its declarations are the global
+// object's variables, and so that it returns its last expression in an array.
+func makeGlobal(tree *ast.Program) error {
+	var wrapper *ast.FunctionLiteral
+	if statement, ok := tree.Body[0].(*ast.ExpressionStatement); ok {
+		wrapper, _ = statement.Expression.(*ast.FunctionLiteral)
+	}
+	if wrapper == nil {
+		return errors.New("internal error: the input is not wrapped in a function")
+	}
+	tree.DeclarationList, wrapper.DeclarationList = wrapper.DeclarationList, nil
+	declare := func(source ast.Node, bindings ...*ast.Binding) ast.Statement {
+		tree.DeclarationList = append(tree.DeclarationList, &ast.VariableDeclaration{Var: source.Idx0(), List: bindings})
+		return &ast.VariableStatement{Var: source.Idx0(), List: bindings}
+	}
+	var hoisted, body []ast.Statement
+	for i, statement := range wrapper.Body.List {
+		switch node := statement.(type) {
+		case *ast.FunctionDeclaration:
+			hoisted = append(hoisted, declare(node, &ast.Binding{Target: node.Function.Name, Initializer: node.Function}))
+			continue
+		case *ast.ClassDeclaration:
+			statement = declare(node, &ast.Binding{Target: node.Class.Name, Initializer: node.Class})
+		case *ast.LexicalDeclaration:
+			for _, binding := range node.List {
+				if binding.Initializer == nil {
+					binding.Initializer = &ast.Identifier{Name: "undefined", Idx: node.Idx}
+				}
+			}
+			statement = declare(node, node.List...)
+		case *ast.ExpressionStatement:
+			if i == len(wrapper.Body.List)-1 {
+				box := &ast.ArrayLiteral{LeftBracket: node.Idx0(), RightBracket: node.Idx0(), Value: []ast.Expression{node.Expression}}
+				statement = &ast.ReturnStatement{Return: node.Idx0(), Argument: box}
+			}
+		}
+		body = append(body, statement)
+	}
+	wrapper.Body.List = append(hoisted, body...)
+	return nil
+}

@@ -1,0 +1,114 @@
+package runtime
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/dop251/goja"
+
+	"kiln/internal/files"
+)
+
+// Version returns the version of Kiln that the Go toolchain recorded in this binary.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range append([]*debug.Module{&info.Main}, info.Deps...) {
+			if module.Path == "kiln" && strings.HasPrefix(module.Version, "v") {
+				return module.Version[1:]
+			}
+		}
+	}
+	return "0.0.0-devel"
+}
+
+// define sets a property of an object that no script has seen yet, which cannot fail.
+func define(object *goja.Object, name string, value any) { _ = object.Set(name, value) }
+
+func (vm *VM) method(object *goja.Object, name string, function func(goja.FunctionCall) goja.Value) {
+	value := vm.js.ToValue(function).ToObject(vm.js)
+	// goja would name it after the Go closure.
+	_ = value.DefineDataProperty("name", vm.js.ToValue(name), goja.FLAG_FALSE, goja.FLAG_TRUE, goja.FLAG_FALSE)
+	define(object, name, value)
+}
+
+// installGlobals defines what is neither the console nor the event loop's, and returns the kiln object.
+func (vm *VM) installGlobals() *goja.Object {
+	global := vm.js.GlobalObject()
+
+	symbol := global.Get("Symbol").ToObject(vm.js)
+	for _, name := range []string{"dispose", "asyncDispose", "asyncIterator"} {
+		if symbol.Get(name) == nil {
+			_ = symbol.DefineDataProperty(name, goja.NewSymbol("Symbol."+name), goja.FLAG_FALSE, goja.FLAG_FALSE, goja.FLAG_FALSE)
+		}
+	}
+
+	performance, origin := vm.js.NewObject(), time.Now()
+	vm.method(performance, "now", func(goja.FunctionCall) goja.Value {
+		return vm.js.ToValue(float64(time.Since(origin)) / float64(time.Millisecond))
+	})
+	define(performance, "timeOrigin", float64(origin.UnixMicro())/1000)
+	define(global, "performance", performance)
+
+	args := make([]any, len(vm.options.Args))
+	for i, arg := range vm.options.Args {
+		args[i] = arg
+	}
+	env := vm.js.CreateObject(nil)
+	for _, variable := range vm.options.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		define(env, name, value)
+	}
+	kiln := vm.js.NewObject()
+	define(kiln, "args", vm.js.NewArray(args...))
+	define(kiln, "env", env)
+	define(kiln, "version", Version())
+	define(kiln, "stdin", vm.newStdin())
+	vm.method(kiln, "exit", vm.exit)
+	define(global, "kiln", kiln)
+	return kiln
+}
+
+func (vm *VM) exit(call goja.FunctionCall) goja.Value {
+	var code uint8
+	if given := call.Argument(0); !goja.IsUndefined(given) && vm.fromJS(given, &code) != nil {
+		panic(vm.js.NewTypeError("kiln.exit: the code must be an integer from 0 to 255, got %s", vm.inspector.Inspect(given, false)))
+	}
+	vm.loop.exit = &ExitError{Code: int(code)}
+	vm.js.Interrupt(vm.loop.exit) // unlike an exception, it cannot be caught
+	return goja.Undefined()
+}
+
+func (vm *VM) newStdin() *goja.Object {
+	source := vm.options.Stdin
+	if source == nil {
+		source = strings.NewReader("")
+	}
+	input := bufio.NewReader(source)
+	rest := func() []byte {
+		data, err := io.ReadAll(input)
+		vm.check(err)
+		return data
+	}
+	decode := func(data []byte) string {
+		text, err := files.Text(data)
+		vm.check(err)
+		return text
+	}
+	stdin := vm.js.NewObject()
+	vm.method(stdin, "bytes", func(goja.FunctionCall) goja.Value { return vm.toJS(rest()) })
+	vm.method(stdin, "text", func(goja.FunctionCall) goja.Value { return vm.js.ToValue(decode(rest())) })
+	vm.method(stdin, "line", func(goja.FunctionCall) goja.Value {
+		line, err := input.ReadBytes('\n')
+		if !errors.Is(err, io.EOF) {
+			vm.check(err)
+		} else if len(line) == 0 {
+			return goja.Null()
+		}
+		return vm.js.ToValue(strings.TrimSuffix(strings.TrimSuffix(decode(line), "\n"), "\r"))
+	})
+	return stdin
+}

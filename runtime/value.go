@@ -1,0 +1,114 @@
+package runtime
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+
+	"github.com/dop251/goja"
+)
+
+// Value is a JavaScript value. It belongs to its VM, and follows the VM's rule of
+// one goroutine at a time.
+type Value struct {
+	vm *VM
+	js goja.Value
+}
+
+// Set defines a global.
+//
+// A slice of fixed-size numbers becomes a typed array over the same memory. A
+// function takes its arguments as Value.To stores them, throws if its last result
+// is an error that is not nil, and gets the running call's context if its first
+// parameter is a context.Context. A map[string]any or []any is copied, with its
+// members converted in the same way. Other values are wrapped as by goja's ToValue.
+func (vm *VM) Set(name string, value any) error {
+	return vm.enter(context.Background(), func() error { return vm.js.Set(name, vm.toJS(value)) })
+}
+
+// Get returns a global, or a declaration that Eval has made.
+func (vm *VM) Get(name string) (Value, error) {
+	return Value{vm: vm, js: vm.js.GlobalObject()}.Get(name)
+}
+
+// Get returns a property. One that is missing is an error.
+func (v Value) Get(name string) (Value, error) {
+	return v.vm.produce(context.Background(), func() (goja.Value, error) { return v.property(name) })
+}
+
+func (v Value) property(name string) (goja.Value, error) {
+	if property := v.js.ToObject(v.vm.js).Get(name); property != nil {
+		return property, nil
+	}
+	return nil, fmt.Errorf("%s is not defined", name)
+}
+
+// Call calls a function with arguments converted as by VM.Set. If the function
+// returns a promise, Call waits for it. Device work is left pending.
+func (v Value) Call(ctx context.Context, args ...any) (Value, error) {
+	return v.vm.produce(ctx, func() (goja.Value, error) { return v.vm.call(ctx, v.js, goja.Undefined(), args) })
+}
+
+// CallMethod is Call for a method of v.
+func (v Value) CallMethod(ctx context.Context, name string, args ...any) (Value, error) {
+	return v.vm.produce(ctx, func() (goja.Value, error) {
+		method, err := v.property(name)
+		if err != nil {
+			return nil, err
+		}
+		return v.vm.call(ctx, method, v.js, args)
+	})
+}
+
+func (vm *VM) call(ctx context.Context, function, this goja.Value, args []any) (goja.Value, error) {
+	callable, ok := goja.AssertFunction(function)
+	if !ok {
+		return nil, fmt.Errorf("%s is not a function", vm.inspector.Inspect(function, false))
+	}
+	converted := make([]goja.Value, len(args))
+	for i, arg := range args {
+		converted[i] = vm.toJS(arg)
+	}
+	result, err := callable(this, converted...)
+	if err != nil {
+		return nil, err
+	}
+	return vm.await(ctx, result)
+}
+
+// To stores the value in what target points to. A typed array stored in a slice of
+// its own element type is not copied.
+func (v Value) To(target any) error {
+	return v.vm.enter(context.Background(), func() error { return v.vm.fromJS(v.js, target) })
+}
+
+// Raw returns the engine's value.
+func (v Value) Raw() goja.Value { return v.js }
+
+// IsUndefined reports whether the value is undefined.
+func (v Value) IsUndefined() bool { return goja.IsUndefined(v.js) }
+
+// String renders the value as the REPL does, without colour.
+func (v Value) String() string {
+	var text string
+	if err := v.vm.enter(context.Background(), func() error {
+		text = v.vm.inspector.Inspect(v.js, false)
+		return nil
+	}); err != nil {
+		return "[" + err.Error() + "]"
+	}
+	return text
+}
+
+// exportAs returns the Go value behind a wrapper, without exporting any other object.
+func exportAs[T any](value goja.Value) (exported T, ok bool) {
+	if object, isObject := value.(*goja.Object); isObject && object.ExportType() == reflect.TypeFor[T]() {
+		exported, ok = object.Export().(T)
+	}
+	return exported, ok
+}
+
+func asPromise(value goja.Value) *goja.Promise {
+	promise, _ := exportAs[*goja.Promise](value)
+	return promise
+}

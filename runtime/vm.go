@@ -1,0 +1,248 @@
+// Package runtime embeds Kiln in a Go program.
+//
+// A VM is one JavaScript world with its own devices. It serves one goroutine at
+// a time, and any number of VMs may run at once. Kernels are native code: no
+// option here confines what they do.
+package runtime
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/dop251/goja"
+	"github.com/dop251/goja/parser"
+
+	"kiln/bindings"
+	"kiln/internal/files"
+	"kiln/internal/inspect"
+)
+
+// MaxCallDepth is how deeply a script's calls may nest.
+const MaxCallDepth = 10_000
+
+// ErrClosed is returned by every use of a VM after Close.
+var ErrClosed = errors.New("the VM is closed")
+
+// VM runs scripts.
+type VM struct {
+	js        *goja.Runtime
+	host      *bindings.Host
+	files     *files.Access
+	inspector *inspect.Inspector
+	options   Options
+	folder    string // the working folder
+
+	loop    loop
+	watch   contextWatch
+	linker  *goja.Object // what compiled code knows as __kiln
+	modules map[string]*goja.Object
+	sources sources
+	inputs  int // how many times Eval has run
+
+	current context.Context //nolint:containedctx // that of the running call, or nil
+	closed  bool
+}
+
+// New makes a VM. It opens no device until a script uses one.
+func New(options Options) (*VM, error) {
+	options.Stdout = cmp.Or(options.Stdout, io.Discard)
+	options.Stderr = cmp.Or(options.Stderr, io.Discard)
+	access, err := options.access()
+	if err != nil {
+		return nil, err
+	}
+	vm := &VM{js: goja.New(), files: access, options: options, modules: map[string]*goja.Object{}}
+	if access.Root != nil {
+		vm.folder = access.Root.Name()
+	} else if vm.folder, err = os.Getwd(); err != nil {
+		return nil, err
+	}
+	vm.js.SetMaxCallStackSize(MaxCallDepth)
+	// Otherwise a comment in code passed to eval could have goja read any file.
+	vm.js.SetParserOptions(parser.WithDisableSourceMaps)
+	vm.inspector = inspect.New(vm.js, vm.describe)
+	vm.installLoop()
+	vm.installConsole()
+	vm.installLinker()
+	vm.host = bindings.New(vm.js, vm.installGlobals(), bindings.Config{
+		Device:   options.Device,
+		Replay:   options.Replay,
+		CacheDir: options.CacheDir,
+		Stdout:   options.Stdout,
+		Stderr:   options.Stderr,
+		Files:    access,
+		Caller:   vm.caller,
+	})
+	return vm, nil
+}
+
+// RunFile runs a JavaScript or TypeScript file as a module, then its timers, and
+// waits for the device work that it left pending.
+func (vm *VM) RunFile(ctx context.Context, path string) error {
+	return vm.runToEnd(ctx, entry{path: vm.absolute(path)})
+}
+
+// Run is RunFile for source text. Errors show name in place of a file's, and
+// relative paths start at the working folder.
+func (vm *VM) Run(ctx context.Context, name, code string) error {
+	return vm.runToEnd(ctx, entry{path: vm.virtualPath(name), text: &code})
+}
+
+func (vm *VM) runToEnd(ctx context.Context, script entry) error {
+	err := vm.enter(ctx, func() error {
+		if _, err := vm.evaluateModule(ctx, script); err != nil {
+			return err
+		}
+		return vm.runTimers(ctx, nil, func() bool { return false })
+	})
+	return vm.Finish(ctx, err)
+}
+
+// Finish ends a run whose outcome so far is err: it waits for pending device
+// work, and adds the failure of that work, if any, to the outcome. A script that
+// called kiln.exit(0) has succeeded.
+func (vm *VM) Finish(ctx context.Context, err error) error {
+	if ctx.Err() != nil && err != nil {
+		return err
+	}
+	pending := vm.Sync(ctx)
+	if exit, ok := errors.AsType[*ExitError](err); ok && (exit.Code == 0 || pending != nil) {
+		return pending
+	}
+	if pending == nil || errors.Is(err, pending) || ExitCode(err) == ExitFault {
+		return err
+	}
+	return errors.Join(pending, err)
+}
+
+// Import runs a file as a module and returns its exports. It also takes the name
+// of a built-in or added module. It leaves timers and device work pending.
+func (vm *VM) Import(ctx context.Context, path string) (Value, error) {
+	return vm.produce(ctx, func() (goja.Value, error) {
+		if vm.isModuleName(path) {
+			return vm.module(path)
+		}
+		return vm.evaluateModule(ctx, entry{path: vm.absolute(path), exports: true})
+	})
+}
+
+// Sync waits for the work on every open device.
+func (vm *VM) Sync(ctx context.Context) error { return vm.enter(ctx, vm.host.Sync) }
+
+// Close releases the VM's devices.
+func (vm *VM) Close() {
+	if vm.closed {
+		return
+	}
+	vm.closed = true
+	vm.watch.end()
+	vm.host.Close()
+	if vm.files.Root != nil {
+		_ = vm.files.Root.Close() // a folder opened for reading has nothing to flush
+	}
+}
+
+// Host returns the bindings, for commands built on the VM.
+func (vm *VM) Host() *bindings.Host { return vm.host }
+
+// Runtime returns the JavaScript engine, for what this package does not cover.
+func (vm *VM) Runtime() *goja.Runtime { return vm.js }
+
+// Do runs Go code that uses Host or Runtime as if it were a script: ctx interrupts
+// it, and an exception that it returns or panics with comes back as an *Error.
+func (vm *VM) Do(ctx context.Context, work func() error) error { return vm.enter(ctx, work) }
+
+// enter is the one way into the engine. A Go function that a script called may come
+// in again, and then stays under the outer context.
+func (vm *VM) enter(ctx context.Context, work func() error) (err error) {
+	if vm.closed {
+		return ErrClosed
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	outermost := vm.current == nil
+	if outermost {
+		vm.current = ctx
+		vm.follow(ctx)
+	}
+	defer func() {
+		if failure := recover(); failure != nil {
+			err = recovered(failure)
+		}
+		if outermost {
+			vm.current = nil
+			err = vm.leave(ctx, err)
+		} else if err != nil {
+			err = vm.explain(err)
+		}
+	}()
+	if thrown := vm.js.Try(func() { err = work() }); thrown != nil {
+		return thrown
+	}
+	return err
+}
+
+func recovered(failure any) error {
+	switch failure := failure.(type) {
+	case *goja.InterruptedError:
+		return failure
+	case *goja.StackOverflowError:
+		return failure
+	}
+	return fmt.Errorf("internal error: %v", failure)
+}
+
+// leave turns the outcome of the outermost call into what the caller sees.
+func (vm *VM) leave(ctx context.Context, err error) error {
+	if err == nil {
+		err = vm.loop.failure(vm)
+	}
+	if err == nil {
+		return nil
+	}
+	vm.js.ClearInterrupt()
+	err = vm.explain(err)
+	vm.loop.forgetFailures()
+	if _, exited := errors.AsType[*ExitError](err); exited {
+		vm.loop.clearTimers()
+	}
+	// A script may have caught the error of a wait that the context cut short.
+	if cause := context.Cause(ctx); cause != nil && !errors.Is(err, cause) {
+		return cause
+	}
+	return err
+}
+
+// produce is enter for work that has a result.
+func (vm *VM) produce(ctx context.Context, work func() (goja.Value, error)) (Value, error) {
+	var result goja.Value
+	err := vm.enter(ctx, func() (err error) {
+		result, err = work()
+		return err
+	})
+	if err != nil {
+		return Value{vm: vm, js: goja.Undefined()}, err
+	}
+	return Value{vm: vm, js: result}, nil
+}
+
+func (vm *VM) absolute(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(vm.folder, path)
+}
+
+// describe renders the objects that the inspector cannot.
+func (vm *VM) describe(object *goja.Object) (string, bool) {
+	if object.ClassName() == "Error" {
+		return vm.thrownError(object, nil).brief(), true
+	}
+	return vm.host.Describe(object)
+}

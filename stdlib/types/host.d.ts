@@ -1,0 +1,1 @@
+// What the host gives scripts beside devices.
