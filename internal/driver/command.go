@@ -54,11 +54,17 @@ type Command struct {
 func (c *Command) Clone() Command {
 	clone := *c
 	clone.Pattern = slices.Clone(c.Pattern)
-	clone.Args = slices.Clone(c.Args)
-	for i := range clone.Args {
-		clone.Args[i].Value = slices.Clone(clone.Args[i].Value)
-	}
+	clone.Args = CloneArgs(c.Args)
 	return clone
+}
+
+// CloneArgs returns arguments that share no value with args.
+func CloneArgs(args []Arg) []Arg {
+	clones := slices.Clone(args)
+	for i := range clones {
+		clones[i].Value = slices.Clone(clones[i].Value)
+	}
+	return clones
 }
 
 // Mode is a way to replay a plan.

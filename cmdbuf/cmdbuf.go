@@ -1,0 +1,108 @@
+// Package cmdbuf records commands, plans their order, and replays and updates them.
+package cmdbuf
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"kiln/internal/compute"
+	"kiln/internal/driver"
+)
+
+// Options choose how a recording is replayed. Either mode must be one of the device's.
+type Options struct {
+	// Mode is required: it is an error if the commands cannot run in it.
+	Mode driver.Mode
+	// Preferred is used where the commands allow. Empty means the device's fastest.
+	Preferred driver.Mode
+}
+
+// CommandBuffer is recorded work that can be replayed.
+type CommandBuffer struct {
+	*recording
+	lease *compute.Lease
+}
+
+// recording is apart from CommandBuffer so that the device can free it once that is collected.
+type recording struct {
+	device *compute.Device
+	ops    []*compute.Op // one for each call that the script made
+	mode   driver.Mode
+	// required is set when mode may not give way to Loop.
+	required bool
+	// prepared is nil after an update that needs a new plan.
+	prepared *prepared
+}
+
+var errReleased = errors.New("the command buffer has been released")
+
+// Record calls issue once and returns the work that it issued, none of which has run.
+func Record(device *compute.Device, options Options, issue func() error) (*CommandBuffer, error) {
+	if device.Recording() {
+		return nil, errors.New("record() cannot be nested; record the inner part first and run() it while recording the outer")
+	}
+	mode, err := chooseMode(device.Info(), options)
+	if err != nil {
+		return nil, err
+	}
+	if err := device.Tidy(); err != nil {
+		return nil, err
+	}
+	ops, err := device.Capture(issue)
+	if err != nil {
+		return nil, err
+	}
+	r := &recording{device: device, ops: ops, mode: mode, required: options.Mode != ""}
+	if err := r.prepare(); err != nil {
+		r.free()
+		return nil, err
+	}
+	return &CommandBuffer{r, device.Lease(1+len(ops), r.free)}, nil
+}
+
+func (r *recording) free() {
+	r.unprepare()
+	compute.DropAll(r.ops)
+}
+
+// Mode says how the commands are replayed.
+func (b *CommandBuffer) Mode() driver.Mode { return b.mode }
+
+// Device returns the device that the commands run on.
+func (b *CommandBuffer) Device() *compute.Device { return b.device }
+
+// Ops returns an op for each call that was recorded. The caller changes none.
+func (b *CommandBuffer) Ops() []*compute.Op { return b.ops }
+
+// Release frees the command buffer once its pending replays have ended.
+func (b *CommandBuffer) Release() { b.lease.Release() }
+
+// Released reports whether Release was called.
+func (b *CommandBuffer) Released() bool { return b.lease.Released() }
+
+// Run replays the commands times times without waiting. While recording, it includes them instead.
+func (b *CommandBuffer) Run(times int) error {
+	switch {
+	case b.Released():
+		return errReleased
+	case times < 0 || times > compute.MaxReplays:
+		return fmt.Errorf("a command buffer runs 0 to 2^53 times, not %d", times)
+	case times == 0 || len(b.ops) == 0:
+		return nil
+	case b.device.Recording():
+		if err := b.device.CheckRoom(b.ops, times); err != nil {
+			return err
+		}
+		return b.device.Record(slices.Repeat(b.ops, times)...)
+	}
+	if b.prepared == nil {
+		if err := errors.Join(b.device.Tidy(), b.prepare()); err != nil {
+			return err
+		}
+	}
+	if b.prepared.replay == nil {
+		return nil
+	}
+	return b.prepared.replay.Run(times, b.ops)
+}

@@ -1,0 +1,187 @@
+package compute
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"kiln/internal/cltype"
+	"kiln/internal/driver"
+)
+
+// Local is a local memory argument.
+type Local struct {
+	Type   *cltype.Type
+	Length int
+}
+
+// Struct is a struct to pass by value.
+type Struct struct {
+	Type  *cltype.Type
+	Bytes []byte
+}
+
+// Value returns the bytes of a by-value argument, for the caller to fill.
+func (c *Call) Value(index int) []byte { return c.args[index].Value }
+
+// Set checks and sets an argument: one of those that Kernel.Run takes, a Struct, or nil for a null pointer.
+func (c *Call) Set(index int, value any) error {
+	p, arg := &c.Kernel.Params[index], &c.args[index]
+	isPointer := p.Class == driver.GlobalPointer || p.Class == driver.ConstantPointer
+	isScalar := p.Class == driver.ByValue && p.Elem != nil && p.Elem.Lanes == 1
+	switch value := value.(type) {
+	case *Buffer:
+		if isPointer {
+			return c.setBuffer(index, value)
+		}
+	case nil:
+		if isPointer {
+			arg.Region, c.bound[index] = driver.Region{}, binding{}
+			return nil
+		}
+	case *Image:
+		if p.Class == driver.ImageParam {
+			return c.setImage(index, value)
+		}
+	case *Sampler:
+		if p.Class == driver.SamplerParam {
+			return c.setSampler(index, value)
+		}
+	case Local:
+		if p.Class == driver.LocalPointer {
+			return c.setLocal(index, value)
+		}
+	case Struct:
+		if p.Class == driver.ByValue && p.Elem == nil {
+			return c.setStruct(index, value)
+		}
+	case []byte:
+		if p.Class == driver.ByValue && len(value) == p.Size {
+			copy(arg.Value, value)
+			return nil
+		}
+	case int:
+		if isScalar {
+			return p.Elem.Scalar.PutInt(arg.Value, int64(value))
+		}
+	case uint64:
+		if isScalar {
+			return p.Elem.Scalar.PutUint(arg.Value, value)
+		}
+	case float64:
+		if isScalar {
+			return p.Elem.Scalar.PutFloat(arg.Value, value)
+		}
+	}
+	return ErrWrongKind
+}
+
+// Buffer returns a view of a buffer argument, or nil for any other. It is valid while the call's buffers are.
+func (c *Call) Buffer(index int) *Buffer {
+	bound, region := c.bound[index], c.args[index].Region
+	if bound.elem == nil {
+		return nil
+	}
+	length := region.Size / bound.elem.Size
+	return &Buffer{
+		Type: bound.elem, Shape: []int{length}, Length: length, offset: region.Offset,
+		device: c.Kernel.device, block: bound.block, lease: &Lease{&claim{}}, isView: true,
+	}
+}
+
+func (c *Call) setBuffer(index int, b *Buffer) error {
+	d, p := c.Kernel.device, &c.Kernel.Params[index]
+	if err := b.UsableOn(d); err != nil {
+		return err
+	}
+	if b.Type != p.Elem {
+		if err := p.checkElements(b.Type, b.Bytes()); err != nil {
+			return err
+		}
+		if p.Align > 0 && b.offset%min(p.Align, allocationUnit) != 0 {
+			return fmt.Errorf("the view starts at byte %d, but %s needs an alignment of %d bytes", b.offset, elementName(p.Param), p.Align)
+		}
+	}
+	if p.Class == driver.ConstantPointer && b.Bytes() > d.info.ConstantMemory {
+		return fmt.Errorf("the buffer has %d bytes, but %s allows %d in constant memory; declare it global const", b.Bytes(), d.info.Name, d.info.ConstantMemory)
+	}
+	c.args[index].Region = b.Region()
+	c.bound[index] = binding{}
+	if b.Length > 0 {
+		c.bound[index] = binding{block: b.block, lease: b.lease, elem: b.Type}
+	}
+	return nil
+}
+
+// checkElements fails if the kernel would read memory holding t as something else.
+func (p *Param) checkElements(t *cltype.Type, bytes int) error {
+	switch {
+	case p.Elem != nil && !t.Suits(p.Elem):
+		return fmt.Errorf("got %s elements; make them %q, or pass the same bytes with as(%[2]q)", t.Name, p.Elem.Name)
+	case p.Elem != nil && p.Elem.Lanes == 3 && bytes%p.Size != 0:
+		return fmt.Errorf("%s takes four lanes each, and %d %s are no whole number of them; pad the data, or use vload3 on a %s pointer", p.Elem.Name, bytes/t.Size, t.Name, p.Elem.Scalar)
+	case p.IsStruct && t.Fields == nil:
+		return fmt.Errorf("got %s elements; describe the struct with gpu.struct(), and make the buffer of that type or view it with as()", t.Name)
+	case p.Elem == nil && p.Size > 0 && t.Size != p.Size:
+		return p.sizeError(t)
+	}
+	return nil
+}
+
+func (p *Param) sizeError(t *cltype.Type) error {
+	return fmt.Errorf("the kernel's %s takes %d bytes, but %s takes %d", elementName(p.Param), p.Size, t.Name, t.Size)
+}
+
+func (c *Call) setStruct(index int, value Struct) error {
+	switch p := &c.Kernel.Params[index]; {
+	case p.Size == 0:
+		return errors.New("the compiler would not give this type's size, so no value can be checked against it; pass it in a buffer")
+	case p.Size != value.Type.Size:
+		return p.sizeError(value.Type)
+	}
+	copy(c.args[index].Value, value.Bytes)
+	return nil
+}
+
+func (c *Call) setLocal(index int, local Local) error {
+	info := c.Kernel.device.info
+	if local.Length < 1 || local.Length > info.LocalMemory/local.Type.Size {
+		return fmt.Errorf("%d %s do not fit local memory: %s takes 1 to %d bytes", local.Length, local.Type.Name, info.Name, info.LocalMemory)
+	}
+	bytes := local.Length * local.Type.Size
+	// Local memory starts with no contents to misread, so plain bytes suit any pointer.
+	if local.Type.Size > 1 {
+		if err := c.Kernel.Params[index].checkElements(local.Type, bytes); err != nil {
+			return err
+		}
+	}
+	c.args[index].Region = driver.Region{Size: bytes}
+	c.bound[index] = binding{localElements: max(1, bytes/max(1, c.Kernel.Params[index].Size))}
+	return nil
+}
+
+func (c *Call) setImage(index int, m *Image) error {
+	declared, kind := c.Kernel.Params[index].Type, "image2d_t"
+	if m.Depth > 0 {
+		kind = "image3d_t"
+	}
+	switch d := c.Kernel.device; {
+	case m.Released():
+		return errImageReleased
+	case m.Device() != d:
+		return fmt.Errorf("the image is on another device: it belongs to %s, not %s", m.Device().info.Name, d.info.Name)
+	case strings.Contains(declared, "image") && strings.HasSuffix(declared, "_t") && !strings.HasSuffix(declared, kind):
+		return fmt.Errorf("got an %s", kind)
+	}
+	c.args[index].Region = m.pixels.Region()
+	c.bound[index] = binding{block: m.pixels.block, lease: m.pixels.lease}
+	return nil
+}
+
+func (c *Call) setSampler(index int, s *Sampler) error {
+	if d := c.Kernel.device; s.device != d {
+		return fmt.Errorf("the sampler is on another device: it belongs to %s, not %s", s.device.info.Name, d.info.Name)
+	}
+	c.args[index].Sampler = s.driver
+	return nil
+}

@@ -1,0 +1,194 @@
+package compute
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"kiln/internal/cltype"
+	"kiln/internal/driver"
+)
+
+// Limits on a buffer's shape.
+const (
+	MaxDimensions = 32
+	MaxBytes      = cltype.MaxSafeInteger
+)
+
+// Buffer is a typed range of device memory: a whole allocation, or a view of one.
+type Buffer struct {
+	Type   *cltype.Type
+	Shape  []int
+	Length int // in elements
+
+	device   *Device
+	block    *storage // nil when nothing was allocated
+	lease    *Lease   // shared with every view
+	offset   int      // in bytes
+	isView   bool
+	released bool
+}
+
+// NewBuffer returns a zero-filled buffer. It exists at once, also while recording.
+func (d *Device) NewBuffer(t *cltype.Type, shape ...int) (*Buffer, error) {
+	b, zeroed, err := d.newBuffer(t, shape)
+	if err != nil || zeroed {
+		return b, err
+	}
+	// Allocations come in whole units, so the widest quick pattern always fits.
+	whole := driver.Region{Memory: b.block.memory, Size: (b.Bytes() + 3) &^ 3}
+	zeros := &Op{Kind: "fill", Bytes: b.Bytes(), Commands: []driver.Command{{Kind: driver.Fill, Dst: whole, Pattern: make([]byte, 4)}}}
+	return b.keptIf(d.Unrecorded(func() error { return d.issue(zeros) }))
+}
+
+// NewScratch returns a buffer with stale contents, for a caller that writes all of it.
+func (d *Device) NewScratch(t *cltype.Type, shape ...int) (*Buffer, error) {
+	b, _, err := d.newBuffer(t, shape)
+	return b, err
+}
+
+// BufferFrom returns a buffer that holds data at once, also while recording.
+func (d *Device) BufferFrom(t *cltype.Type, data []byte, shape ...int) (*Buffer, error) {
+	b, err := d.NewScratch(t, shape...)
+	if err != nil {
+		return nil, err
+	}
+	if len(data) != b.Bytes() {
+		return b.keptIf(fmt.Errorf("shape %v of %s takes %d bytes, but the data has %d", shape, t.Name, b.Bytes(), len(data)))
+	}
+	return b.keptIf(d.Unrecorded(func() error { return b.Write(data, 0) }))
+}
+
+func (d *Device) newBuffer(t *cltype.Type, shape []int) (b *Buffer, zeroed bool, err error) {
+	length, err := elementCount(t, shape)
+	if err != nil {
+		return nil, false, err
+	}
+	b = &Buffer{Type: t, Shape: slices.Clone(shape), Length: length, device: d}
+	if length == 0 {
+		if err := d.Tidy(); err != nil {
+			return nil, false, err
+		}
+		b.lease = d.Lease(1, func() {})
+		return b, true, nil
+	}
+	if b.block, zeroed, err = d.allocate(b.Bytes()); err != nil {
+		return nil, false, err
+	}
+	b.lease = d.Lease(1, b.block.drop)
+	return b, zeroed, nil
+}
+
+func (b *Buffer) keptIf(err error) (*Buffer, error) {
+	if err != nil {
+		b.Release()
+		return nil, err
+	}
+	return b, nil
+}
+
+func elementCount(t *cltype.Type, shape []int) (int, error) {
+	if len(shape) > MaxDimensions {
+		return 0, fmt.Errorf("a shape has at most %d dimensions, not %d", MaxDimensions, len(shape))
+	}
+	if len(shape) > 0 && slices.Min(shape) < 0 {
+		return 0, fmt.Errorf("shape %v has a negative size", shape)
+	}
+	if slices.Contains(shape, 0) {
+		return 0, nil
+	}
+	count := 1
+	for _, size := range shape {
+		if size > MaxBytes/t.Size/count {
+			return 0, fmt.Errorf("shape %v of %s is past the limit of 2^53 bytes", shape, t.Name)
+		}
+		count *= size
+	}
+	return count, nil
+}
+
+// Device returns the buffer's device.
+func (b *Buffer) Device() *Device { return b.device }
+
+// Bytes is the buffer's size.
+func (b *Buffer) Bytes() int { return b.Length * b.Type.Size }
+
+// Region is the buffer's bytes on the device; the zero Region if there are none.
+func (b *Buffer) Region() driver.Region {
+	if b.Length == 0 {
+		return driver.Region{}
+	}
+	return driver.Region{Memory: b.block.memory, Offset: b.offset, Size: b.Bytes()}
+}
+
+// Release ends the use of a view, or of a buffer and all its views.
+// Recordings and pending work keep the memory for as long as they need it.
+func (b *Buffer) Release() {
+	b.released = true
+	if !b.isView {
+		b.lease.Release()
+	}
+}
+
+// Released reports whether the buffer, or the one that it is a view of, was released.
+func (b *Buffer) Released() bool { return b.released || b.lease.Released() }
+
+var errReleased = errors.New("the buffer has been released")
+
+// UsableOn fails if the buffer was released or lives on another device.
+func (b *Buffer) UsableOn(d *Device) error {
+	if b.Released() {
+		return errReleased
+	}
+	if b.device != d {
+		return fmt.Errorf("the buffer is on another device: it belongs to %s, not %s; copy it over with copy()", b.device.info.Name, d.info.Name)
+	}
+	return nil
+}
+
+// Subarray returns a view of the elements from begin up to end.
+func (b *Buffer) Subarray(begin, end int) (*Buffer, error) {
+	if begin < 0 || begin > end || end > b.Length {
+		return nil, fmt.Errorf("elements %d to %d are not within a buffer of %d", begin, end, b.Length)
+	}
+	return b.view(b.Type, begin*b.Type.Size, end-begin, []int{end - begin})
+}
+
+// As returns a view of the same bytes as another type.
+func (b *Buffer) As(t *cltype.Type) (*Buffer, error) {
+	switch {
+	case b.Bytes()%t.Size != 0:
+		return nil, fmt.Errorf("%d bytes are no whole number of %s, which takes %d", b.Bytes(), t.Name, t.Size)
+	case b.offset%t.Align != 0:
+		return nil, fmt.Errorf("the view starts at byte %d, but %s needs an alignment of %d", b.offset, t.Name, t.Align)
+	}
+	length := b.Bytes() / t.Size
+	shape := slices.Clone(b.Shape)
+	if last := len(shape) - 1; last >= 0 && shape[last]*b.Type.Size%t.Size == 0 {
+		shape[last] = shape[last] * b.Type.Size / t.Size
+	} else if t.Size != b.Type.Size {
+		shape = []int{length}
+	}
+	return b.view(t, 0, length, shape)
+}
+
+// Reshape returns a view of the same elements in another shape.
+func (b *Buffer) Reshape(shape ...int) (*Buffer, error) {
+	length, err := elementCount(b.Type, shape)
+	if err != nil {
+		return nil, err
+	}
+	if length != b.Length {
+		return nil, fmt.Errorf("shape %v has %d elements, but the buffer has %d", shape, length, b.Length)
+	}
+	return b.view(b.Type, 0, length, slices.Clone(shape))
+}
+
+func (b *Buffer) view(t *cltype.Type, skip, length int, shape []int) (*Buffer, error) {
+	if b.Released() {
+		return nil, errReleased
+	}
+	view := *b
+	view.Type, view.Length, view.Shape, view.offset, view.isView = t, length, shape, b.offset+skip, true
+	return &view, nil
+}

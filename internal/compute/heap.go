@@ -1,0 +1,142 @@
+package compute
+
+import (
+	"runtime"
+	"time"
+	"weak"
+
+	"kiln/internal/driver"
+)
+
+// Objects cost more than their device bytes. Weights put that cost in one unit, about a small buffer's.
+const (
+	programWeight = 64
+	weightBudget  = 4096
+)
+
+// resource is a driver object, shared by its handle and the recordings that use it.
+type resource struct {
+	refs int
+	free func()
+}
+
+func (r *resource) drop() {
+	if r.refs--; r.refs == 0 {
+		r.free()
+	}
+}
+
+// Lease is a claim that ends on Release, or once its holder has let go of it.
+type Lease struct{ claim *claim }
+
+type claim struct {
+	heap   *heap
+	lease  weak.Pointer[Lease]
+	index  int // in heap.claims; -1 once ended
+	weight int
+	end    func()
+}
+
+// Lease arranges for end to be called once. end must not refer to the lease or its holder.
+func (d *Device) Lease(weight int, end func()) *Lease {
+	h := &d.heap
+	lease := &Lease{&claim{heap: h, index: len(h.claims), weight: weight, end: end}}
+	lease.claim.lease = weak.Make(lease)
+	h.claims = append(h.claims, lease.claim)
+	h.weight += weight
+	return lease
+}
+
+// Release ends the claim, unless it has ended.
+func (l *Lease) Release() { l.claim.release() }
+
+// Released reports whether the claim has ended.
+func (l *Lease) Released() bool { return l.claim.index < 0 }
+
+func (c *claim) release() {
+	if c.index < 0 {
+		return
+	}
+	h := c.heap
+	last := len(h.claims) - 1
+	h.claims[c.index] = h.claims[last]
+	h.claims[c.index].index = c.index
+	h.claims[last] = nil
+	h.claims, c.index = h.claims[:last], -1
+	h.weight -= c.weight
+	c.end()
+	c.end = nil
+}
+
+// heap tracks a device's objects. Go's collector cannot see their cost, so the heap starts it.
+type heap struct {
+	claims []*claim
+	pool   pool
+
+	inUse, weight int
+	// budget is how many bytes may be garbage, and how many may be pooled.
+	budget int
+	// A collection is due when inUse or weight passes its mark.
+	bytesMark, weightMark int
+	// quietUntil keeps collections for the sake of weight to a tenth of the time.
+	quietUntil time.Time
+
+	// retired objects wait for the device to be idle.
+	retired                     []driver.Releaser
+	retiredBytes, retiredWeight int
+}
+
+func newHeap(info *driver.Info) heap {
+	budget := info.Memory / 16
+	if info.Type == "cpu" {
+		budget = min(budget, 256<<20)
+	}
+	return heap{budget: budget, bytesMark: budget, weightMark: weightBudget}
+}
+
+// Tidy reclaims dropped objects if enough have piled up. Callers run it before they make another.
+func (d *Device) Tidy() error {
+	h := &d.heap
+	if h.inUse > h.bytesMark || h.weight > h.weightMark && (h.weight > 8*h.weightMark || time.Now().After(h.quietUntil)) {
+		h.collect()
+	}
+	if h.retiredBytes > h.budget || h.retiredWeight > weightBudget {
+		return d.finish()
+	}
+	return d.queue.broken
+}
+
+// collect ends the claims whose holders are gone.
+func (h *heap) collect() {
+	start := time.Now()
+	runtime.GC()
+	h.quietUntil = time.Now().Add(10 * time.Since(start))
+	for i := len(h.claims) - 1; i >= 0; i-- {
+		if i < len(h.claims) && h.claims[i].lease.Value() == nil {
+			h.claims[i].release()
+		}
+	}
+	h.bytesMark = h.inUse + max(h.budget, h.inUse/2)
+	h.weightMark = h.weight + max(weightBudget, h.weight)
+}
+
+func (h *heap) retire(object driver.Releaser, bytes, weight int) {
+	h.retired = append(h.retired, object)
+	h.retiredBytes += bytes
+	h.retiredWeight += weight
+}
+
+// releaseRetired is called when the device is idle.
+func (h *heap) releaseRetired() {
+	for _, object := range h.retired {
+		object.Release()
+	}
+	h.retired, h.retiredBytes, h.retiredWeight = nil, 0, 0
+}
+
+func (h *heap) dropAll() {
+	for len(h.claims) > 0 {
+		h.claims[len(h.claims)-1].release()
+	}
+	h.emptyPool()
+}

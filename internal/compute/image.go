@@ -1,0 +1,226 @@
+package compute
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"kiln/internal/cltype"
+	"kiln/internal/driver"
+	"kiln/internal/spell"
+)
+
+var channelOrders = map[string]struct {
+	code     uint32
+	channels int
+}{
+	"r": {0x10B0, 1}, "a": {0x10B1, 1}, "rg": {0x10B2, 2}, "ra": {0x10B3, 2}, "rgba": {0x10B5, 4},
+	"bgra": {0x10B6, 4}, "argb": {0x10B7, 4}, "intensity": {0x10B8, 1}, "luminance": {0x10B9, 1},
+}
+
+var channelTypes = map[string]struct {
+	code   uint32
+	scalar cltype.Scalar
+}{
+	"snorm8": {0x10D0, cltype.Char}, "snorm16": {0x10D1, cltype.Short},
+	"unorm8": {0x10D2, cltype.UChar}, "unorm16": {0x10D3, cltype.UShort},
+	"char": {0x10D7, cltype.Char}, "short": {0x10D8, cltype.Short}, "int": {0x10D9, cltype.Int},
+	"uchar": {0x10DA, cltype.UChar}, "ushort": {0x10DB, cltype.UShort}, "uint": {0x10DC, cltype.UInt},
+	"half": {0x10DD, cltype.Half}, "float": {0x10DE, cltype.Float},
+}
+
+// ImageFormat describes an image. Depth is 0 for a 2D image.
+type ImageFormat struct {
+	Width, Height, Depth int
+	Order                string // such as "rgba"
+	ChannelType          string // such as "unorm8" or "float"
+}
+
+// Image is a 2D or 3D image. Its pixels come and go as tightly packed rows.
+type Image struct {
+	ImageFormat
+	Channels int
+	Scalar   cltype.Scalar // how a channel is stored
+
+	// pixels carries the image's storage and lifetime. It is never used as a buffer.
+	pixels Buffer
+}
+
+// NewImage returns a zero-filled image.
+func (d *Device) NewImage(format ImageFormat) (*Image, error) {
+	format.Order = strings.ToLower(format.Order)
+	order, err := lookUp("channel order", format.Order, channelOrders)
+	if err != nil {
+		return nil, err
+	}
+	channel, err := lookUp("channel type", format.ChannelType, channelTypes)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.checkImageSize(format); err != nil {
+		return nil, err
+	}
+	if err := d.Tidy(); err != nil {
+		return nil, err
+	}
+	image := &Image{ImageFormat: format, Channels: order.channels, Scalar: channel.scalar}
+	length := format.Width * format.Height * max(1, format.Depth) * order.channels
+	bytes := length * channel.scalar.Size()
+	layout := driver.ImageLayout{Width: format.Width, Height: format.Height, Depth: format.Depth, Order: order.code, ChannelType: channel.code}
+	memory, err := d.allocateFresh(bytes, func() (driver.Memory, error) { return d.driver.NewImage(layout) })
+	if err != nil {
+		return nil, fmt.Errorf("an image of order %q and type %q on %s: %w", format.Order, format.ChannelType, d.info.Name, err)
+	}
+	h := &d.heap
+	h.inUse += bytes
+	block := &storage{resource{1, func() { h.inUse -= bytes; h.retire(memory, bytes, 1) }}, memory}
+	image.pixels = Buffer{Type: channel.scalar.Type(), Length: length, device: d, block: block, lease: d.Lease(1, block.drop)}
+	if err := d.Unrecorded(func() error { return image.Fill(make([]byte, image.Channels*image.Scalar.Size())) }); err != nil {
+		image.Release()
+		return nil, err
+	}
+	return image, nil
+}
+
+func (d *Device) checkImageSize(format ImageFormat) error {
+	size, limit := []int{format.Width, format.Height}, d.info.MaxImage2D[:]
+	if format.Depth != 0 {
+		size, limit = append(size, format.Depth), d.info.MaxImage3D[:]
+	}
+	if limit[0] == 0 {
+		return fmt.Errorf("%s has no support for %dD images", d.info.Name, len(size))
+	}
+	for i := range size {
+		if size[i] < 1 || size[i] > limit[i] {
+			return fmt.Errorf("an image of %s is outside the device's limits: at least 1 and at most %s", FormatSize(size), FormatSize(limit))
+		}
+	}
+	return nil
+}
+
+func lookUp[V any](what, name string, table map[string]V) (V, error) {
+	value, known := table[name]
+	if !known {
+		return value, spell.Unknown(what, name, slices.Sorted(maps.Keys(table)))
+	}
+	return value, nil
+}
+
+// Device returns the image's device.
+func (m *Image) Device() *Device { return m.pixels.device }
+
+// Bytes is the size of the packed pixels.
+func (m *Image) Bytes() int { return m.pixels.Bytes() }
+
+// Release ends the use of the image. Recordings and pending work keep it as long as they need it.
+func (m *Image) Release() { m.pixels.Release() }
+
+// Released reports whether Release was called.
+func (m *Image) Released() bool { return m.pixels.Released() }
+
+var errImageReleased = errors.New("the image has been released")
+
+// CopyFrom sets the pixels from a buffer of the same size and scalar type.
+func (m *Image) CopyFrom(source *Buffer) error {
+	return m.exchange(source, driver.Command{Kind: driver.CopyToImage, Dst: m.pixels.Region(), Src: source.Region()})
+}
+
+// CopyTo stores the pixels in a buffer of the same size and scalar type.
+func (m *Image) CopyTo(target *Buffer) error {
+	return m.exchange(target, driver.Command{Kind: driver.CopyFromImage, Dst: target.Region(), Src: m.pixels.Region()})
+}
+
+func (m *Image) exchange(b *Buffer, command driver.Command) error {
+	if m.Released() {
+		return errImageReleased
+	}
+	if err := b.UsableOn(m.Device()); err != nil {
+		return err
+	}
+	if !b.Type.Suits(m.pixels.Type) || b.Bytes() != m.Bytes() {
+		return fmt.Errorf("the image holds %d %s, but the buffer %d %s", m.pixels.Length, m.Scalar, b.Length, b.Type.Name)
+	}
+	return m.Device().move("copy", m.Bytes(), []driver.Command{command}, &m.pixels, b)
+}
+
+// Copy sets the pixels from an image of the same format, on any device.
+func (m *Image) Copy(source *Image) error {
+	if source.ImageFormat != m.ImageFormat {
+		return fmt.Errorf("the images differ: the source is %s, the destination %s", source.ImageFormat, m.ImageFormat)
+	}
+	return m.store("copy", func(staging *Buffer) error {
+		if source.Device() == m.Device() {
+			return source.CopyTo(staging)
+		}
+		return source.staged(func(remote *Buffer) error {
+			if err := source.CopyTo(remote); err != nil {
+				return err
+			}
+			return staging.Copy(remote)
+		})
+	})
+}
+
+// Write sets all pixels.
+func (m *Image) Write(data []byte) error {
+	if err := m.checkBytes(data); err != nil {
+		return err
+	}
+	return m.store("write", func(staging *Buffer) error { return staging.Write(data, 0) })
+}
+
+// Fill sets every pixel to the bytes of one.
+func (m *Image) Fill(pixel []byte) error {
+	return m.store("fill", func(staging *Buffer) error { return staging.Fill(pixel) })
+}
+
+// Read waits for earlier work and returns all pixels in into.
+func (m *Image) Read(into []byte) error {
+	if err := errors.Join(m.checkBytes(into), m.Device().mayWait("read()")); err != nil {
+		return err
+	}
+	return m.staged(func(staging *Buffer) error {
+		if err := m.CopyTo(staging); err != nil {
+			return err
+		}
+		return staging.Read(into, 0)
+	})
+}
+
+func (m *Image) checkBytes(data []byte) error {
+	if len(data) != m.Bytes() {
+		return fmt.Errorf("the image holds %d values (%s), but the array %d", m.pixels.Length, m.ImageFormat, len(data)/m.Scalar.Size())
+	}
+	return nil
+}
+
+// store sets the pixels to what produce leaves in a buffer.
+func (m *Image) store(kind string, produce func(*Buffer) error) error {
+	return m.Device().Group(Op{Kind: kind, Bytes: m.Bytes()}, func() error {
+		return m.staged(func(staging *Buffer) error {
+			if err := produce(staging); err != nil {
+				return err
+			}
+			return m.CopyFrom(staging)
+		})
+	})
+}
+
+func (m *Image) staged(use func(*Buffer) error) error {
+	staging, err := m.Device().NewScratch(m.pixels.Type, m.pixels.Length)
+	if err != nil {
+		return err
+	}
+	defer staging.Release()
+	return use(staging)
+}
+
+func (f ImageFormat) String() string {
+	size := []int{f.Width, f.Height}
+	if f.Depth > 0 {
+		size = append(size, f.Depth)
+	}
+	return fmt.Sprintf("%s %s %s", FormatSize(size), f.Order, f.ChannelType)
+}

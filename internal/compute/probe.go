@@ -1,0 +1,151 @@
+package compute
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"kiln/internal/clsource"
+	"kiln/internal/cltype"
+	"kiln/internal/driver"
+)
+
+// typeFacts is what the compiler says of a type that Kiln does not know by name.
+type typeFacts struct {
+	Builtin     string // the scalar or vector that it stands for, if any
+	Size, Align int
+	IsStruct    bool // or union
+}
+
+// typeTable holds facts by type name. A name is missing if the compiler would not say.
+type typeTable map[string]typeFacts
+
+const (
+	probeKernel = "kiln_type_probe"
+	// The results of __builtin_classify_type for a struct and a union.
+	recordClass, unionClass = 12, 13
+)
+
+var (
+	typeDecoration = regexp.MustCompile(`\b(const|volatile|restrict|(__)?(global|local|constant|private))\b|\[\d*\]|\(\*\)|\*|^atomic_|_Atomic\(|\)$`)
+	probeableName  = regexp.MustCompile(`^(\w+ )*\w+$`)
+)
+
+// elementName is the name of the type that a parameter holds or points to.
+func elementName(p driver.Param) string {
+	name := typeDecoration.ReplaceAllString(strings.TrimRight(p.Type, "* "), "")
+	return strings.Join(strings.Fields(name), " ")
+}
+
+// resolveTypes asks the compiler about the typedefs, enums and structs in the kernels' parameters.
+func (d *Device) resolveTypes(unit *clsource.Unit, built driver.Program) (typeTable, error) {
+	var names []string
+	for _, k := range built.Kernels() {
+		for _, p := range k.Info().Params {
+			if p.Class == driver.ImageParam || p.Class == driver.SamplerParam || cltype.Builtin(strings.TrimSuffix(p.Type, "*")) != nil {
+				continue
+			}
+			if name := elementName(p); cltype.Builtin(name) == nil && name != "void" && probeableName.MatchString(name) {
+				names = append(names, name)
+			}
+		}
+	}
+	slices.Sort(names)
+	types := typeTable{}
+	return types, d.probeAll(unit, slices.Compact(names), types)
+}
+
+// probeAll halves the list until the names that do not compile stand alone.
+func (d *Device) probeAll(unit *clsource.Unit, names []string, types typeTable) error {
+	if len(names) == 0 {
+		return nil
+	}
+	facts, err := d.probe(unit, names)
+	if facts == nil && err == nil && len(names) > 1 {
+		half := len(names) / 2
+		return errors.Join(d.probeAll(unit, names[:half], types), d.probeAll(unit, names[half:], types))
+	}
+	// Some drivers drop the keyword from a tag.
+	for _, keyword := range []string{"struct ", "enum ", "union "} {
+		if facts == nil && err == nil && !strings.Contains(names[0], " ") {
+			facts, err = d.probe(unit, []string{keyword + names[0]})
+		}
+	}
+	for i := range facts {
+		types[names[i]] = facts[i]
+	}
+	return err
+}
+
+// probe builds the program with a kernel added that reports on the types, and runs it.
+// It returns no facts if that does not compile.
+func (d *Device) probe(unit *clsource.Unit, names []string) ([]typeFacts, error) {
+	built, err := d.build(unit, probeSource(names))
+	var refused *driver.BuildError
+	var noSource *spirvError
+	if errors.As(err, &refused) || errors.As(err, &noSource) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	program := d.newProgram(built, unit, nil)
+	defer program.Release()
+	kernel := program.Kernel(probeKernel)
+	if kernel == nil {
+		return nil, nil
+	}
+	const numbersEach = 4
+	out, err := d.NewScratch(cltype.UInt.Type(), numbersEach*len(names))
+	if err != nil {
+		return nil, err
+	}
+	defer out.Release()
+	answers := make([]byte, out.Bytes())
+	err = d.Unrecorded(func() error {
+		if err := kernel.Run(Range1(1).WithLocal(1), out); err != nil {
+			return err
+		}
+		return out.Read(answers, 0)
+	})
+	if err != nil {
+		return nil, err
+	}
+	facts := make([]typeFacts, len(names))
+	for i := range facts {
+		answer := func(n int) int { return int(cltype.UInt.Uint(answers[4*(numbersEach*i+n):])) }
+		facts[i] = typeFacts{Size: answer(0), Align: answer(1), IsStruct: answer(2) == recordClass || answer(2) == unionClass}
+		if index := answer(3); index > 0 && index <= len(cltype.Builtins()) {
+			facts[i].Builtin = cltype.Builtins()[index-1].Name
+		}
+	}
+	return facts, nil
+}
+
+func probeSource(names []string) string {
+	var source strings.Builder
+	source.WriteString("\n#ifdef cl_khr_fp64\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#endif\n")
+	fmt.Fprintf(&source, "__kernel void %s(__global unsigned *kiln_out) {\n", probeKernel)
+	for _, name := range names {
+		// A macro defined after the kernel must not change what the name meant there.
+		fmt.Fprintf(&source, "#undef %s\n", name[strings.LastIndex(name, " ")+1:])
+		fmt.Fprintf(&source, "kiln_out[0] = sizeof(%[1]s); kiln_out[1] = __alignof__(%[1]s);\n", name)
+		fmt.Fprintf(&source, "kiln_out[2] = __builtin_classify_type(*(%s *)0); kiln_out[3] = 0\n", name)
+		for i, builtin := range cltype.Builtins() {
+			test := fmt.Sprintf("+ %d * __builtin_types_compatible_p(%s, %s)\n", i+1, name, builtin.Name)
+			switch {
+			case builtin.Scalar == cltype.Double:
+				test = "#ifdef cl_khr_fp64\n" + test + "#endif\n"
+			case builtin.Scalar == cltype.Half && builtin.Lanes > 1:
+				test = "#ifdef cl_khr_fp16\n" + test + "#endif\n"
+			case builtin.Name == "char":
+				test += fmt.Sprintf("+ %d * __builtin_types_compatible_p(%s, signed char)\n", i+1, name)
+			}
+			source.WriteString(test)
+		}
+		source.WriteString("; kiln_out += 4;\n")
+	}
+	source.WriteString("}\n")
+	return source.String()
+}
