@@ -1,0 +1,85 @@
+// The C half of the back end: calls into a driver, hot loops and signal handling.
+#ifndef KILN_GLUE_H
+#define KILN_GLUE_H
+
+#include <stdbool.h>
+
+#include "cl.h"
+
+// call.c
+
+// A call of any OpenCL function. All of them take only integers and pointers,
+// which the 64-bit Linux ABIs pass alike, so one signature serves.
+typedef struct {
+  uintptr_t function;
+  uintptr_t args[12];
+  bool serial; // the driver is not thread-safe
+} kiln_invocation;
+
+uintptr_t kiln_call(const kiln_invocation *call);
+uintptr_t kiln_call_compiler(const kiln_invocation *call, bool quiet);
+void kiln_enter(bool serial);
+void kiln_leave(bool serial);
+uintptr_t kiln_dispatch_entry(kiln_handle object, int slot);
+void kiln_flush_stdout(void);
+
+// queue.c
+
+typedef struct {
+  kiln_handle queue;
+  uintptr_t dispatch; // the platform's table of functions
+  bool serial;
+} kiln_queue;
+
+enum { KILN_ARG_BYTES, KILN_ARG_LOCAL, KILN_ARG_HOST_POINTER };
+
+// An argument whose value lies at offset at of a block of bytes passed beside it.
+typedef struct {
+  uint32_t index, form;
+  size_t size, at;
+} kiln_arg;
+
+enum { KILN_LAUNCH, KILN_COPY, KILN_FILL, KILN_COPY_TO_IMAGE, KILN_COPY_FROM_IMAGE };
+
+typedef struct {
+  uint32_t kind, dims;
+  kiln_handle kernel;
+  size_t global[3]; // of an image copy too
+  size_t local[3], offset[3];
+  kiln_handle dst, src;
+  size_t dst_offset, src_offset, size, pattern_size;
+  unsigned char pattern[128];
+} kiln_command;
+
+// An OpenCL status, and the argument or command that it came from (else -1).
+typedef struct {
+  int32_t status, index;
+} kiln_result;
+
+kiln_queue kiln_make_queue(kiln_handle queue, bool serial);
+kiln_result kiln_set_args(const kiln_queue *q, kiln_handle kernel, const kiln_arg *args, int count,
+                          const unsigned char *values);
+kiln_result kiln_submit(const kiln_queue *q, const kiln_command *command, const kiln_arg *args, int count,
+                        const unsigned char *values);
+kiln_result kiln_run_loop(const kiln_queue *q, const kiln_command *commands, int count, size_t times);
+int32_t kiln_run_native(const kiln_queue *q, uintptr_t enqueue, const kiln_handle *buffers, int count, size_t times);
+int32_t kiln_update_native(uintptr_t update, kiln_handle buffer, kiln_handle target, uint64_t fields,
+                           const kiln_command *command, const kiln_arg *args, int count, const unsigned char *values);
+
+// signals.c
+
+// What the current thread is doing, which decides whose fault a signal is.
+enum { KILN_ELSEWHERE, KILN_IN_DRIVER, KILN_IN_COMPILER };
+extern __thread int kiln_activity __attribute__((tls_model("initial-exec")));
+
+typedef struct {
+  int signal;
+  bool near_stack;
+  uintptr_t address;
+} kiln_crash;
+
+void kiln_repair_signals(void);
+void kiln_catch_crashes(int report_fd);
+void kiln_give_signal_stack(int thread);
+
+#endif

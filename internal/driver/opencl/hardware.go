@@ -1,0 +1,196 @@
+package opencl
+
+// #include "glue.h"
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"kiln/internal/driver"
+)
+
+// version is a cl_version.
+type version uint32
+
+func makeVersion(major, minor, patch uint32) version { return version(major<<22 | minor<<12 | patch) }
+
+// parseVersion reads the number in text such as "OpenCL 3.0 PoCL", or returns 0.
+func parseVersion(text, prefix string) version {
+	var major, minor uint32
+	if _, err := fmt.Sscanf(text, prefix+" %d.%d", &major, &minor); err != nil {
+		return 0
+	}
+	return makeVersion(major, minor, 0)
+}
+
+func (v version) language() string { return fmt.Sprintf("CL%d.%d", v>>22, v>>12&0x3FF) }
+
+// Names of the platforms whose behaviour beyond the specification Kiln relies on.
+const (
+	poclPlatform     = "Portable Computing Language"
+	intelPlatform    = "Intel(R) OpenCL"
+	oclgrindPlatform = "Oclgrind"
+	nvidiaPlatform   = "NVIDIA CUDA"
+)
+
+// hardware is what is known of a device before it is opened. It never changes.
+type hardware struct {
+	cl           *api
+	platform, id handle
+	info         driver.Info
+
+	// hostMemory is set where kernels work directly on memory that Kiln maps,
+	// and accept any pointer into it.
+	hostMemory    bool
+	viewAlignment int
+	suggest       function
+	native        *nativeAPI // nil without usable command buffers
+}
+
+func (h *hardware) isNVIDIA() bool   { return h.info.Platform == nvidiaPlatform }
+func (h *hardware) isOclgrind() bool { return h.info.Platform == oclgrindPlatform }
+func (h *hardware) isCPU() bool      { return h.info.Type == "cpu" }
+
+func (h *hardware) extension(name string) function {
+	return function{name: name, address: h.cl.getExtensionFunctionAddressForPlatform.raw(h.platform, uintptr(cString(name)))}
+}
+
+func listPlatformDevices(platform handle) ([]*hardware, error) {
+	getInfo := function{
+		name:    "clGetPlatformInfo",
+		address: uintptr(C.kiln_dispatch_entry(C.kiln_handle(platform), C.SLOT_clGetPlatformInfo)),
+	}
+	about := getInfo.about(platform)
+	name, supported := about.text(C.CL_PLATFORM_NAME), parseVersion(about.text(C.CL_PLATFORM_VERSION), "OpenCL")
+	if about.err != nil {
+		return nil, about.err
+	}
+	if supported < makeVersion(1, 2, 0) {
+		return nil, fmt.Errorf("%s is older than OpenCL 1.2", name)
+	}
+	cl := bind(platform, supported, name == oclgrindPlatform)
+	ids, err := enumerate[handle](&cl.getDeviceIDs, platform, C.CL_DEVICE_TYPE_ALL)
+	var devices []*hardware
+	for _, id := range ids {
+		found := &hardware{cl: cl, platform: platform, id: id}
+		about := cl.getDeviceInfo.about(id)
+		if about.number(C.CL_DEVICE_AVAILABLE) == C.CL_TRUE {
+			found.info = describeDevice(about, name)
+			found.chooseRoutes(about)
+			if about.err == nil {
+				devices = append(devices, found)
+			}
+		}
+		err = errors.Join(err, about.err)
+	}
+	return devices, err
+}
+
+func describeDevice(about *query, platform string) driver.Info {
+	info := driver.Info{
+		Name:             about.text(C.CL_DEVICE_NAME),
+		Vendor:           about.text(C.CL_DEVICE_VENDOR),
+		Platform:         platform,
+		Type:             typeName(about.size(C.CL_DEVICE_TYPE)),
+		Backend:          "opencl",
+		DriverVersion:    about.text(C.CL_DRIVER_VERSION),
+		Version:          about.text(C.CL_DEVICE_VERSION),
+		LanguageVersions: languageVersions(about),
+		Extensions:       strings.Fields(about.text(C.CL_DEVICE_EXTENSIONS)),
+		ComputeUnits:     about.number(C.CL_DEVICE_MAX_COMPUTE_UNITS),
+		MaxWorkGroupSize: about.size(C.CL_DEVICE_MAX_WORK_GROUP_SIZE),
+		MaxWorkItemSizes: [3]int{1, 1, 1},
+		Memory:           about.size(C.CL_DEVICE_GLOBAL_MEM_SIZE),
+		MaxAllocation:    about.size(C.CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+		LocalMemory:      about.size(C.CL_DEVICE_LOCAL_MEM_SIZE),
+		ConstantMemory:   about.size(C.CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE),
+		CacheSize:        about.size(C.CL_DEVICE_GLOBAL_MEM_CACHE_SIZE),
+	}
+	copy(info.MaxWorkItemSizes[:], list[int](about, C.CL_DEVICE_MAX_WORK_ITEM_SIZES))
+	for _, feature := range list[C.kiln_cl_name_version](about.optional(), C.CL_DEVICE_OPENCL_C_FEATURES) {
+		info.Features = append(info.Features, C.GoString(&feature.name[0]))
+	}
+	if about.number(C.CL_DEVICE_IMAGE_SUPPORT) == C.CL_TRUE {
+		info.MaxImage2D = [2]int{about.size(C.CL_DEVICE_IMAGE2D_MAX_WIDTH), about.size(C.CL_DEVICE_IMAGE2D_MAX_HEIGHT)}
+		info.MaxImage3D = [3]int{
+			about.size(C.CL_DEVICE_IMAGE3D_MAX_WIDTH),
+			about.size(C.CL_DEVICE_IMAGE3D_MAX_HEIGHT),
+			about.size(C.CL_DEVICE_IMAGE3D_MAX_DEPTH),
+		}
+	}
+	if info.Has("cl_khr_device_uuid") {
+		info.UUID = value[[16]byte](about.optional(), C.CL_DEVICE_UUID_KHR)
+	}
+	if info.Has("cl_nv_device_attribute_query") {
+		info.SubgroupSize = about.optional().number(C.CL_DEVICE_WARP_SIZE_NV)
+	} else if info.Has("cl_amd_device_attribute_query") {
+		info.SubgroupSize = about.optional().number(C.CL_DEVICE_WAVEFRONT_WIDTH_AMD)
+	}
+	return info
+}
+
+// typeName tries CPU first because Oclgrind claims every type.
+func typeName(bits int) string {
+	switch {
+	case bits&C.CL_DEVICE_TYPE_CPU != 0:
+		return "cpu"
+	case bits&C.CL_DEVICE_TYPE_GPU != 0:
+		return "gpu"
+	case bits&C.CL_DEVICE_TYPE_ACCELERATOR != 0:
+		return "accelerator"
+	}
+	return "custom"
+}
+
+func languageVersions(about *query) []string {
+	var names []string
+	for _, entry := range list[C.kiln_cl_name_version](about.optional(), C.CL_DEVICE_OPENCL_C_ALL_VERSIONS) {
+		if supported := version(entry.version); supported >= makeVersion(1, 1, 0) { // -cl-std has no CL1.0
+			names = append(names, supported.language())
+		}
+	}
+	if len(names) == 0 { // before OpenCL 3.0, each version includes the earlier ones
+		newest := parseVersion(about.text(C.CL_DEVICE_OPENCL_C_VERSION), "OpenCL C")
+		for _, known := range []version{makeVersion(1, 1, 0), makeVersion(1, 2, 0), makeVersion(2, 0, 0)} {
+			if known <= newest {
+				names = append(names, known.language())
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// chooseRoutes decides how this device's memory, views and replays are handled.
+func (h *hardware) chooseRoutes(about *query) {
+	info := &h.info
+	// PoCL's other devices may be remote. These names are those of its in-process ones.
+	family, _, _ := strings.Cut(info.Name, "-")
+	localPoCL := info.Platform == poclPlatform && slices.Contains([]string{"cpu", "pthread", "basic"}, family)
+	takesPointers := about.optional().size(C.CL_DEVICE_SVM_CAPABILITIES) != 0
+	h.hostMemory = h.isCPU() && takesPointers && (localPoCL || info.Platform == intelPlatform)
+	info.ZeroesMemory = h.hostMemory
+
+	h.viewAlignment = max(1, about.number(C.CL_DEVICE_MEM_BASE_ADDR_ALIGN)/8)
+	if h.hostMemory || h.isOclgrind() { // Oclgrind takes a sub-buffer at any offset
+		h.viewAlignment = 1
+	}
+
+	info.SPIRV = h.cl.createProgramWithIL.address != 0 &&
+		strings.Contains(about.optional().text(C.CL_DEVICE_IL_VERSION), "SPIR-V")
+
+	if info.Has("cl_khr_suggested_local_work_size") {
+		h.suggest = h.extension("clGetKernelSuggestedLocalWorkSizeKHR")
+	} else if parseVersion(info.Version, "OpenCL") >= makeVersion(3, 1, 0) {
+		h.suggest = h.cl.getKernelSuggestedLocalWorkSize
+	}
+
+	// No driver has yet replayed a native command buffer faster than the loop.
+	info.ReplayModes = []driver.Mode{driver.Loop}
+	if h.native = bindNative(h, about.optional()); h.native != nil {
+		info.ReplayModes = append(info.ReplayModes, driver.Native)
+	}
+}

@@ -1,0 +1,106 @@
+package opencl
+
+// #include "cl.h"
+import "C"
+
+import (
+	"fmt"
+	"unsafe"
+
+	"kiln/internal/driver"
+)
+
+// memory is a buffer or an image.
+type memory struct {
+	device *Device
+	handle handle
+	bytes  int    // counted in the device's allocated
+	host   *block // of a buffer on a device with hostMemory
+	extent [3]int // of an image
+	views  map[span]*view
+}
+
+func (m *memory) isImage() bool { return m.extent[0] != 0 }
+
+// Release frees the memory and its views.
+func (m *memory) Release() {
+	for _, v := range m.views {
+		v.destroy()
+	}
+	m.device.cl.releaseMemObject.release(m.handle)
+	m.device.allocated -= m.bytes
+	if m.host != nil {
+		hostPages.free(m.host)
+	}
+}
+
+// Alloc returns a buffer whose memory is certain to be there.
+func (d *Device) Alloc(bytes int) (driver.Memory, error) {
+	bytes = max(bytes, 1)
+	allocate := d.allocOnDevice
+	if d.hostMemory {
+		allocate = d.allocOnHost
+	}
+	m, err := allocate(bytes)
+	if err != nil {
+		return nil, allocationError(err)
+	}
+	return m, nil
+}
+
+func (d *Device) allocOnHost(bytes int) (*memory, error) {
+	host, err := hostPages.allocate(bytes, d.info.Memory)
+	if err != nil {
+		return nil, err
+	}
+	const flags = C.CL_MEM_READ_WRITE | C.CL_MEM_USE_HOST_PTR
+	buffer, err := d.cl.createBuffer.create(d.context, flags, uintptr(bytes), addressOf(host.data))
+	if err != nil {
+		hostPages.free(host)
+		return nil, err
+	}
+	return &memory{device: d, handle: buffer, host: host}, nil
+}
+
+func (d *Device) allocOnDevice(bytes int) (*memory, error) {
+	if bytes > d.info.Memory-d.allocated {
+		return nil, driver.ErrOutOfMemory
+	}
+	buffer, err := d.cl.createBuffer.create(d.context, C.CL_MEM_READ_WRITE, uintptr(bytes), 0)
+	if err != nil {
+		return nil, err
+	}
+	m := &memory{device: d, handle: buffer, bytes: bytes}
+	d.allocated += bytes
+	return m, m.commit()
+}
+
+// commit makes a GPU's driver find the memory now, not at its first use, and releases m if it cannot.
+func (m *memory) commit() error {
+	d, object := m.device, m.handle
+	if d.isCPU() {
+		return nil
+	}
+	err := d.cl.enqueueMigrateMemObjects.call(
+		d.queue, 1, uintptr(unsafe.Pointer(&object)), C.CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, 0, 0)
+	if err != nil {
+		m.Release()
+	}
+	return err
+}
+
+// ImportMemory returns a buffer over memory that another API exported as an opaque
+// file descriptor. On success the driver owns fd. The caller orders the two APIs' work
+// by waiting on one side before it queues on the other.
+func (d *Device) ImportMemory(fd, bytes int) (driver.Memory, error) {
+	if !d.info.Has("cl_khr_external_memory_opaque_fd") || d.cl.createBufferWithProperties.address == 0 {
+		return nil, fmt.Errorf("importing memory: %w", driver.ErrUnsupported)
+	}
+	properties := [3]uint64{C.CL_EXTERNAL_MEMORY_HANDLE_OPAQUE_FD_KHR, uint64(fd), 0}
+	buffer, err := d.cl.createBufferWithProperties.create(
+		d.context, uintptr(unsafe.Pointer(&properties)), C.CL_MEM_READ_WRITE, uintptr(bytes), 0)
+	if err != nil {
+		return nil, allocationError(err)
+	}
+	return &memory{device: d, handle: buffer}, nil
+}

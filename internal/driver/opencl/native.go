@@ -1,0 +1,132 @@
+package opencl
+
+// #include "glue.h"
+import "C"
+
+import (
+	"fmt"
+	"slices"
+	"unsafe"
+
+	"kiln/internal/driver"
+)
+
+// nativeChunk is the most commands in one command buffer. PoCL needs quadratic time
+// to record one, and stack space in proportion to replay it.
+const nativeChunk = 256
+
+// native replays through cl_khr_command_buffer.
+type native struct {
+	// loop keeps the recorded kernel objects unchanged: PoCL 3.1 reads their arguments at replay.
+	loop    *loop
+	buffers []handle
+	mutable []handle // by command
+	// updated holds the arguments of each launch that mutable dispatch has changed.
+	updated map[int]*instance
+}
+
+func (d *Device) newNative(commands []driver.Command) (driver.Replay, error) {
+	l, err := d.newLoop(commands)
+	if err != nil {
+		return nil, err
+	}
+	n := &native{loop: l, updated: map[int]*instance{}}
+	for chunk := range slices.Chunk(l.encoded, nativeChunk) {
+		if err := n.record(chunk); err != nil {
+			n.Release()
+			return nil, fmt.Errorf("these commands are %w in a native command buffer: %w", driver.ErrUnsupported, err)
+		}
+	}
+	return n, nil
+}
+
+func (n *native) record(commands []C.kiln_command) error {
+	d := n.loop.device
+	queue, properties := d.queue, [3]uint64{C.CL_COMMAND_BUFFER_FLAGS_KHR, d.native.flags, 0}
+	buffer, err := d.native.create.create(1, uintptr(unsafe.Pointer(&queue)), uintptr(unsafe.Pointer(&properties)))
+	if err != nil {
+		return err
+	}
+	n.buffers = append(n.buffers, buffer)
+	r := &recorder{nativeAPI: d.native, buffer: buffer}
+	for i := range commands {
+		mutable, err := r.record(&commands[i])
+		if err != nil {
+			return err
+		}
+		n.mutable = append(n.mutable, mutable)
+	}
+	return d.native.finalize.call(buffer)
+}
+
+// Run queues the command buffers times times over.
+func (n *native) Run(times int) error {
+	d := n.loop.device
+	buffers := (*C.kiln_handle)(unsafe.Pointer(&n.buffers[0]))
+	status := C.kiln_run_native(&d.cQueue, C.uintptr_t(d.native.enqueue.address), buffers, C.int(len(n.buffers)), C.size_t(times))
+	return check(d.native.enqueue.name, int32(status))
+}
+
+// Update changes one launch through mutable dispatch, where the device can change those fields.
+func (n *native) Update(index int, launch *driver.Command) error {
+	d, recorded := n.loop.device, &n.loop.encoded[index]
+	object := n.updated[index]
+	if object == nil {
+		object = n.loop.objects[index]
+	}
+	changed := *recorded
+	encodeLaunch(&changed, launch, n.loop.objects[index])
+	fields := changedSizes(recorded, &changed)
+	if !object.holds(launch.Args) {
+		fields |= C.CL_MUTABLE_DISPATCH_ARGUMENTS_KHR
+	}
+	if fields == 0 && changed.dims == recorded.dims {
+		return nil
+	}
+	// A null local size means "unchanged" in an update, so one left to the driver cannot be expressed.
+	if fields&^d.native.mutableFields != 0 || changed.dims != recorded.dims || changed.local[0] == 0 || recorded.local[0] == 0 {
+		return fmt.Errorf("this update is %w in a native command buffer", driver.ErrUnsupported)
+	}
+
+	d.encoder.args = d.encoder.args[:0]
+	if fields&C.CL_MUTABLE_DISPATCH_ARGUMENTS_KHR != 0 {
+		if n.updated[index] == nil {
+			n.updated[index] = &instance{kernel: object.kernel, args: make([]boundArg, len(object.args))}
+		}
+		if err := d.encoder.encodeChanges(n.updated[index], launch.Args); err != nil {
+			return err
+		}
+	}
+	*recorded = changed
+	changes, count, values := d.encoder.argList()
+	status := C.kiln_update_native(C.uintptr_t(d.native.update.address), C.kiln_handle(n.buffers[index/nativeChunk]),
+		C.kiln_handle(n.mutable[index]), C.uint64_t(fields), recorded, changes, count, values)
+	if err := check(d.native.update.name, int32(status)); err != nil {
+		return fmt.Errorf("this update is %w in a native command buffer: %w", driver.ErrUnsupported, err)
+	}
+	return nil
+}
+
+func changedSizes(before, after *C.kiln_command) (fields uint64) {
+	if before.offset != after.offset {
+		fields |= C.CL_MUTABLE_DISPATCH_GLOBAL_OFFSET_KHR
+	}
+	if before.global != after.global {
+		fields |= C.CL_MUTABLE_DISPATCH_GLOBAL_SIZE_KHR
+	}
+	if before.local != after.local {
+		fields |= C.CL_MUTABLE_DISPATCH_LOCAL_SIZE_KHR
+	}
+	return fields
+}
+
+// Release frees the command buffers.
+func (n *native) Release() {
+	for _, buffer := range n.buffers {
+		n.loop.device.native.release.release(buffer)
+	}
+	for _, object := range n.updated {
+		object.forget()
+	}
+	n.loop.Release()
+}

@@ -1,0 +1,170 @@
+package opencl
+
+// #include "cl.h"
+import "C"
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"kiln/internal/driver"
+)
+
+// Program is code built for one device.
+type Program struct {
+	device  *Device
+	handle  handle
+	options string
+	kernels []driver.Kernel
+	// instances lists every kernel object, oldest first.
+	instances []*instance
+}
+
+// manifest is the first line of a packed binary. Some drivers forget parameters in a binary.
+type manifest struct {
+	Options string
+	Kernels []driver.KernelInfo
+}
+
+// Build compiles OpenCL C or SPIR-V.
+func (d *Device) Build(source driver.Source) (driver.Program, error) {
+	created, err := d.createProgram(source)
+	if err != nil {
+		return nil, err
+	}
+	p := &Program{device: d, handle: created, options: strings.TrimSpace(source.Options + " -cl-kernel-arg-info")}
+	if err = p.build(); err == nil {
+		err = p.findKernels()
+	}
+	if err != nil {
+		p.Release()
+		return nil, err
+	}
+	return p, nil
+}
+
+func (d *Device) createProgram(source driver.Source) (handle, error) {
+	if len(source.IL) > 0 {
+		if !d.info.SPIRV {
+			return 0, fmt.Errorf("SPIR-V is %w by %s", driver.ErrUnsupported, d.info.Name)
+		}
+		return d.cl.createProgramWithIL.create(d.context, uintptr(unsafe.Pointer(&source.IL[0])), uintptr(len(source.IL)))
+	}
+	var pins runtime.Pinner
+	defer pins.Unpin()
+	text := cString(source.Text + "\n") // some drivers refuse an empty text
+	pins.Pin(text)
+	return d.cl.createProgramWithSource.create(d.context, 1, uintptr(unsafe.Pointer(&text)), 0)
+}
+
+func (p *Program) build() error {
+	d, id := p.device, p.device.id
+	quiet := d.info.Platform == poclPlatform && d.hostMemory || d.isOclgrind()
+	err := d.cl.buildProgram.compile(quiet, p.handle, 1, uintptr(unsafe.Pointer(&id)), uintptr(cString(p.options)), 0, 0)
+	if !hasStatus(err, C.CL_BUILD_PROGRAM_FAILURE, C.CL_INVALID_BUILD_OPTIONS) {
+		return err
+	}
+	log := d.cl.getProgramBuildInfo.about(p.handle, id).text(C.CL_PROGRAM_BUILD_LOG)
+	if log == "" || hasStatus(err, C.CL_INVALID_BUILD_OPTIONS) {
+		log = strings.TrimSpace(fmt.Sprintf("%s\n%v with the options %q", log, err, p.options))
+	}
+	return &driver.BuildError{Log: log}
+}
+
+func (p *Program) findKernels() error {
+	about := p.device.cl.getProgramInfo.about(p.handle)
+	if about.size(C.CL_PROGRAM_NUM_KERNELS) == 0 {
+		return about.err
+	}
+	for name := range strings.SplitSeq(about.text(C.CL_PROGRAM_KERNEL_NAMES), ";") {
+		if about.err != nil {
+			return about.err
+		}
+		k := &kernel{program: p, info: driver.KernelInfo{Name: name}}
+		if err := k.describe(); err != nil {
+			return fmt.Errorf("kernel %s: %w", name, err)
+		}
+		p.kernels = append(p.kernels, k)
+	}
+	return nil
+}
+
+// Load restores a program from what Binary returned. Kernel objects are made at first use.
+func (d *Device) Load(packed []byte) (driver.Program, error) {
+	header, binary, _ := bytes.Cut(packed, []byte{'\n'})
+	var contents manifest
+	if err := json.Unmarshal(header, &contents); err != nil || len(binary) == 0 {
+		return nil, errors.New("not a program that Kiln packed")
+	}
+	var pins runtime.Pinner
+	defer pins.Unpin()
+	id, size, start := d.id, len(binary), &binary[0]
+	pins.Pin(start)
+	created, err := d.cl.createProgramWithBinary.create(
+		d.context, 1, uintptr(unsafe.Pointer(&id)), uintptr(unsafe.Pointer(&size)), uintptr(unsafe.Pointer(&start)), 0)
+	if err != nil {
+		return nil, err
+	}
+	p := &Program{device: d, handle: created, options: contents.Options}
+	if err := p.build(); err != nil {
+		p.Release()
+		return nil, err
+	}
+	for _, info := range contents.Kernels {
+		p.kernels = append(p.kernels, &kernel{program: p, info: info})
+	}
+	return p, nil
+}
+
+// Kernels returns the program's entry points.
+func (p *Program) Kernels() []driver.Kernel { return p.kernels }
+
+// Binary packs the driver's binary with a description of the kernels.
+func (p *Program) Binary() ([]byte, error) {
+	binary, err := p.DeviceBinary()
+	if err != nil {
+		return nil, err
+	}
+	contents := manifest{Options: p.options}
+	for _, k := range p.kernels {
+		contents.Kernels = append(contents.Kernels, *k.Info())
+	}
+	header, err := json.Marshal(contents)
+	return slices.Concat(header, []byte{'\n'}, binary), err
+}
+
+// DeviceBinary returns the driver's own binary, which on NVIDIA is PTX text.
+func (p *Program) DeviceBinary() ([]byte, error) {
+	getInfo := &p.device.cl.getProgramInfo
+	var size uintptr
+	// PoCL generates its machine code to answer this.
+	err := getInfo.compile(false, p.handle, C.CL_PROGRAM_BINARY_SIZES, unsafe.Sizeof(size), uintptr(unsafe.Pointer(&size)), 0)
+	if err != nil {
+		return nil, err
+	}
+	if size == 0 {
+		return nil, fmt.Errorf("saving this program is %w", driver.ErrUnsupported)
+	}
+	var pins runtime.Pinner
+	defer pins.Unpin()
+	binary := make([]byte, size)
+	start := &binary[0]
+	pins.Pin(start)
+	return binary, getInfo.compile(false, p.handle, C.CL_PROGRAM_BINARIES, unsafe.Sizeof(start), uintptr(unsafe.Pointer(&start)), 0)
+}
+
+// Release frees the program and its kernels.
+func (p *Program) Release() {
+	// Newest first, because PoCL searches a list from that end for each one.
+	for _, object := range slices.Backward(p.instances) {
+		object.forget()
+		p.device.cl.releaseKernel.release(object.handle)
+	}
+	p.device.cl.releaseProgram.release(p.handle)
+}

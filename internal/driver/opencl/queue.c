@@ -1,0 +1,131 @@
+// The calls that are made once per command, so that a launch or a whole replay crosses from Go once.
+#include <string.h>
+
+#include "glue.h"
+
+typedef kiln_handle handle;
+typedef const size_t *sizes;
+
+#define WAIT_LIST uint32_t, const handle *, handle *
+#define NO_WAIT_LIST 0, NULL, NULL
+
+typedef int32_t clSetKernelArg(handle, uint32_t, size_t, const void *);
+typedef int32_t clSetKernelArgSVMPointer(handle, uint32_t, const void *);
+typedef int32_t clEnqueueNDRangeKernel(handle, handle, uint32_t, sizes, sizes, sizes, WAIT_LIST);
+typedef int32_t clEnqueueCopyBuffer(handle, handle, handle, size_t, size_t, size_t, WAIT_LIST);
+typedef int32_t clEnqueueFillBuffer(handle, handle, const void *, size_t, size_t, size_t, WAIT_LIST);
+typedef int32_t clEnqueueCopyBufferToImage(handle, handle, handle, size_t, sizes, sizes, WAIT_LIST);
+typedef int32_t clEnqueueCopyImageToBuffer(handle, handle, handle, sizes, sizes, size_t, WAIT_LIST);
+typedef int32_t clFlush(handle);
+typedef int32_t clEnqueueCommandBufferKHR(uint32_t, handle *, handle, WAIT_LIST);
+typedef int32_t clUpdateMutableCommandsKHR(handle, uint32_t, const uint32_t *, const void **);
+
+#define CL(name) ((name *)((void **)q->dispatch)[SLOT_##name])
+
+static const void *value_of(const kiln_arg *arg, const unsigned char *values) {
+  const void *value = NULL;
+  if (arg->form == KILN_ARG_BYTES) value = values + arg->at;
+  if (arg->form == KILN_ARG_HOST_POINTER) memcpy(&value, values + arg->at, sizeof value);
+  return value;
+}
+
+static kiln_result set_args(const kiln_queue *q, handle kernel, const kiln_arg *args, int count,
+                            const unsigned char *values) {
+  for (const kiln_arg *arg = args; arg < args + count; arg++) {
+    const void *value = value_of(arg, values);
+    int32_t status = arg->form == KILN_ARG_HOST_POINTER ? CL(clSetKernelArgSVMPointer)(kernel, arg->index, value)
+                                                        : CL(clSetKernelArg)(kernel, arg->index, arg->size, value);
+    if (status != CL_SUCCESS) return (kiln_result){status, arg->index};
+  }
+  return (kiln_result){CL_SUCCESS, -1};
+}
+
+static int32_t enqueue(const kiln_queue *q, const kiln_command *c) {
+  static const size_t origin[3];
+  switch (c->kind) {
+  case KILN_LAUNCH:
+    return CL(clEnqueueNDRangeKernel)(q->queue, c->kernel, c->dims, c->offset, c->global,
+                                      c->local[0] ? c->local : NULL, NO_WAIT_LIST);
+  case KILN_COPY:
+    return CL(clEnqueueCopyBuffer)(q->queue, c->src, c->dst, c->src_offset, c->dst_offset, c->size, NO_WAIT_LIST);
+  case KILN_FILL:
+    return CL(clEnqueueFillBuffer)(q->queue, c->dst, c->pattern, c->pattern_size, c->dst_offset, c->size, NO_WAIT_LIST);
+  case KILN_COPY_TO_IMAGE:
+    return CL(clEnqueueCopyBufferToImage)(q->queue, c->src, c->dst, c->src_offset, origin, c->global, NO_WAIT_LIST);
+  default:
+    return CL(clEnqueueCopyImageToBuffer)(q->queue, c->src, c->dst, origin, c->global, c->dst_offset, NO_WAIT_LIST);
+  }
+}
+
+kiln_queue kiln_make_queue(handle queue, bool serial) { return (kiln_queue){queue, *(uintptr_t *)queue, serial}; }
+
+kiln_result kiln_set_args(const kiln_queue *q, handle kernel, const kiln_arg *args, int count,
+                          const unsigned char *values) {
+  kiln_enter(q->serial);
+  kiln_result result = set_args(q, kernel, args, count, values);
+  kiln_leave(q->serial);
+  return result;
+}
+
+kiln_result kiln_submit(const kiln_queue *q, const kiln_command *command, const kiln_arg *args, int count,
+                        const unsigned char *values) {
+  kiln_enter(q->serial);
+  kiln_result result = set_args(q, command->kernel, args, count, values);
+  if (result.status == CL_SUCCESS) result.status = enqueue(q, command);
+  kiln_leave(q->serial);
+  return result;
+}
+
+static kiln_result run_loop(const kiln_queue *q, const kiln_command *commands, int count, size_t times) {
+  while (times--) {
+    for (int i = 0; i < count; i++) {
+      int32_t status = enqueue(q, &commands[i]);
+      if (status != CL_SUCCESS) return (kiln_result){status, i};
+    }
+  }
+  // Oclgrind, the serial driver, would run the whole queue inside a flush.
+  return (kiln_result){q->serial ? CL_SUCCESS : CL(clFlush)(q->queue), -1};
+}
+
+kiln_result kiln_run_loop(const kiln_queue *q, const kiln_command *commands, int count, size_t times) {
+  kiln_enter(q->serial);
+  kiln_result result = run_loop(q, commands, count, times);
+  kiln_leave(q->serial);
+  return result;
+}
+
+int32_t kiln_run_native(const kiln_queue *q, uintptr_t enqueue_buffer, const handle *buffers, int count, size_t times) {
+  int32_t status = CL_SUCCESS;
+  kiln_enter(q->serial);
+  while (times-- && status == CL_SUCCESS) {
+    for (int i = 0; i < count && status == CL_SUCCESS; i++) {
+      status = ((clEnqueueCommandBufferKHR *)enqueue_buffer)(0, NULL, buffers[i], NO_WAIT_LIST);
+    }
+  }
+  if (status == CL_SUCCESS) status = CL(clFlush)(q->queue);
+  kiln_leave(q->serial);
+  return status;
+}
+
+int32_t kiln_update_native(uintptr_t update, handle buffer, handle target, uint64_t fields, const kiln_command *command,
+                           const kiln_arg *args, int count, const unsigned char *values) {
+  kiln_cl_mutable_dispatch_arg_khr plain[count + 1], pointers[count + 1];
+  kiln_cl_mutable_dispatch_config_khr config = {.command = target, .work_dim = command->dims};
+  for (const kiln_arg *arg = args; arg < args + count; arg++) {
+    kiln_cl_mutable_dispatch_arg_khr change = {arg->index, arg->size, value_of(arg, values)};
+    if (arg->form == KILN_ARG_HOST_POINTER) {
+      pointers[config.num_svm_args++] = change;
+    } else {
+      plain[config.num_args++] = change;
+    }
+  }
+  if (config.num_args) config.arg_list = plain;
+  if (config.num_svm_args) config.arg_svm_list = pointers;
+  if (fields & CL_MUTABLE_DISPATCH_GLOBAL_OFFSET_KHR) config.global_work_offset = command->offset;
+  if (fields & CL_MUTABLE_DISPATCH_GLOBAL_SIZE_KHR) config.global_work_size = command->global;
+  if (fields & CL_MUTABLE_DISPATCH_LOCAL_SIZE_KHR) config.local_work_size = command->local;
+
+  const uint32_t dispatch_config = 0; // CL_STRUCTURE_TYPE_MUTABLE_DISPATCH_CONFIG_KHR as of 0.9.2
+  const void *configs[] = {&config};
+  return ((clUpdateMutableCommandsKHR *)update)(buffer, 1, &dispatch_config, configs);
+}

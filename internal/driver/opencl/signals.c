@@ -1,0 +1,139 @@
+// CPU drivers run kernels inside this process, and their LLVM replaces Go's signal handlers.
+// This file puts Go's handlers back and tells a kernel's faults from Go's own.
+#define _GNU_SOURCE
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include "glue.h"
+
+__thread int kiln_activity;
+
+enum { STANDARD_SIGNALS = 32, SIGNAL_STACK_BYTES = 128 << 10 };
+
+// The linker's bounds of the code that holds the Go program.
+extern const char __ehdr_start[], etext[];
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct sigaction wanted[STANDARD_SIGNALS];   // what each signal should have installed
+static struct sigaction previous[STANDARD_SIGNALS]; // what on_fault took the place of
+static size_t go_signal_stack_bytes;
+static int crash_fd;
+static char stack_request; // its address marks a signal sent by kiln_give_signal_stack
+
+static bool in_go_program(uintptr_t code) { return code >= (uintptr_t)__ehdr_start && code < (uintptr_t)etext; }
+
+// The first call, made before any driver is loaded, only notes the handlers.
+// Later ones keep what the program has chosen since and undo the rest.
+void kiln_repair_signals(void) {
+  static bool noted;
+  pthread_mutex_lock(&lock);
+  for (int number = 1; number < STANDARD_SIGNALS; number++) {
+    struct sigaction now;
+    if (sigaction(number, NULL, &now) != 0) continue;
+    bool chosen = now.sa_handler == SIG_DFL || now.sa_handler == SIG_IGN || in_go_program((uintptr_t)now.sa_handler);
+    if (!noted || (chosen && previous[number].sa_handler == NULL)) {
+      wanted[number] = now;
+    } else if (now.sa_handler != wanted[number].sa_handler) {
+      sigaction(number, &wanted[number], NULL);
+    }
+  }
+  stack_t stack;
+  if (!noted && sigaltstack(NULL, &stack) == 0) go_signal_stack_bytes = stack.ss_size;
+  noted = true;
+  pthread_mutex_unlock(&lock);
+}
+
+#if defined(__x86_64__)
+#define PC(context) ((context)->uc_mcontext.gregs[REG_RIP])
+#define SP(context) ((context)->uc_mcontext.gregs[REG_RSP])
+
+// OpenCL C gives an integer division by zero an unspecified result, but x86 traps on it.
+static bool skip_division(ucontext_t *context) {
+  const unsigned char *code = (const unsigned char *)PC(context);
+  while (*code == 0x66 || *code == 0x67 || (*code & 0xF0) == 0x40) code++; // size and REX prefixes
+  if ((*code++ & 0xFE) != 0xF6) return false;                              // DIV and IDIV
+  unsigned mode = *code >> 6, base = *code & 7;
+  code++;
+  if (mode != 3 && base == 4) base = *code++ & 7; // a scale-index-base byte
+  if (mode == 1) code += 1;
+  if (mode == 2 || (mode == 0 && base == 5)) code += 4;
+  PC(context) = (greg_t)code;
+  return true;
+}
+#elif defined(__aarch64__)
+#define PC(context) ((context)->uc_mcontext.pc)
+#define SP(context) ((context)->uc_mcontext.sp)
+
+static bool skip_division(ucontext_t *context) { return false; }
+#else
+#error "Kiln runs on x86-64 and 64-bit Arm Linux"
+#endif
+
+static bool is_kernel_fault(const siginfo_t *info, const ucontext_t *context) {
+  bool sent = info->si_code <= 0;
+  if (sent || in_go_program(PC(context))) return false;
+  if (kiln_activity != KILN_ELSEWHERE) return kiln_activity == KILN_IN_DRIVER;
+  return context->uc_stack.ss_size != go_signal_stack_bytes; // a thread that Go did not start
+}
+
+// Returning from a handler installs the signal stack that its context names.
+static void adopt_signal_stack(ucontext_t *context) {
+  if (context->uc_stack.ss_size != 0) return;
+  int saved = errno;
+  void *stack = mmap(NULL, SIGNAL_STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (stack != MAP_FAILED) context->uc_stack = (stack_t){.ss_sp = stack, .ss_size = SIGNAL_STACK_BYTES};
+  errno = saved;
+}
+
+// The kernel cannot go on and the driver's locks may be held, so the thread never returns.
+static void report_and_park(int number, const siginfo_t *info, const ucontext_t *context) {
+  const uintptr_t reach = 64 << 20;
+  uintptr_t address = (uintptr_t)info->si_addr, sp = SP(context);
+  bool near_stack = address + 4096 >= sp && address < sp + reach;
+  kiln_crash crash = {number, near_stack, address};
+  if (write(crash_fd, &crash, sizeof crash) != sizeof crash) return;
+  for (;;) pause();
+}
+
+static void on_fault(int number, siginfo_t *info, void *context) {
+  if (info->si_code == SI_QUEUE && info->si_value.sival_ptr == &stack_request) {
+    adopt_signal_stack(context);
+    return;
+  }
+  if (is_kernel_fault(info, context)) {
+    if (number == SIGFPE && skip_division(context)) return;
+    report_and_park(number, info, context);
+  }
+  previous[number].sa_sigaction(number, info, context);
+}
+
+// Called once, after kiln_repair_signals. Each crash writes a kiln_crash to report_fd.
+void kiln_catch_crashes(int report_fd) {
+  static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP};
+  struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
+  sigfillset(&action.sa_mask);
+  pthread_mutex_lock(&lock);
+  crash_fd = report_fd;
+  for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
+    int number = faults[i];
+    if (!(wanted[number].sa_flags & SA_SIGINFO)) continue; // not Go's handler: nothing to pass on to
+    previous[number] = wanted[number];
+    wanted[number] = action;
+    sigaction(number, &action, NULL);
+  }
+  pthread_mutex_unlock(&lock);
+}
+
+// A thread that has overflowed its stack can only run a handler on another one,
+// and only the thread itself can set that up.
+void kiln_give_signal_stack(int thread) {
+  if (previous[SIGBUS].sa_handler == NULL) return;
+  siginfo_t info = {.si_signo = SIGBUS, .si_code = SI_QUEUE};
+  info.si_value.sival_ptr = &stack_request;
+  syscall(SYS_rt_tgsigqueueinfo, getpid(), thread, SIGBUS, &info);
+}
