@@ -1,23 +1,127 @@
 package lws
 
+import (
+	"iter"
+	"math"
+	"slices"
+)
+
+const (
+	// lastResortGroup bounds the group on a device that says too little about itself.
+	lastResortGroup = 128
+	// Larger groups gain nothing, and make more sizes to weigh.
+	largestGPUGroup, largestCPUGroup = 1024, 4096
+)
+
+// heuristic returns the valid size that the cost model likes best.
 func (r Request) heuristic() [3]int {
-	room := min(r.maxGroup(), r.localCapacity(), 256)
-	var local [3]int
-	for d := range local {
-		side := min(room, r.maxSide(d))
-		if d == 0 && r.Range.Global[1] > 1 {
-			side = min(side, 32)
+	if r.Device.ComputeUnits < 1 {
+		return r.lastResort()
+	}
+	cost := r.model().cost
+	if _, bounded := r.localCapacity(); bounded {
+		// The author sized the local arrays for a group: come as close to it as the range allows.
+		cost = func(local [3]int) float64 { return -float64(items(local)) - 1/float64(slices.Max(local[:])+1) }
+	}
+	best, lowest := [3]int{1, 1, 1}, math.Inf(1)
+	for local := range r.sizes() {
+		if c := cost(local); c < lowest {
+			best, lowest = local, c
 		}
-		local[d] = side
-		for r.Range.Global[d]%local[d] != 0 {
-			local[d]--
-		}
-		if r.Kernel.Splittable && items(r.Range.Global) > 8192 && local[d]*4 <= side {
-			local[d] = side
-		}
-		room /= local[d]
+	}
+	return best
+}
+
+func (r Request) lastResort() [3]int {
+	local := [3]int{min(lastResortGroup, r.maxSide(0)), 1, 1}
+	for r.Range.Global[0]%local[0] != 0 || !r.withinLocalArrays(local) {
+		local[0]--
 	}
 	return local
 }
 
-func (r Request) poor(local [3]int) bool { return items(local) < 32 }
+// farSlower reports whether the model expects a to take at least half as long again as b.
+func (r Request) farSlower(a, b [3]int) bool {
+	m := r.model()
+	return m.cost(a) > 1.5*m.cost(b)
+}
+
+// sizes yields the valid sizes worth considering: those made of the range's
+// divisors and, for a kernel that may be split, of powers of two.
+func (r Request) sizes() iter.Seq[[3]int] {
+	limit := min(r.maxGroup(), largestCPUGroup)
+	if r.Device.GPU {
+		limit = min(limit, largestGPUGroup)
+	}
+	var sides [3][]int
+	for d := range sides {
+		sides[d] = sidesOf(r.Range.Global[d], min(limit, r.maxSide(d)), r.Kernel.Splittable)
+	}
+	_, bounded := r.localCapacity()
+	return func(yield func([3]int) bool) {
+		for _, z := range sides[2] {
+			for _, y := range sides[1] {
+				for _, x := range sides[0] {
+					local := [3]int{x, y, z}
+					if items(local) > limit || bounded && !r.withinLocalArrays(local) {
+						break
+					}
+					if !yield(local) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// sidesOf returns, in order, the divisors of length up to limit, and the powers of two if asked.
+func sidesOf(length, limit int, powersOfTwo bool) []int {
+	sides := make([]int, 0, 32)
+	step := 1 + length%2 // an odd length has no even divisor
+	for side := 1; side <= limit && side*side <= length; side += step {
+		if length%side == 0 {
+			sides = append(sides, side)
+			if length/side <= limit {
+				sides = append(sides, length/side)
+			}
+		}
+	}
+	for side := 2; powersOfTwo && side <= limit; side *= 2 {
+		sides = append(sides, side)
+	}
+	slices.Sort(sides)
+	return slices.Compact(sides)
+}
+
+// localCapacity returns the largest group that is safe to choose unasked. A local
+// array usually has an element for each work-item, and a larger group overruns it.
+func (r Request) localCapacity() (capacity int, bounded bool) {
+	const (
+		fewScalars   = 16 // bytes that hold a shared flag or sum, not an array
+		usualElement = 4
+		usualGroup   = 256 // more bytes than this group needs suggest wider elements or several arrays
+	)
+	switch {
+	case r.Kernel.LocalElements > 1:
+		return r.Kernel.LocalElements, true
+	case r.Kernel.LocalMemory > fewScalars:
+		return min(r.Kernel.LocalMemory/usualElement, usualGroup), true
+	}
+	return 0, false
+}
+
+// withinLocalArrays reports whether a group fits the kernel's local arrays, read as square tiles.
+func (r Request) withinLocalArrays(local [3]int) bool {
+	capacity, bounded := r.localCapacity()
+	if !bounded {
+		return true
+	}
+	longest, tile := max(local[0], local[1], local[2]), 1
+	for _, length := range r.Range.Global {
+		if length > 1 {
+			tile *= longest
+		}
+	}
+	return tile <= capacity
+}

@@ -26,7 +26,20 @@ type Kernel struct {
 	LocalElements int
 	// Splittable is set when the kernel provably cannot tell one launch from several.
 	Splittable bool
+	// Accesses describes the kernel's loads and stores, where they are known. It affects speed only.
+	Accesses []Access
 }
+
+// Access stands for the loads and stores of global memory that share a pattern.
+type Access struct {
+	// Stride is the distance in bytes between the addresses of neighbouring
+	// work-items along each dimension, up to CacheLine.
+	Stride [3]int
+	Weight float64 // roughly how many of them a work-item makes
+}
+
+// CacheLine is the number of bytes that a GPU fetches together.
+const CacheLine = 128
 
 // Source says where a local size came from.
 type Source string

@@ -1,7 +1,5 @@
 package lws
 
-import "math"
-
 // Resolve returns the first size that applies: required, tuned, suggested or
 // heuristic. A required size must divide the range.
 func Resolve(r Request) Choice {
@@ -11,9 +9,13 @@ func Resolve(r Request) Choice {
 	if choice, ok := r.ask(r.Tuned, Tuned); ok {
 		return choice
 	}
+	suggested, ok := r.ask(r.Suggest, Suggested)
+	if ok && !r.Kernel.Splittable {
+		return suggested
+	}
 	own := cover(r.Range, r.heuristic(), Heuristic)
-	if choice, ok := r.ask(r.Suggest, Suggested); ok && !(own.Split() && r.poor(choice.Local)) {
-		return choice
+	if ok && (!own.Split() || !r.farSlower(suggested.Local, own.Local)) {
+		return suggested
 	}
 	return own
 }
@@ -26,7 +28,7 @@ func (r Request) ask(callback func() ([3]int, bool), source Source) (Choice, boo
 	for d := r.Range.Dims; d < 3; d++ {
 		local[d] = 1
 	}
-	if !ok || items(local) > r.localCapacity() {
+	if !ok || !r.withinLocalArrays(local) {
 		return Choice{}, false
 	}
 	return Apply(r, local, source)
@@ -73,22 +75,6 @@ func (r Request) maxSide(d int) int {
 		return min(side, limit)
 	}
 	return side
-}
-
-// localCapacity is the largest group that is safe to choose unasked. A local
-// array usually has an element for each work-item, and a larger group overruns it.
-func (r Request) localCapacity() int {
-	const (
-		usualElement = 4  // bytes
-		fewScalars   = 16 // bytes that hold a shared flag or sum, not an array
-	)
-	switch {
-	case r.Kernel.LocalElements > 1:
-		return r.Kernel.LocalElements
-	case r.Kernel.LocalMemory > fewScalars:
-		return r.Kernel.LocalMemory / usualElement
-	}
-	return math.MaxInt
 }
 
 // cover cuts each side that local does not divide into whole groups and one

@@ -1,0 +1,122 @@
+package lws
+
+import (
+	"cmp"
+	"math"
+)
+
+// timings are the rough costs, in nanoseconds, that rank sizes on a kind of device.
+type timings struct {
+	launch float64 // one more part
+	group  float64 // a compute unit starting a group
+	// The time of a work-item is unknown, so a size is judged on a light and a heavy kernel.
+	lightItem, heavyItem float64
+	// latency is how many work-items a compute unit could finish while a lone one runs.
+	latency float64
+}
+
+var (
+	gpuTimings = timings{launch: 4000, group: 80, lightItem: 0.5, heavyItem: 10, latency: 512}
+	cpuTimings = timings{launch: 10000, group: 6, lightItem: 0.4, heavyItem: 20, latency: 1}
+
+	// rowMajor is assumed of a kernel whose accesses are unknown.
+	rowMajor = []Access{{Stride: [3]int{4, CacheLine, CacheLine}, Weight: 1}}
+)
+
+// model estimates how long a launch takes with a given local size.
+type model struct {
+	timings
+	gpu          bool
+	global       [3]int
+	units, lanes int
+	accesses     []Access
+	weight       float64 // of all accesses
+}
+
+func (r Request) model() *model {
+	m := &model{timings: cpuTimings, gpu: r.Device.GPU, global: r.Range.Global, units: max(r.Device.ComputeUnits, 1)}
+	if m.gpu {
+		m.timings, m.lanes = gpuTimings, cmp.Or(r.Kernel.PreferredMultiple, 32)
+	} else {
+		m.lanes = min(cmp.Or(r.Kernel.PreferredMultiple, 8), 16)
+	}
+	if m.accesses = r.Kernel.Accesses; len(m.accesses) == 0 {
+		m.accesses = rowMajor
+	}
+	for _, access := range m.accesses {
+		m.weight += access.Weight
+	}
+	return m
+}
+
+func (m *model) cost(local [3]int) float64 {
+	parts, groups := 1.0, 1.0
+	for d, length := range m.global {
+		groups *= math.Ceil(float64(length) / float64(local[d]))
+		if length%local[d] != 0 {
+			parts *= 2
+		}
+	}
+	rounds := math.Ceil(groups / float64(m.units))
+	work, slowdown := rounds*float64(roundUp(items(local), m.lanes)), 1.0
+	if m.gpu {
+		slowdown = m.gpuSlowdown(local)
+	} else {
+		// Threads drift apart, so the last one ends about half a group late.
+		work = (rounds + 0.5) * m.cpuWork(local)
+	}
+	dispatch := rounds * m.group
+	time := func(item float64) float64 {
+		// Starting groups mostly overlaps running them.
+		return parts*(m.launch+m.latency*item) + slowdown*max(work*item, dispatch) + dispatch/16
+	}
+	return math.Sqrt(time(m.lightItem) * time(m.heavyItem))
+}
+
+func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
+
+// cpuWork is the cost of a group, in work-items. Rows are vector loops, and a
+// few rows together keep neighbours and columns in the cache.
+func (m *model) cpuWork(local [3]int) float64 {
+	const rowOverhead, flatPenalty = 6, 0.25
+	row := float64(local[0]+roundUp(local[0], m.lanes))/2 + rowOverhead
+	return row * float64(local[1]*local[2]) * (1 + flatPenalty/float64(min(local[1], 8)))
+}
+
+// gpuSlowdown is the factor that a group's shape costs beside an ideal one.
+func (m *model) gpuSlowdown(local [3]int) float64 {
+	const (
+		perExtraLine = 0.2  // for each further cache line that a warp's access touches
+		perEdge      = 2.0  // bytes wasted at the ends of each run that a group reads or writes
+		perBulk      = 0.02 // for each 256 work-items: large groups leave compute units part empty
+		flatPenalty  = 0.02 // a few rows together share their neighbours in the cache
+	)
+	var warp [3]float64
+	room := float64(m.lanes)
+	for d, side := range local {
+		warp[d] = min(float64(side), room)
+		room /= warp[d]
+	}
+	slowdown := 0.0
+	for _, access := range m.accesses {
+		lines, run, shared := 1.0, 0, false
+		for d, stride := range access.Stride {
+			lines *= max(1, warp[d]*float64(stride)/CacheLine)
+			shared = shared || stride == 0 && m.global[d] > 1
+			if stride > 0 && stride < CacheLine {
+				run = max(run, stride*local[d])
+			}
+		}
+		extra := perExtraLine * (lines - 1)
+		if run > 0 && !shared { // what many groups share stays in the cache
+			extra += perEdge / float64(run)
+			if run%32 != 0 || run > CacheLine && run%CacheLine != 0 { // warps straddle sectors or lines
+				extra += 8 * perEdge / float64(run)
+			}
+		}
+		slowdown += access.Weight * extra
+	}
+	size := items(local)
+	rows := min(size/max(local[0], local[1], local[2]), 4)
+	return (1 + slowdown/m.weight) * (1 + perBulk*float64(size)/256 + flatPenalty/float64(rows))
+}
