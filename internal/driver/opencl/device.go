@@ -50,6 +50,9 @@ func (h *hardware) open() (driver.Device, error) {
 	}
 	d := &Device{hardware: h, context: context, queue: queue}
 	d.cQueue = C.kiln_make_queue(C.kiln_handle(queue), C.bool(h.isOclgrind()))
+	if h.native != nil {
+		d.cQueue.enqueue_command_buffer = C.uintptr_t(h.native.enqueue.address)
+	}
 	return d, nil
 }
 

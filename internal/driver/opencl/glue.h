@@ -28,6 +28,7 @@ void kiln_flush_stdout(void);
 typedef struct {
   kiln_handle queue;
   uintptr_t dispatch; // the platform's table of functions
+  uintptr_t enqueue_command_buffer;
   bool serial;
 } kiln_queue;
 
@@ -39,11 +40,11 @@ typedef struct {
   size_t size, at;
 } kiln_arg;
 
-enum { KILN_LAUNCH, KILN_COPY, KILN_FILL, KILN_COPY_TO_IMAGE, KILN_COPY_FROM_IMAGE };
+enum { KILN_LAUNCH, KILN_COPY, KILN_FILL, KILN_COPY_TO_IMAGE, KILN_COPY_FROM_IMAGE, KILN_COMMAND_BUFFER };
 
 typedef struct {
   uint32_t kind, dims;
-  kiln_handle kernel;
+  kiln_handle kernel, command_buffer;
   size_t global[3]; // of an image copy too
   size_t local[3], offset[3];
   kiln_handle dst, src;
@@ -62,7 +63,6 @@ kiln_result kiln_set_args(const kiln_queue *q, kiln_handle kernel, const kiln_ar
 kiln_result kiln_submit(const kiln_queue *q, const kiln_command *command, const kiln_arg *args, int count,
                         const unsigned char *values);
 kiln_result kiln_run_loop(const kiln_queue *q, const kiln_command *commands, int count, size_t times);
-int32_t kiln_run_native(const kiln_queue *q, uintptr_t enqueue, const kiln_handle *buffers, int count, size_t times);
 int32_t kiln_update_native(uintptr_t update, kiln_handle buffer, kiln_handle target, uint64_t fields,
                            const kiln_command *command, const kiln_arg *args, int count, const unsigned char *values);
 

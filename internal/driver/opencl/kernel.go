@@ -55,7 +55,7 @@ func (k *kernel) ready() (err error) {
 }
 
 // describe asks the driver about the kernel, before any argument is set.
-func (k *kernel) describe() error {
+func (k *kernel) describe(askForParams bool) error {
 	d, info := k.program.device, &k.info
 	object, err := d.cl.createKernel.create(k.program.handle, uintptr(cString(info.Name)))
 	if err != nil {
@@ -63,15 +63,9 @@ func (k *kernel) describe() error {
 	}
 	defer d.cl.releaseKernel.release(object)
 
-	about := d.cl.getKernelInfo.about(object)
-	info.Params = make([]driver.Param, about.number(C.CL_KERNEL_NUM_ARGS))
-	if about.err != nil {
-		return about.err
-	}
-	for i := range info.Params {
-		about := d.cl.getKernelArgInfo.about(object, uintptr(i))
-		if info.Params[i] = describeParam(about); about.err != nil {
-			return about.err
+	if askForParams {
+		if info.Params, err = d.describeParams(object); err != nil {
+			return err
 		}
 	}
 
@@ -87,6 +81,16 @@ func (k *kernel) describe() error {
 	info.ViewAlignment = d.viewAlignment
 	info.SideEffects = true
 	return group.err
+}
+
+func (d *Device) describeParams(object handle) ([]driver.Param, error) {
+	about := d.cl.getKernelInfo.about(object)
+	params := make([]driver.Param, about.number(C.CL_KERNEL_NUM_ARGS))
+	for i := 0; i < len(params) && about.err == nil; i++ {
+		about = d.cl.getKernelArgInfo.about(object, uintptr(i))
+		params[i] = describeParam(about)
+	}
+	return params, about.err
 }
 
 func describeParam(about *query) driver.Param {

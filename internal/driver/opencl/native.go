@@ -18,11 +18,18 @@ const nativeChunk = 256
 // native replays through cl_khr_command_buffer.
 type native struct {
 	// loop keeps the recorded kernel objects unchanged: PoCL 3.1 reads their arguments at replay.
-	loop    *loop
-	buffers []handle
-	mutable []handle // by command
+	loop *loop
+	// steps holds the command buffers, and between them any command that the driver cannot record.
+	steps  []C.kiln_command
+	places []place // by command
 	// updated holds the arguments of each launch that mutable dispatch has changed.
 	updated map[int]*instance
+}
+
+// place locates a command in a native replay.
+type place struct {
+	step    int
+	mutable handle
 }
 
 func (d *Device) newNative(commands []driver.Command) (driver.Replay, error) {
@@ -31,13 +38,27 @@ func (d *Device) newNative(commands []driver.Command) (driver.Replay, error) {
 		return nil, err
 	}
 	n := &native{loop: l, updated: map[int]*instance{}}
-	for chunk := range slices.Chunk(l.encoded, nativeChunk) {
-		if err := n.record(chunk); err != nil {
+	for len(n.places) < len(commands) {
+		first := len(n.places)
+		chunk := commands[first:min(first+nativeChunk, len(commands))]
+		if stop := slices.IndexFunc(chunk, d.cannotRecord); stop >= 0 {
+			chunk = chunk[:stop]
+		}
+		if len(chunk) == 0 {
+			n.places = append(n.places, place{step: len(n.steps)})
+			n.steps = append(n.steps, l.encoded[first])
+		} else if err := n.record(l.encoded[first:][:len(chunk)]); err != nil {
 			n.Release()
 			return nil, fmt.Errorf("these commands are %w in a native command buffer: %w", driver.ErrUnsupported, err)
 		}
 	}
 	return n, nil
+}
+
+// cannotRecord is true of a launch with a sampler on PoCL, which would corrupt its heap.
+func (d *Device) cannotRecord(command driver.Command) bool {
+	return d.info.Platform == poclPlatform &&
+		slices.ContainsFunc(command.Args, func(arg driver.Arg) bool { return arg.Sampler != nil })
 }
 
 func (n *native) record(commands []C.kiln_command) error {
@@ -47,14 +68,14 @@ func (n *native) record(commands []C.kiln_command) error {
 	if err != nil {
 		return err
 	}
-	n.buffers = append(n.buffers, buffer)
+	n.steps = append(n.steps, C.kiln_command{kind: C.KILN_COMMAND_BUFFER, command_buffer: C.kiln_handle(buffer)})
 	r := &recorder{nativeAPI: d.native, buffer: buffer}
 	for i := range commands {
 		mutable, err := r.record(&commands[i])
 		if err != nil {
 			return err
 		}
-		n.mutable = append(n.mutable, mutable)
+		n.places = append(n.places, place{len(n.steps) - 1, mutable})
 	}
 	return d.native.finalize.call(buffer)
 }
@@ -62,14 +83,13 @@ func (n *native) record(commands []C.kiln_command) error {
 // Run queues the command buffers times times over.
 func (n *native) Run(times int) error {
 	d := n.loop.device
-	buffers := (*C.kiln_handle)(unsafe.Pointer(&n.buffers[0]))
-	status := C.kiln_run_native(&d.cQueue, C.uintptr_t(d.native.enqueue.address), buffers, C.int(len(n.buffers)), C.size_t(times))
-	return check(d.native.enqueue.name, int32(status))
+	result := C.kiln_run_loop(&d.cQueue, &n.steps[0], C.int(len(n.steps)), C.size_t(times))
+	return check(d.native.enqueue.name, int32(result.status))
 }
 
 // Update changes one launch through mutable dispatch, where the device can change those fields.
 func (n *native) Update(index int, launch *driver.Command) error {
-	d, recorded := n.loop.device, &n.loop.encoded[index]
+	d, recorded, where := n.loop.device, &n.loop.encoded[index], n.places[index]
 	object := n.updated[index]
 	if object == nil {
 		object = n.loop.objects[index]
@@ -84,7 +104,8 @@ func (n *native) Update(index int, launch *driver.Command) error {
 		return nil
 	}
 	// A null local size means "unchanged" in an update, so one left to the driver cannot be expressed.
-	if fields&^d.native.mutableFields != 0 || changed.dims != recorded.dims || changed.local[0] == 0 || recorded.local[0] == 0 {
+	expressible := changed.dims == recorded.dims && changed.local[0] != 0 && recorded.local[0] != 0
+	if !expressible || where.mutable == 0 || fields&^d.native.mutableFields != 0 {
 		return fmt.Errorf("this update is %w in a native command buffer", driver.ErrUnsupported)
 	}
 
@@ -99,8 +120,8 @@ func (n *native) Update(index int, launch *driver.Command) error {
 	}
 	*recorded = changed
 	changes, count, values := d.encoder.argList()
-	status := C.kiln_update_native(C.uintptr_t(d.native.update.address), C.kiln_handle(n.buffers[index/nativeChunk]),
-		C.kiln_handle(n.mutable[index]), C.uint64_t(fields), recorded, changes, count, values)
+	status := C.kiln_update_native(C.uintptr_t(d.native.update.address), n.steps[where.step].command_buffer,
+		C.kiln_handle(where.mutable), C.uint64_t(fields), recorded, changes, count, values)
 	if err := check(d.native.update.name, int32(status)); err != nil {
 		return fmt.Errorf("this update is %w in a native command buffer: %w", driver.ErrUnsupported, err)
 	}
@@ -122,8 +143,10 @@ func changedSizes(before, after *C.kiln_command) (fields uint64) {
 
 // Release frees the command buffers.
 func (n *native) Release() {
-	for _, buffer := range n.buffers {
-		n.loop.device.native.release.release(buffer)
+	for i := range n.steps {
+		if buffer := handle(n.steps[i].command_buffer); buffer != 0 {
+			n.loop.device.native.release.release(buffer)
+		}
 	}
 	for _, object := range n.updated {
 		object.forget()

@@ -34,13 +34,23 @@ type manifest struct {
 
 // Build compiles OpenCL C or SPIR-V.
 func (d *Device) Build(source driver.Source) (driver.Program, error) {
+	var params map[string][]driver.Param
+	var err error
+	if len(source.IL) > 0 {
+		if params, err = spirvParams(source.IL); err != nil {
+			return nil, err
+		}
+	}
 	created, err := d.createProgram(source)
 	if err != nil {
 		return nil, err
 	}
 	p := &Program{device: d, handle: created, options: strings.TrimSpace(source.Options + " -cl-kernel-arg-info")}
-	if err = p.build(); err == nil {
-		err = p.findKernels()
+	if err = p.build(); err != nil && d.isNVIDIA() {
+		err = p.rebuildWithRepairedPTX(err)
+	}
+	if err == nil {
+		err = p.findKernels(params)
 	}
 	if err != nil {
 		p.Release()
@@ -71,13 +81,15 @@ func (p *Program) build() error {
 		return err
 	}
 	log := d.cl.getProgramBuildInfo.about(p.handle, id).text(C.CL_PROGRAM_BUILD_LOG)
+	log = withoutNVIDIANoise(log)
 	if log == "" || hasStatus(err, C.CL_INVALID_BUILD_OPTIONS) {
 		log = strings.TrimSpace(fmt.Sprintf("%s\n%v with the options %q", log, err, p.options))
 	}
 	return &driver.BuildError{Log: log}
 }
 
-func (p *Program) findKernels() error {
+// findKernels asks the driver for parameters unless they are given.
+func (p *Program) findKernels(params map[string][]driver.Param) error {
 	about := p.device.cl.getProgramInfo.about(p.handle)
 	if about.size(C.CL_PROGRAM_NUM_KERNELS) == 0 {
 		return about.err
@@ -86,8 +98,8 @@ func (p *Program) findKernels() error {
 		if about.err != nil {
 			return about.err
 		}
-		k := &kernel{program: p, info: driver.KernelInfo{Name: name}}
-		if err := k.describe(); err != nil {
+		k := &kernel{program: p, info: driver.KernelInfo{Name: name, Params: params[name]}}
+		if err := k.describe(params == nil); err != nil {
 			return fmt.Errorf("kernel %s: %w", name, err)
 		}
 		p.kernels = append(p.kernels, k)
@@ -102,6 +114,17 @@ func (d *Device) Load(packed []byte) (driver.Program, error) {
 	if err := json.Unmarshal(header, &contents); err != nil || len(binary) == 0 {
 		return nil, errors.New("not a program that Kiln packed")
 	}
+	p, err := d.buildBinary(binary, contents.Options)
+	if err != nil {
+		return nil, err
+	}
+	for _, info := range contents.Kernels {
+		p.kernels = append(p.kernels, &kernel{program: p, info: info})
+	}
+	return p, nil
+}
+
+func (d *Device) buildBinary(binary []byte, options string) (*Program, error) {
 	var pins runtime.Pinner
 	defer pins.Unpin()
 	id, size, start := d.id, len(binary), &binary[0]
@@ -111,13 +134,10 @@ func (d *Device) Load(packed []byte) (driver.Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{device: d, handle: created, options: contents.Options}
+	p := &Program{device: d, handle: created, options: options}
 	if err := p.build(); err != nil {
 		p.Release()
 		return nil, err
-	}
-	for _, info := range contents.Kernels {
-		p.kernels = append(p.kernels, &kernel{program: p, info: info})
 	}
 	return p, nil
 }

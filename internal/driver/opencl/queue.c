@@ -52,12 +52,16 @@ static int32_t enqueue(const kiln_queue *q, const kiln_command *c) {
     return CL(clEnqueueFillBuffer)(q->queue, c->dst, c->pattern, c->pattern_size, c->dst_offset, c->size, NO_WAIT_LIST);
   case KILN_COPY_TO_IMAGE:
     return CL(clEnqueueCopyBufferToImage)(q->queue, c->src, c->dst, c->src_offset, origin, c->global, NO_WAIT_LIST);
+  case KILN_COMMAND_BUFFER:
+    return ((clEnqueueCommandBufferKHR *)q->enqueue_command_buffer)(0, NULL, c->command_buffer, NO_WAIT_LIST);
   default:
     return CL(clEnqueueCopyImageToBuffer)(q->queue, c->src, c->dst, origin, c->global, c->dst_offset, NO_WAIT_LIST);
   }
 }
 
-kiln_queue kiln_make_queue(handle queue, bool serial) { return (kiln_queue){queue, *(uintptr_t *)queue, serial}; }
+kiln_queue kiln_make_queue(handle queue, bool serial) {
+  return (kiln_queue){.queue = queue, .dispatch = *(uintptr_t *)queue, .serial = serial};
+}
 
 kiln_result kiln_set_args(const kiln_queue *q, handle kernel, const kiln_arg *args, int count,
                           const unsigned char *values) {
@@ -92,19 +96,6 @@ kiln_result kiln_run_loop(const kiln_queue *q, const kiln_command *commands, int
   kiln_result result = run_loop(q, commands, count, times);
   kiln_leave(q->serial);
   return result;
-}
-
-int32_t kiln_run_native(const kiln_queue *q, uintptr_t enqueue_buffer, const handle *buffers, int count, size_t times) {
-  int32_t status = CL_SUCCESS;
-  kiln_enter(q->serial);
-  while (times-- && status == CL_SUCCESS) {
-    for (int i = 0; i < count && status == CL_SUCCESS; i++) {
-      status = ((clEnqueueCommandBufferKHR *)enqueue_buffer)(0, NULL, buffers[i], NO_WAIT_LIST);
-    }
-  }
-  if (status == CL_SUCCESS) status = CL(clFlush)(q->queue);
-  kiln_leave(q->serial);
-  return status;
 }
 
 int32_t kiln_update_native(uintptr_t update, handle buffer, handle target, uint64_t fields, const kiln_command *command,

@@ -15,12 +15,15 @@ __thread int kiln_activity;
 
 enum { STANDARD_SIGNALS = 32, SIGNAL_STACK_BYTES = 128 << 10 };
 
+// A real-time signal, since LLVM may hold any of the standard ones at the moment it arrives.
+#define STACK_SIGNAL (SIGRTMAX - 5)
+
 // The linker's bounds of the code that holds the Go program.
 extern const char __ehdr_start[], etext[];
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct sigaction wanted[STANDARD_SIGNALS];   // what each signal should have installed
-static struct sigaction previous[STANDARD_SIGNALS]; // what on_fault took the place of
+static struct sigaction previous[NSIG];             // what this file's handlers took the place of
 static size_t go_signal_stack_bytes;
 static int crash_fd;
 static char stack_request; // its address marks a signal sent by kiln_give_signal_stack
@@ -82,7 +85,12 @@ static bool is_kernel_fault(const siginfo_t *info, const ucontext_t *context) {
 }
 
 // Returning from a handler installs the signal stack that its context names.
-static void adopt_signal_stack(ucontext_t *context) {
+static void on_stack_request(int number, siginfo_t *info, void *raw_context) {
+  ucontext_t *context = raw_context;
+  if (info->si_code != SI_QUEUE || info->si_value.sival_ptr != &stack_request) {
+    if (previous[number].sa_flags & SA_SIGINFO) previous[number].sa_sigaction(number, info, context);
+    return;
+  }
   if (context->uc_stack.ss_size != 0) return;
   int saved = errno;
   void *stack = mmap(NULL, SIGNAL_STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -101,10 +109,6 @@ static void report_and_park(int number, const siginfo_t *info, const ucontext_t 
 }
 
 static void on_fault(int number, siginfo_t *info, void *context) {
-  if (info->si_code == SI_QUEUE && info->si_value.sival_ptr == &stack_request) {
-    adopt_signal_stack(context);
-    return;
-  }
   if (is_kernel_fault(info, context)) {
     if (number == SIGFPE && skip_division(context)) return;
     report_and_park(number, info, context);
@@ -126,14 +130,15 @@ void kiln_catch_crashes(int report_fd) {
     wanted[number] = action;
     sigaction(number, &action, NULL);
   }
+  action.sa_sigaction = on_stack_request;
+  sigaction(STACK_SIGNAL, &action, &previous[STACK_SIGNAL]);
   pthread_mutex_unlock(&lock);
 }
 
 // A thread that has overflowed its stack can only run a handler on another one,
 // and only the thread itself can set that up.
 void kiln_give_signal_stack(int thread) {
-  if (previous[SIGBUS].sa_handler == NULL) return;
-  siginfo_t info = {.si_signo = SIGBUS, .si_code = SI_QUEUE};
+  siginfo_t info = {.si_signo = STACK_SIGNAL, .si_code = SI_QUEUE};
   info.si_value.sival_ptr = &stack_request;
-  syscall(SYS_rt_tgsigqueueinfo, getpid(), thread, SIGBUS, &info);
+  syscall(SYS_rt_tgsigqueueinfo, getpid(), thread, STACK_SIGNAL, &info);
 }

@@ -1,0 +1,161 @@
+package opencl
+
+import (
+	"errors"
+	"flag"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"kiln/internal/driver"
+)
+
+func TestRunsKeepQueueOrder(t *testing.T) {
+	d := openDevice(t)
+	mix := build(t, d, testKernels)["mix3"]
+	eachMode(t, d, func(t *testing.T, mode driver.Mode) {
+		out, zero := upload(t, d, []int32{0}), upload(t, d, []int32{0})
+		var commands []*driver.Command
+		for salt := range nativeChunk + 3 {
+			commands = append(commands, launchOf(mix, 1, out, zero, salt))
+		}
+		replay := prepare(t, d, mode, commands...)
+		var want int32
+		for range 3 {
+			ok(t, replay.Run(2))
+			ok(t, d.Submit(launchOf(mix, 1, out, zero, -1)))
+			for i := range 2 * len(commands) {
+				want = want*3 + int32(i%len(commands))
+			}
+			want = want*3 - 1
+		}
+		expect(t, d, out, want)
+	})
+}
+
+func TestUpdateLeavesQueuedRunsAndOtherCommands(t *testing.T) {
+	d := openDevice(t)
+	kernels := build(t, d, testKernels)
+	rounds := 3_000_000
+	if d.isOclgrind() {
+		rounds = 10
+	}
+	for name, change := range map[string]struct {
+		items, amount int
+		want          []int32
+	}{"argument": {1, 100, []int32{4 + 101, 0}}, "size": {2, 1, []int32{4 + 2, 1}}} {
+		eachMode(t, d, func(t *testing.T, mode driver.Mode) {
+			data := upload(t, d, []int32{0, 0})
+			one := launchOf(kernels["add"], 1, data, 1)
+			replay := prepare(t, d, mode, one, one)
+			ok(t, d.Submit(launchOf(kernels["spin"], 1, upload(t, d, []int32{1}), rounds))) // keeps the runs pending
+			ok(t, replay.Run(2))
+			err := replay.Update(1, launchOf(kernels["add"], change.items, data, change.amount))
+			if mode == driver.Native && errors.Is(err, driver.ErrUnsupported) {
+				t.Skipf("%s: %v", name, err)
+			}
+			ok(t, err)
+			ok(t, replay.Run(1))
+			expect(t, d, data, change.want...)
+		})
+	}
+}
+
+// model draws commands over one buffer and applies them to a copy on the host.
+type model struct {
+	mix  driver.Kernel
+	data driver.Region
+	step int // ints between views
+}
+
+const modelViews = 24
+
+func (m model) draw(t *rapid.T, kind driver.Kind) (*driver.Command, func([]int32)) {
+	count := rapid.IntRange(1, 4*m.step).Draw(t, "count")
+	to := rapid.IntRange(0, modelViews/2-4).Draw(t, "to") * m.step
+	from := rapid.IntRange(modelViews/2, modelViews-4).Draw(t, "from") * m.step
+	if rapid.Bool().Draw(t, "swap") {
+		to, from = from, to
+	}
+	salt := rapid.IntRange(0, 2).Draw(t, "salt")
+	dst, src := part(m.data, to, count), part(m.data, from, count)
+	command := &driver.Command{Kind: kind, Dst: dst, Src: src, Pattern: bytesOf(int32(salt))}
+	if kind == driver.Launch {
+		command = launchOf(m.mix, count, dst, src, salt)
+	}
+	return command, func(host []int32) {
+		for i := range count {
+			host[to+i] = map[driver.Kind]int32{
+				driver.Launch: host[to+i]*3 + host[from+i] + int32(salt),
+				driver.Copy:   host[from+i],
+				driver.Fill:   int32(salt),
+			}[kind]
+		}
+	}
+}
+
+func TestEveryModeMatchesAModel(t *testing.T) {
+	ok(t, flag.Set("rapid.seed", "1"))
+	ok(t, flag.Set("rapid.nofailfile", "true"))
+	d := openDevice(t)
+	m := model{mix: build(t, d, testKernels)["mix3"]}
+	m.step = max(1, m.mix.Info().ViewAlignment/4)
+	host := make([]int32, modelViews*m.step)
+	m.data = upload(t, d, host)
+	eachMode(t, d, func(t *testing.T, mode driver.Mode) {
+		rapid.Check(t, func(t *rapid.T) {
+			for i := range host {
+				host[i] = int32(i)
+			}
+			ok(t, d.Write(m.data, bytesOf(host)))
+			kinds := rapid.SliceOfN(rapid.SampledFrom([]driver.Kind{driver.Launch, driver.Copy, driver.Fill}), 1, 8).Draw(t, "kinds")
+			commands, effects := make([]driver.Command, len(kinds)), make([]func([]int32), len(kinds))
+			for i, kind := range kinds {
+				command, effect := m.draw(t, kind)
+				commands[i], effects[i] = *command, effect
+				ok(t, d.Submit(command))
+				effect(host)
+			}
+			replay := must(d.Prepare(driver.Plan{Mode: mode, Commands: slices.Clone(commands)}))
+			replays := []driver.Replay{replay}
+			for i, kind := range kinds {
+				if kind == driver.Launch {
+					command, effect := m.draw(t, kind)
+					commands[i], effects[i] = *command, effect
+					if err := replay.Update(i, command); errors.Is(err, driver.ErrUnsupported) {
+						replay = must(d.Prepare(driver.Plan{Mode: mode, Commands: slices.Clone(commands)}))
+						replays = append(replays, replay)
+					} else {
+						ok(t, err)
+					}
+				}
+				ok(t, replay.Run(1))
+				for _, effect := range effects {
+					effect(host)
+				}
+			}
+			got := download(d, m.data)
+			for _, replay := range replays {
+				replay.Release()
+			}
+			if !slices.Equal(got, host) {
+				t.Fatalf("got %v, want %v", got, host)
+			}
+		})
+	})
+}
+
+func TestUnknownRevisionsAreRefused(t *testing.T) {
+	for revision, want := range map[version]bool{
+		0: false, makeVersion(0, 9, 0): true, makeVersion(0, 9, 4): true, makeVersion(0, 9, 6): true,
+		makeVersion(0, 9, 9): false, makeVersion(1, 0, 0): true, makeVersion(1, 1, 0): false,
+	} {
+		if knownRevision(revision) != want {
+			t.Errorf("revision %#x: want %v", revision, want)
+		}
+	}
+	if _, err := openDevice(t).Prepare(driver.Plan{Mode: driver.Graph}); !errors.Is(err, driver.ErrUnsupported) {
+		t.Errorf("graph mode gave %v", err)
+	}
+}
