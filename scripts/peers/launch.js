@@ -1,0 +1,33 @@
+// The cost of a launch: 1,000 dependent launches of 1,024 items, and a wait.
+import { medianMs, report } from "./peer.js";
+
+const LAUNCHES = 1000, ITEMS = 1024, REPEATS = 101;
+const { saxpy } = gpu.compile(`
+  kernel void saxpy(global float *y, global const float *x, float a) {
+    size_t i = get_global_id(0);
+    y[i] += a * x[i];
+  }`);
+const x = gpu.buffer("float", ITEMS).fill(1), y = gpu.buffer("float", ITEMS);
+
+/** @returns {void} */
+function launchAll() {
+  for (let i = 0; i < LAUNCHES; i++) saxpy(ITEMS, y, x, 2);
+}
+
+/**
+ * @param {string} name
+ * @param {string} who
+ * @param {() => unknown} work
+ * @returns {void}
+ */
+function measure(name, who, work) {
+  y.fill(0);
+  report(name, who, medianMs(work, REPEATS) * 1000 / LAUNCHES, "µs a launch");
+  if (y.read()[ITEMS - 1] !== 2 * LAUNCHES * (REPEATS + 1)) throw new Error(`${who} computed a wrong result`);
+}
+
+measure("immediate", "Kiln", launchAll);
+for (const mode of gpu.info.replayModes) {
+  using recorded = gpu.record(launchAll, { mode });
+  measure("replay", `Kiln, ${mode}`, () => recorded.run());
+}
