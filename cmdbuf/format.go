@@ -58,7 +58,7 @@ func (b *CommandBuffer) DOT() (string, error) {
 		owners = append(owners, slices.Repeat([]int{i}, len(op.Commands))...)
 	}
 	drawn := map[[2]int]bool{}
-	for command, earlier := range Hazards(commands) {
+	for command, earlier := range Hazards(commands, barriers(b.ops)) {
 		for _, before := range earlier {
 			if edge := [2]int{owners[before], owners[command]}; edge[0] != edge[1] && !drawn[edge] {
 				drawn[edge] = true

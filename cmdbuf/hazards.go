@@ -18,7 +18,7 @@ type access struct {
 }
 
 type use struct {
-	memory driver.Memory // nil stands for output and whatever else kernels share
+	memory driver.Memory // nil stands for a byte that barriers write and all others read
 	access
 }
 
@@ -34,12 +34,17 @@ type planner struct {
 
 // Hazards returns for each command the earlier ones that must finish before it
 // starts: those that use some of the same bytes, where either writes them.
-func Hazards(commands []driver.Command) [][]int {
+// A barrier follows all that comes before it and precedes all that comes after.
+func Hazards(commands []driver.Command, barriers []bool) [][]int {
 	p := planner{tracked: map[driver.Memory][]access{}, chain: make([]int, len(commands)), latest: map[int]int{}}
 	after := make([][]int, len(commands))
 	var uses []use
+	anyBarrier := slices.Contains(barriers, true)
 	for i := range commands {
 		uses = appendUses(uses[:0], &commands[i], i)
+		if anyBarrier {
+			uses = append(uses, use{nil, access{0, 1, barriers[i], i}})
+		}
 		clear(p.latest)
 		for n := range uses {
 			p.findConflicts(&uses[n])
@@ -70,9 +75,6 @@ func appendUses(uses []use, c *driver.Command, index int) []use {
 	info := c.Kernel.Info()
 	for i, arg := range c.Args {
 		add(arg.Region, !info.Params[i].ReadOnly)
-	}
-	if info.SideEffects {
-		uses = append(uses, use{nil, access{0, 1, true, index}})
 	}
 	return uses
 }

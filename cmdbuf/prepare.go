@@ -65,7 +65,7 @@ func (r *recording) hand(p *prepared, ops []*compute.Op, commands []driver.Comma
 	plan := driver.Plan{Mode: r.mode, Commands: commands}
 	p.inOrder = true
 	if r.mode == driver.Graph {
-		plan.After = Hazards(commands)
+		plan.After = Hazards(commands, barriers(ops))
 		p.inOrder = isChain(plan.After)
 	}
 	p.replay, err = r.device.Prepare(ops, plan)
@@ -77,6 +77,17 @@ func (r *recording) hand(p *prepared, ops []*compute.Op, commands []driver.Comma
 	}
 	r.mode = driver.Loop
 	return r.hand(p, ops, commands)
+}
+
+// barriers marks the commands of the ops that may print or touch more than their arguments.
+func barriers(ops []*compute.Op) (marks []bool) {
+	for _, op := range ops {
+		hasSideEffects := op.HasSideEffects()
+		for range op.Commands {
+			marks = append(marks, hasSideEffects)
+		}
+	}
+	return marks
 }
 
 func (r *recording) unprepare() {

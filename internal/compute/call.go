@@ -119,8 +119,8 @@ func (c *Call) appendLaunches(args []driver.Arg) {
 // Run launches the kernel from Go. An argument is a *Buffer, *Image, *Sampler,
 // Local, int, uint64, float64, or the []byte of a value.
 func (k *Kernel) Run(r Range, args ...any) error {
-	if err := k.CheckArgumentCount(len(args)); err != nil {
-		return err
+	if len(args) != len(k.Params) {
+		return k.ArgumentCountError(len(args))
 	}
 	c := k.NewCall()
 	defer c.Done()

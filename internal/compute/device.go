@@ -7,6 +7,7 @@ package compute
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"kiln/internal/cache"
@@ -53,6 +54,8 @@ func NewDevice(session *Session, backend driver.Device) *Device {
 
 // Info describes the device.
 func (d *Device) Info() *driver.Info { return d.info }
+
+func (d *Device) isNVIDIA() bool { return strings.Contains(d.info.Vendor, "NVIDIA") }
 
 // Session returns the session that opened the device.
 func (d *Device) Session() *Session { return d.session }

@@ -58,6 +58,14 @@ func newKernel(p *Program, backend driver.Kernel, types typeTable) *Kernel {
 // Device returns the device that the kernel was built for.
 func (k *Kernel) Device() *Device { return k.device }
 
+// hasSideEffects trusts a back end that has read the machine code. OpenCL has not, so the source decides.
+func (k *Kernel) hasSideEffects() bool {
+	if k.device.info.Backend == "opencl" {
+		return k.program.unit.SideEffects(k.Name)
+	}
+	return k.Info.SideEffects
+}
+
 // Signature spells the kernel's declaration.
 func (k *Kernel) Signature() string {
 	params := make([]string, len(k.Params))
@@ -67,12 +75,9 @@ func (k *Kernel) Signature() string {
 	return k.Name + "(" + strings.Join(params, ", ") + ")"
 }
 
-// CheckArgumentCount fails unless count is the number of parameters.
-func (k *Kernel) CheckArgumentCount(count int) error {
-	if count == len(k.Params) {
-		return nil
-	}
-	return fmt.Errorf("%s takes a range and then %d arguments, but got %d: %s", k.Name, len(k.Params), count, k.Signature())
+// ArgumentCountError says that count, which leaves out the range, is not the number of parameters.
+func (k *Kernel) ArgumentCountError(count int) error {
+	return fmt.Errorf("%s takes a range and then %d arguments, but got %d after the range: %s", k.Name, len(k.Params), max(0, count), k.Signature())
 }
 
 // ArgumentError says that err concerns a parameter.
@@ -97,6 +102,17 @@ func (p *Param) Space() string {
 	default:
 		return "private"
 	}
+}
+
+// ResolvedType is the parameter's type with a typedef of a scalar or vector replaced by what it stands for.
+func (p *Param) ResolvedType() string {
+	switch {
+	case p.Elem == nil:
+		return p.Type
+	case p.Class == driver.ByValue:
+		return p.Elem.Name
+	}
+	return p.Elem.Name + "*"
 }
 
 // Declaration spells the parameter as OpenCL C does.

@@ -58,6 +58,9 @@ func DropAll(ops []*Op) {
 	}
 }
 
+// HasSideEffects reports whether the op may print, or touch memory other than its arguments.
+func (op *Op) HasSideEffects() bool { return slices.ContainsFunc(op.kernels, (*Kernel).hasSideEffects) }
+
 func (op *Op) String() string {
 	switch {
 	case op.Call != nil:

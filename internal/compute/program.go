@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"kiln/internal/cache"
@@ -33,7 +32,7 @@ func (d *Device) Compile(request clsource.Request) (*Program, error) {
 	if err := d.Tidy(); err != nil {
 		return nil, err
 	}
-	if strings.Contains(d.info.Vendor, "NVIDIA") {
+	if d.isNVIDIA() {
 		request.Defines = append(slices.Clip(request.Defines), clsource.Define{Name: "KILN_NVIDIA", Value: "1"})
 	}
 	unit, err := clsource.Load(request)

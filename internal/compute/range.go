@@ -2,6 +2,7 @@ package compute
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,6 +48,10 @@ func (r *Range) Offsets() []int { return slices.Clone(r.Offset[:r.Dims]) }
 // Empty reports whether there are no work-items.
 func (r *Range) Empty() bool { return slices.Contains(r.Global[:], 0) }
 
+func (r *Range) ends() [3]int {
+	return [3]int{r.Offset[0] + r.Global[0], r.Offset[1] + r.Global[1], r.Offset[2] + r.Global[2]}
+}
+
 func (r *Range) check() error {
 	items := 1
 	for i, size := range r.Global {
@@ -56,6 +61,12 @@ func (r *Range) check() error {
 		items *= max(1, size)
 	}
 	return nil
+}
+
+// offsetsFit reports whether the device can start a launch at any of these coordinates.
+// NVIDIA's compiler keeps offsets in 32 signed bits, and gives wrong indices past that.
+func (d *Device) offsetsFit(coordinates [3]int) bool {
+	return !d.isNVIDIA() || slices.Max(coordinates[:]) <= math.MaxInt32
 }
 
 // checkLocal holds an explicit or required size against the range and the limits.

@@ -1,0 +1,139 @@
+package bindings
+
+import (
+	"cmp"
+
+	"github.com/dop251/goja"
+
+	"kiln/internal/cltype"
+	"kiln/internal/compute"
+)
+
+func (h *Host) wrapBuffer(b *compute.Buffer) *goja.Object {
+	return h.wrap(lazily(&h.classes.buffer, h.bufferClass), b)
+}
+
+// returnBuffer wraps the result of a function that makes a buffer.
+func (c call) returnBuffer(b *compute.Buffer, err error) goja.Value {
+	c.check(err)
+	return c.host.wrapBuffer(b)
+}
+
+func (h *Host) newBuffer(d *compute.Device, c call) goja.Value {
+	c.atMost(2, "type, lengthOrShape")
+	return c.returnBuffer(d.NewBuffer(c.elementType("the type", c.Argument(0)), c.shape(c.Argument(1))...))
+}
+
+func (h *Host) bufferFrom(d *compute.Device, c call) goja.Value {
+	c.atMost(3, "data, type?, shape?")
+	source, t := c.Argument(0), cltype.Float.Type()
+	if !absent(c.Argument(1)) {
+		t = c.elementType("the type", c.Argument(1))
+	} else if _, scalar, isMemory, _ := h.memoryOf(source); isMemory {
+		t = cmp.Or(scalar, cltype.UChar).Type()
+	}
+	data, shape := c.data(t, source)
+	if !absent(c.Argument(2)) {
+		shape = c.shape(c.Argument(2))
+	}
+	return c.returnBuffer(d.BufferFrom(t, data, shape...))
+}
+
+func (h *Host) bufferClass() *class {
+	class := newClass(h, classSpec[*compute.Buffer]{
+		name: "Buffer", describe: describeBuffer,
+		properties: []property[*compute.Buffer]{
+			{"type", func(b *compute.Buffer) any { return typeValue(b.Type) }},
+			{"length", func(b *compute.Buffer) any { return b.Length }},
+			{"shape", func(b *compute.Buffer) any { return append([]int{}, b.Shape...) }},
+			{"bytes", func(b *compute.Buffer) any { return b.Bytes() }},
+			{"device", func(b *compute.Buffer) any { return h.deviceOf(b.Device()).object }},
+		},
+		methods: map[string]func(*compute.Buffer, call) goja.Value{
+			"read": readBuffer, "write": writeBuffer, "fill": fillBuffer, "copy": copyBuffer, "subarray": subarray,
+			"as": func(b *compute.Buffer, c call) goja.Value {
+				c.atMost(1, "type")
+				return c.returnBuffer(b.As(c.elementType("the type", c.Argument(0))))
+			},
+			"reshape": func(b *compute.Buffer, c call) goja.Value {
+				c.atMost(1, "shape")
+				return c.returnBuffer(b.Reshape(c.shape(c.Argument(0))...))
+			},
+			"release": release[*compute.Buffer],
+		},
+	})
+	get := class.get
+	class.get = func(value any, key string) goja.Value {
+		if isIndex(key) {
+			h.throw(typeErrorf("a buffer's elements are on the device; use read()[%s]", key))
+		}
+		return get(value, key)
+	}
+	return class
+}
+
+func release[T interface{ Release() }](value T, _ call) goja.Value {
+	value.Release()
+	return goja.Undefined()
+}
+
+func readBuffer(b *compute.Buffer, c call) goja.Value {
+	c.check(b.UsableOn(b.Device()))
+	return c.read(b.Type, b.Bytes(), func(into []byte) error { return b.Read(into, 0) })
+}
+
+func writeBuffer(b *compute.Buffer, c call) goja.Value {
+	c.atMost(2, "data, offset?")
+	offset := c.offset(b, c.Argument(1))
+	if _, isBuffer := as[*compute.Buffer](c.Argument(0)); isBuffer {
+		c.fail("the data must be an array; use copy() for a buffer")
+	}
+	data, _ := c.data(b.Type, c.Argument(0))
+	c.check(b.Write(data, offset*b.Type.Size))
+	return c.This
+}
+
+func (c call) offset(b *compute.Buffer, v goja.Value) int {
+	if goja.IsUndefined(v) {
+		return 0
+	}
+	offset := c.count("the offset", v)
+	if offset > b.Length {
+		c.fail("offset %d is past the end of a buffer of %d", offset, b.Length)
+	}
+	return offset
+}
+
+func fillBuffer(b *compute.Buffer, c call) goja.Value {
+	c.atMost(1, "value")
+	c.check(b.Fill(c.element(b.Type, c.Argument(0))))
+	return c.This
+}
+
+func copyBuffer(b *compute.Buffer, c call) goja.Value {
+	c.atMost(1, "source")
+	if image, isImage := as[*compute.Image](c.Argument(0)); isImage {
+		c.check(image.CopyTo(b))
+	} else {
+		c.check(b.Copy(c.buffer("the source", c.Argument(0))))
+	}
+	return c.This
+}
+
+func subarray(b *compute.Buffer, c call) goja.Value {
+	c.atMost(2, "begin, end?")
+	bound := func(what string, v goja.Value, fallback int) int {
+		if goja.IsUndefined(v) {
+			return fallback
+		}
+		if goja.IsNumber(v) && v.ToFloat() < 0 {
+			// As for typed arrays, a negative index counts from the end.
+			if back, whole := toCount(c.host.rt.ToValue(-v.ToFloat())); whole && back <= b.Length {
+				return b.Length - back
+			}
+			c.fail("%s is %s, which is not within a buffer of %d", what, v, b.Length)
+		}
+		return c.count(what, v)
+	}
+	return c.returnBuffer(b.Subarray(bound("begin", c.Argument(0), 0), bound("end", c.Argument(1), b.Length)))
+}

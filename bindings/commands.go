@@ -1,0 +1,161 @@
+package bindings
+
+import (
+	"slices"
+
+	"github.com/dop251/goja"
+
+	"kiln/cmdbuf"
+	"kiln/internal/compute"
+	"kiln/internal/spell"
+)
+
+// commandBuffer is a script's command buffer.
+type commandBuffer struct {
+	*cmdbuf.CommandBuffer
+	commands goja.Value // made at first use
+}
+
+// command is an entry of a command buffer. It shows the entry as last updated.
+type command struct {
+	buffer *cmdbuf.CommandBuffer
+	index  int
+}
+
+func (e command) op() *compute.Op { return e.buffer.Ops()[e.index] }
+
+func (h *Host) record(d *compute.Device, c call) goja.Value {
+	c.atMost(2, "fn, options?")
+	issue, given := c.synchronous(c.Argument(0)), c.options(c.Argument(1), "mode", "tune")
+	tune := option(given, "tune", c.boolean, false)
+	var options cmdbuf.Options
+	var err error
+	options.Preferred, err = h.preferredMode()
+	c.check(err)
+	if given["mode"] != nil {
+		options.Mode, err = cmdbuf.ParseMode(c.text("mode", given["mode"]))
+		c.check(err)
+	}
+	recorded, err := cmdbuf.Record(d, options, issue)
+	c.check(err)
+	if tune {
+		c.check(h.tuneRecording(recorded))
+	}
+	return h.wrap(lazily(&h.classes.commandBuffer, h.commandBufferClass), &commandBuffer{CommandBuffer: recorded})
+}
+
+func (h *Host) commandBufferClass() *class {
+	return newClass(h, classSpec[*commandBuffer]{
+		name: "CommandBuffer", describe: (*commandBuffer).String,
+		properties: []property[*commandBuffer]{
+			{"mode", func(b *commandBuffer) any { return string(b.Mode()) }},
+			{"commands", h.commandsOf},
+		},
+		methods: map[string]func(*commandBuffer, call) goja.Value{
+			"run": func(b *commandBuffer, c call) goja.Value {
+				c.atMost(1, "times?")
+				times := 1
+				if !goja.IsUndefined(c.Argument(0)) {
+					times = c.count("times", c.Argument(0))
+				}
+				c.check(b.Run(times))
+				return goja.Undefined()
+			},
+			"toDot": func(b *commandBuffer, c call) goja.Value {
+				graph, err := b.DOT()
+				c.check(err)
+				return h.rt.ToValue(graph)
+			},
+			"release": release[*commandBuffer],
+		},
+	})
+}
+
+func (h *Host) commandsOf(b *commandBuffer) any {
+	if b.commands == nil {
+		entries := make([]any, len(b.Ops()))
+		for i := range entries {
+			entries[i] = h.wrap(lazily(&h.classes.command, h.commandClass), command{b.CommandBuffer, i})
+		}
+		b.commands = h.rt.NewArray(entries...)
+	}
+	return b.commands
+}
+
+func (h *Host) commandClass() *class {
+	class := newClass(h, classSpec[command]{
+		name: "Command", describe: func(e command) string { return e.op().String() },
+		properties: []property[command]{
+			{"kind", func(e command) any { return e.op().Kind }},
+			{"kernel", func(e command) any { return e.op().Call.Kernel.Name }},
+			{"global", func(e command) any { return e.op().Call.Range.Globals() }},
+			{"local", func(e command) any { return e.op().Local() }},
+			{"offset", func(e command) any { return e.op().Call.Range.Offsets() }},
+			{"localSource", func(e command) any { return string(e.op().Choice.Source) }},
+			{"split", func(e command) any { return e.op().Choice.Split() }},
+		},
+		methods: map[string]func(command, call) goja.Value{"update": h.update},
+	})
+	launchKeys, launchProperty := class.keys, class.get
+	class.keys = func(value any) []string {
+		if value.(command).op().Call == nil {
+			return []string{"kind", "bytes"}
+		}
+		return launchKeys(value)
+	}
+	class.get = func(value any, key string) goja.Value {
+		switch op := value.(command).op(); {
+		case op.Call != nil || key == "kind":
+			return launchProperty(value, key)
+		case key == "bytes":
+			return h.rt.ToValue(op.Bytes)
+		}
+		return nil
+	}
+	return class
+}
+
+func (h *Host) update(e command, c call) goja.Value {
+	c.atMost(1, "{args, global, local, offset}")
+	c.expect(!absent(c.Argument(0)), "the change", "an object", c.Argument(0))
+	given := c.options(c.Argument(0), "args", "global", "local", "offset")
+	launch, err := e.buffer.Edit(e.index)
+	c.check(err)
+	if given["args"] != nil {
+		names, values := c.fields("args", given["args"])
+		for i, name := range names {
+			h.setArgument(launch, c.parameterIndex(launch.Kernel, name), values[i])
+		}
+	}
+	// A null local asks Kiln to choose again; one left out stays as it was.
+	newLocal := given["local"] != nil || goja.IsNull(c.Argument(0).ToObject(h.rt).Get("local"))
+	r := &launch.Range
+	if given["global"] != nil {
+		dims := r.Dims
+		r.Global, r.Dims = c.sizes("global", given["global"], 1)
+		keepsLocal, keepsOffset := !newLocal && r.Local != [3]int{}, given["offset"] == nil && r.Offset != [3]int{}
+		if r.Dims != dims && (keepsLocal || keepsOffset) {
+			c.fail("global now has %d dimensions, not %d, so the local size and offset that the launch was given must change too", r.Dims, dims)
+		}
+	}
+	if newLocal {
+		c.setLocal(r, given["local"])
+	}
+	if given["offset"] != nil {
+		c.setOffset(r, given["offset"])
+	}
+	c.check(e.buffer.Update(e.index, launch, newLocal))
+	return goja.Undefined()
+}
+
+func (c call) parameterIndex(k *compute.Kernel, name string) int {
+	index := slices.IndexFunc(k.Params, func(p compute.Param) bool { return p.Name == name })
+	if index < 0 {
+		var names []string
+		for _, p := range k.Params {
+			names = append(names, p.Name)
+		}
+		c.check(spell.Unknown("parameter of "+k.Name, name, names))
+	}
+	return index
+}

@@ -1,0 +1,72 @@
+package bindings
+
+import (
+	"math/big"
+
+	"github.com/dop251/goja"
+
+	"kiln/internal/cltype"
+)
+
+// maxStructReadBytes bounds a read as objects, which take some fifty times the memory of their bytes.
+const maxStructReadBytes = 1 << 27
+
+// decode returns one t as a script's value: a number, a BigInt for 64-bit integers, an array or an object.
+func (h *Host) decode(t *cltype.Type, src []byte) goja.Value {
+	switch {
+	case t.Lanes > 1:
+		return h.decodeList(t.Scalar.Type(), t.Lanes, src)
+	case t.Elem != nil:
+		return h.decodeList(t.Elem, t.Len, src)
+	case t.Scalar == cltype.Long:
+		return h.rt.ToValue(big.NewInt(t.Scalar.Int(src)))
+	case t.Scalar == cltype.ULong:
+		return h.rt.ToValue(new(big.Int).SetUint64(t.Scalar.Uint(src)))
+	case t.Scalar != cltype.None:
+		return h.rt.ToValue(t.Scalar.Float(src))
+	}
+	fields := make(record, 0, 2*len(t.Fields))
+	for _, field := range t.Fields {
+		fields = append(fields, field.Name, h.decode(field.Type, src[field.Offset:]))
+	}
+	return h.toValue(fields)
+}
+
+func (h *Host) decodeList(elem *cltype.Type, count int, src []byte) goja.Value {
+	items := make([]any, count)
+	for i := range items {
+		items[i] = h.decode(elem, src[i*elem.Size:])
+	}
+	return h.rt.NewArray(items...)
+}
+
+// read serves read() and read(into) for something that holds size bytes of t.
+func (c call) read(t *cltype.Type, size int, read func(into []byte) error) goja.Value {
+	c.atMost(1, "into?")
+	h, target := c.host, c.Argument(0)
+	if goja.IsUndefined(target) {
+		if t.Scalar == cltype.None && size > maxStructReadBytes {
+			c.fail("%d bytes of structs are past the limit of %d for reading as objects; read a subarray(), or into an ArrayBuffer", size, maxStructReadBytes)
+		}
+		data := hostMemory(size)
+		c.check(read(data))
+		if t.Scalar == cltype.None {
+			return h.decodeList(t, size/t.Size, data)
+		}
+		return h.newTypedArray(t.Scalar, data)
+	}
+	into, scalar, isMemory, err := h.memoryOf(target)
+	c.check(err)
+	if !isMemory || scalar != cltype.None && scalar != t.Scalar {
+		wanted := "an ArrayBuffer"
+		if t.Scalar != cltype.None {
+			wanted = "a " + typedArrayNames[t.Scalar] + " or " + wanted
+		}
+		c.expect(false, "the target for "+t.Name, wanted, target)
+	}
+	if len(into) != size {
+		c.fail("the target has %d bytes, but there are %d to read; choose a part with subarray()", len(into), size)
+	}
+	c.check(read(into))
+	return target
+}

@@ -1,0 +1,107 @@
+package bindings
+
+import (
+	"fmt"
+
+	"github.com/dop251/goja"
+
+	"kiln/internal/cltype"
+	"kiln/internal/compute"
+)
+
+func (h *Host) wrapImage(m *compute.Image) *goja.Object {
+	return h.wrap(lazily(&h.classes.image, h.imageClass), m)
+}
+
+func (h *Host) newImage(d *compute.Device, c call) goja.Value {
+	c.atMost(1, "options")
+	given := c.options(c.Argument(0), "width", "height", "depth", "order", "type", "data")
+	format := compute.ImageFormat{
+		Width: c.count("width", given["width"]), Height: c.count("height", given["height"]), Depth: option(given, "depth", c.count, 0),
+		Order: option(given, "order", c.text, "rgba"), ChannelType: option(given, "type", c.text, "float"),
+	}
+	c.expect(format.Depth > 0 || given["depth"] == nil, "depth", "at least 1", given["depth"])
+	m, err := d.NewImage(format)
+	c.check(err)
+	if source, isBuffer := as[*compute.Buffer](given["data"]); isBuffer {
+		c.check(m.CopyFrom(source))
+	} else if given["data"] != nil {
+		data, _ := c.data(m.Scalar.Type(), given["data"])
+		c.check(d.Unrecorded(func() error { return m.Write(data) }))
+	}
+	return h.wrapImage(m)
+}
+
+func (h *Host) imageClass() *class {
+	return newClass(h, classSpec[*compute.Image]{
+		name:     "Image",
+		describe: func(m *compute.Image) string { return "Image " + m.String() + releasedNote(m.Released()) },
+		properties: []property[*compute.Image]{
+			{"width", func(m *compute.Image) any { return m.Width }},
+			{"height", func(m *compute.Image) any { return m.Height }},
+			{"depth", func(m *compute.Image) any { return max(1, m.Depth) }},
+			{"order", func(m *compute.Image) any { return m.Order }},
+			{"type", func(m *compute.Image) any { return m.ChannelType }},
+			{"channels", func(m *compute.Image) any { return m.Channels }},
+			{"bytes", func(m *compute.Image) any { return m.Bytes() }},
+			{"device", func(m *compute.Image) any { return h.deviceOf(m.Device()).object }},
+		},
+		methods: map[string]func(*compute.Image, call) goja.Value{
+			"read":  func(m *compute.Image, c call) goja.Value { return c.read(m.Scalar.Type(), m.Bytes(), m.Read) },
+			"write": writeImage, "fill": fillImage, "copy": copyImage, "release": release[*compute.Image],
+		},
+	})
+}
+
+func writeImage(m *compute.Image, c call) goja.Value {
+	c.atMost(1, "data")
+	data, _ := c.data(m.Scalar.Type(), c.Argument(0))
+	c.check(m.Write(data))
+	return c.This
+}
+
+func fillImage(m *compute.Image, c call) goja.Value {
+	c.atMost(1, "value")
+	pixel := m.Scalar.Type()
+	if m.Channels > 1 {
+		pixel = cltype.Builtin(fmt.Sprintf("%s%d", m.Scalar, m.Channels))
+	}
+	c.check(m.Fill(c.element(pixel, c.Argument(0))))
+	return c.This
+}
+
+func copyImage(m *compute.Image, c call) goja.Value {
+	c.atMost(1, "source")
+	if source, isImage := as[*compute.Image](c.Argument(0)); isImage {
+		c.check(m.Copy(source))
+	} else {
+		c.check(m.CopyFrom(c.buffer("the source, unless it is an image,", c.Argument(0))))
+	}
+	return c.This
+}
+
+func (h *Host) newSampler(d *compute.Device, c call) goja.Value {
+	c.atMost(1, "options")
+	given := c.options(c.Argument(0), "normalized", "addressing", "filter")
+	sampler, err := d.Sampler(compute.SamplerOptions{
+		Normalized: option(given, "normalized", c.boolean, false),
+		Addressing: option(given, "addressing", c.text, "clampToEdge"),
+		Filter:     option(given, "filter", c.text, "nearest"),
+	})
+	c.check(err)
+	return h.wrap(lazily(&h.classes.sampler, h.samplerClass), sampler)
+}
+
+func (h *Host) samplerClass() *class {
+	return newClass(h, classSpec[*compute.Sampler]{
+		name: "Sampler",
+		describe: func(s *compute.Sampler) string {
+			return fmt.Sprintf("Sampler (%s, %s, normalized: %t)", s.Filter, s.Addressing, s.Normalized)
+		},
+		properties: []property[*compute.Sampler]{
+			{"normalized", func(s *compute.Sampler) any { return s.Normalized }},
+			{"addressing", func(s *compute.Sampler) any { return s.Addressing }},
+			{"filter", func(s *compute.Sampler) any { return s.Filter }},
+		},
+	})
+}

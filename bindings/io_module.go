@@ -1,0 +1,5 @@
+package bindings
+
+import "github.com/dop251/goja"
+
+func (h *Host) ioModule() *goja.Object { return h.define(h.rt.NewObject(), functions{}) }

@@ -1,0 +1,93 @@
+package bindings
+
+import (
+	"errors"
+
+	"github.com/dop251/goja"
+
+	"kiln/internal/compute"
+	"kiln/internal/driver"
+	"kiln/lws"
+)
+
+func (h *Host) wrapKernel(k *compute.Kernel) *goja.Object {
+	return h.wrapCallable(lazily(&h.classes.kernel, h.kernelClass), k, func(js goja.FunctionCall) goja.Value {
+		launch := h.bind(k, js.Arguments)
+		err := launch.Launch()
+		launch.Done()
+		h.throw(err)
+		return goja.Undefined()
+	})
+}
+
+// bind reads a range followed by the kernel's arguments.
+func (h *Host) bind(k *compute.Kernel, values []goja.Value) *compute.Call {
+	if len(values) != 1+len(k.Params) {
+		h.throw(typeError{k.ArgumentCountError(len(values) - 1)})
+	}
+	launch := k.NewCall()
+	launch.Range = call{host: h, name: k.Name}.launchRange(values[0])
+	for i, value := range values[1:] {
+		h.setArgument(launch, i, value)
+	}
+	return launch
+}
+
+func (h *Host) setArgument(launch *compute.Call, index int, v goja.Value) {
+	p := &launch.Kernel.Params[index]
+	err := compute.ErrWrongKind
+	if p.Class == driver.ByValue && p.Elem != nil {
+		err = h.encode(launch.Value(index), p.Elem, v)
+	} else if w := plainWrapper(v); w != nil {
+		err = launch.Set(index, w.value)
+	} else if goja.IsNull(v) {
+		err = launch.Set(index, nil)
+	}
+	if err == nil {
+		return
+	}
+	if errors.Is(err, compute.ErrWrongKind) {
+		err = typeErrorf("it takes %s, not %s", p.Wants(), h.kindOf(v))
+	}
+	h.throw(launch.Kernel.ArgumentError(index, err))
+}
+
+func (h *Host) kernelClass() *class {
+	return newClass(h, classSpec[*compute.Kernel]{
+		name: "Kernel", describe: describeKernel,
+		properties: []property[*compute.Kernel]{
+			{"name", func(k *compute.Kernel) any { return k.Name }},
+			{"params", func(k *compute.Kernel) any {
+				params := make([]record, len(k.Params))
+				for i, p := range k.Params {
+					params[i] = record{"name", p.Name, "type", p.ResolvedType(), "space", p.Space()}
+				}
+				return params
+			}},
+			{"maxWorkGroupSize", func(k *compute.Kernel) any { return k.Info.MaxWorkGroupSize }},
+			{"preferredWorkGroupSizeMultiple", func(k *compute.Kernel) any { return k.Info.PreferredMultiple }},
+			{"requiredWorkGroupSize", func(k *compute.Kernel) any {
+				if k.Info.RequiredSize == [3]int{} {
+					return nil
+				}
+				return k.Info.RequiredSize[:]
+			}},
+			{"localMemory", func(k *compute.Kernel) any { return k.Info.LocalMemory }},
+		},
+		methods: map[string]func(*compute.Kernel, call) goja.Value{"suggestLocalSize": h.suggestLocalSize, "tune": h.tuneKernel},
+	})
+}
+
+func (h *Host) suggestLocalSize(k *compute.Kernel, c call) goja.Value {
+	launch := h.bind(k, c.Arguments)
+	defer launch.Done()
+	choice, err := launch.Choose()
+	h.throw(err)
+	return h.toValue(choiceRecord(launch, *choice))
+}
+
+// choiceRecord is {local, source, split}.
+func choiceRecord(launch *compute.Call, choice lws.Choice) record {
+	op := compute.Op{Call: launch, Choice: choice}
+	return record{"local", op.Local(), "source", string(choice.Source), "split", choice.Split()}
+}

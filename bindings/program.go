@@ -1,0 +1,106 @@
+package bindings
+
+import (
+	"math"
+	"strings"
+
+	"github.com/dop251/goja"
+
+	"kiln/internal/clsource"
+	"kiln/internal/compute"
+	"kiln/internal/spell"
+)
+
+const maxIncludeFolders = 1024
+
+// program is a script's program, which makes each kernel's function at first use.
+type program struct {
+	*compute.Program
+	functions map[string]goja.Value
+}
+
+func (h *Host) compile(d *compute.Device, c call) goja.Value {
+	c.atMost(2, "source, options?")
+	request := c.buildRequest(c.options(c.Argument(1), buildOptions...))
+	request.Text = c.text("the source", c.Argument(0))
+	return c.build(d, request)
+}
+
+func (h *Host) load(d *compute.Device, c call) goja.Value {
+	c.atMost(2, "path, options?")
+	request := c.buildRequest(c.options(c.Argument(1), buildOptions...))
+	request.Path = h.resolvePath(c.text("the path", c.Argument(0)))
+	return c.build(d, request)
+}
+
+func (c call) build(d *compute.Device, request clsource.Request) goja.Value {
+	built, err := d.Compile(request)
+	c.check(err)
+	return c.host.wrap(lazily(&c.host.classes.program, c.host.programClass), &program{built, map[string]goja.Value{}})
+}
+
+var buildOptions = []string{"defines", "include", "options"}
+
+// buildRequest reads buildOptions. The caller adds Text or Path.
+func (c call) buildRequest(given options) clsource.Request {
+	h := c.host
+	request := clsource.Request{Dir: h.resolvePath("."), Options: option(given, "options", c.text, ""), ReadFile: h.config.Files.ReadFile}
+	request.Script, request.Line = h.config.Caller()
+	if folders := given["include"]; goja.IsString(folders) {
+		request.Include = []string{h.resolvePath(folders.String())}
+	} else if folders != nil {
+		for _, folder := range c.list("include", folders, maxIncludeFolders) {
+			request.Include = append(request.Include, h.resolvePath(c.text("each folder in include", folder)))
+		}
+	}
+	if given["defines"] != nil {
+		names, values := c.fields("defines", given["defines"])
+		for i, name := range names {
+			request.Defines = append(request.Defines, clsource.Define{Name: name, Value: c.defineText(name, values[i])})
+		}
+	}
+	return request
+}
+
+// defineText spells a macro's value in OpenCL C.
+func (c call) defineText(name string, v goja.Value) string {
+	switch {
+	case goja.IsString(v):
+		return v.String()
+	case goja.IsBigInt(v) && bigIntOf(v).IsInt64():
+		return v.String() + "L"
+	case goja.IsBigInt(v) && bigIntOf(v).IsUint64():
+		return v.String() + "UL"
+	case goja.IsNaN(v):
+		return "NAN"
+	case goja.IsInfinity(v):
+		return strings.ToUpper(v.String())
+	case goja.IsNumber(v) && math.Abs(v.ToFloat()) >= 1<<63 && !strings.Contains(v.String(), "e"):
+		return v.String() + ".0"
+	case goja.IsNumber(v):
+		return v.String()
+	}
+	c.expect(isBoolean(v), "define "+name, "a number, a string, true or false", v)
+	return v.ToNumber().String()
+}
+
+func (h *Host) programClass() *class {
+	class := newClass(h, classSpec[*program]{name: "Program", describe: describeProgram})
+	class.keys = func(value any) []string { return value.(*program).KernelNames() }
+	class.get = func(value any, name string) goja.Value {
+		p := value.(*program)
+		if function := p.functions[name]; function != nil {
+			return function
+		}
+		if kernel := p.Kernel(name); kernel != nil {
+			p.functions[name] = h.wrapKernel(kernel)
+			return p.functions[name]
+		}
+		// await and JSON.stringify look for these two on any object.
+		if name != "then" && name != "toJSON" && class.prototype.Get(name) == nil {
+			h.throw(spell.Unknown("kernel", name, p.KernelNames()))
+		}
+		return nil
+	}
+	return class
+}

@@ -1,0 +1,77 @@
+package bindings
+
+import (
+	"github.com/dop251/goja"
+
+	"kiln/internal/compute"
+)
+
+var rangeKeys = []string{"global", "local", "offset"}
+
+// launchRange reads n, [x, y], [x, y, z] or {global, local?, offset?}.
+func (c call) launchRange(v goja.Value) (r compute.Range) {
+	object := asRecord(v)
+	if object == nil {
+		r.Global, r.Dims = c.sizes("the range", v, 1)
+		return r
+	}
+	c.check(checkKeys("option", object, rangeKeys))
+	r.Global, r.Dims = c.sizes("global", object.Get("global"), 1)
+	c.setLocal(&r, object.Get("local"))
+	c.setOffset(&r, object.Get("offset"))
+	return r
+}
+
+func (c call) setLocal(r *compute.Range, v goja.Value) {
+	r.Local, r.DriverLocal = [3]int{}, false
+	switch {
+	case absent(v):
+	case goja.IsString(v):
+		c.expect(v.String() == "driver", "local", `a size or "driver"`, v)
+		r.DriverLocal = true
+	default:
+		r.Local = c.sizesFor(r, "local", v, 1)
+		if min(r.Local[0], r.Local[1], r.Local[2]) == 0 {
+			c.fail("local size %s has a 0; each size is at least 1, or leave local out for Kiln to choose", compute.FormatSize(r.Local[:r.Dims]))
+		}
+	}
+}
+
+func (c call) setOffset(r *compute.Range, v goja.Value) {
+	r.Offset = [3]int{}
+	if !absent(v) {
+		r.Offset = c.sizesFor(r, "offset", v, 0)
+	}
+}
+
+// sizesFor reads sizes for each of the range's dimensions. Further ones may be given if they change nothing.
+func (c call) sizesFor(r *compute.Range, what string, v goja.Value, rest int) [3]int {
+	sizes, dims := c.sizes(what, v, rest)
+	for dims > r.Dims && sizes[dims-1] == rest {
+		dims--
+	}
+	if dims != r.Dims {
+		c.fail("%s has %d dimensions, but global has %d", what, dims, r.Dims)
+	}
+	return sizes
+}
+
+// sizes reads a number or an array of up to three, padded with rest.
+func (c call) sizes(what string, v goja.Value, rest int) (sizes [3]int, dims int) {
+	sizes = [3]int{rest, rest, rest}
+	if size, isCount := toCount(v); isCount {
+		sizes[0] = size
+		return sizes, 1
+	}
+	list, dims := asList(v)
+	c.expect(dims >= 1 && dims <= len(sizes), what, "a whole number from 0 up, or an array of 1 to 3 of them", v)
+	for i := range dims {
+		item := itemOf(list, i)
+		size, isCount := toCount(item)
+		if !isCount {
+			c.count("each size in "+what, item)
+		}
+		sizes[i] = size
+	}
+	return sizes, dims
+}

@@ -1,0 +1,93 @@
+package bindings
+
+import (
+	"errors"
+	"reflect"
+
+	"github.com/dop251/goja"
+
+	"kiln/internal/cltype"
+)
+
+var typedArrayNames = [...]string{
+	cltype.Char: "Int8Array", cltype.UChar: "Uint8Array", cltype.Short: "Int16Array", cltype.UShort: "Uint16Array",
+	cltype.Int: "Int32Array", cltype.UInt: "Uint32Array", cltype.Long: "BigInt64Array", cltype.ULong: "BigUint64Array",
+	cltype.Half: "Float16Array", cltype.Float: "Float32Array", cltype.Double: "Float64Array",
+}
+
+var scalarsByKind = [reflect.UnsafePointer + 1]cltype.Scalar{
+	reflect.Int8: cltype.Char, reflect.Uint8: cltype.UChar, reflect.Int16: cltype.Short, reflect.Uint16: cltype.UShort,
+	reflect.Int32: cltype.Int, reflect.Uint32: cltype.UInt, reflect.Int64: cltype.Long, reflect.Uint64: cltype.ULong,
+	reflect.Float32: cltype.Float, reflect.Float64: cltype.Double,
+}
+
+var arrayBufferType = reflect.TypeFor[goja.ArrayBuffer]()
+
+var errDetached = errors.New("the array's memory has been detached")
+
+// typedArrayScalar returns the element type of a typed array, and None for any other object.
+func typedArrayScalar(object *goja.Object) cltype.Scalar {
+	exported := object.ExportType()
+	if exported == nil || exported.Kind() != reflect.Slice || object.ClassName() == "Array" {
+		return cltype.None
+	}
+	scalar := scalarsByKind[exported.Elem().Kind()]
+	// goja exports a Float16Array as its bits.
+	if scalar == cltype.UShort && hasTag(object, typedArrayNames[cltype.Half]) {
+		return cltype.Half
+	}
+	return scalar
+}
+
+func hasTag(object *goja.Object, name string) bool {
+	tag := object.GetSymbol(goja.SymToStringTag)
+	return goja.IsString(tag) && tag.String() == name
+}
+
+// memoryOf returns the memory of a typed array with its element type, or that of an
+// ArrayBuffer or DataView with None. ok is false for any other value. Nothing is copied.
+func (h *Host) memoryOf(v goja.Value) (data []byte, scalar cltype.Scalar, ok bool, err error) {
+	object, isObject := v.(*goja.Object)
+	if !isObject || isProxy(object) {
+		return nil, cltype.None, false, nil
+	}
+	if object.ExportType() == arrayBufferType {
+		buffer := object.Export().(goja.ArrayBuffer)
+		if buffer.Detached() {
+			err = errDetached
+		}
+		return buffer.Bytes(), cltype.None, true, err
+	}
+	if scalar = typedArrayScalar(object); scalar == cltype.None && !hasTag(object, "DataView") {
+		return nil, cltype.None, false, nil
+	}
+	data, err = h.viewedBytes(object)
+	return data, scalar, true, err
+}
+
+func (h *Host) viewedBytes(view *goja.Object) (data []byte, err error) {
+	// goja slices a detached array's memory without checking that it is there.
+	defer func() {
+		if failure := recover(); failure != nil {
+			if _, outOfRange := failure.(interface{ RuntimeError() }); !outOfRange {
+				panic(failure)
+			}
+			err = errDetached
+		}
+	}()
+	err = h.rt.ExportTo(view, &data)
+	return data, err
+}
+
+// newTypedArray returns a typed array over data, which it takes over.
+func (h *Host) newTypedArray(scalar cltype.Scalar, data []byte) goja.Value {
+	array, err := h.rt.New(orUndefined(h.rt.Get(typedArrayNames[scalar])), h.rt.ToValue(h.rt.NewArrayBuffer(data)))
+	h.throw(err)
+	return array
+}
+
+// hostMemory returns size zero bytes, aligned for any scalar.
+func hostMemory(size int) []byte {
+	const alignedCapacity = 16
+	return make([]byte, size, max(size, alignedCapacity))
+}

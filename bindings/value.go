@@ -1,0 +1,129 @@
+package bindings
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/big"
+	"reflect"
+	"strconv"
+
+	"github.com/dop251/goja"
+)
+
+var promiseType = reflect.TypeFor[*goja.Promise]()
+
+func absent(v goja.Value) bool { return v == nil || goja.IsUndefined(v) || goja.IsNull(v) }
+
+func isBoolean(v goja.Value) bool { return v != nil && v.ExportType() == reflect.TypeFor[bool]() }
+
+func orUndefined(v goja.Value) goja.Value {
+	if v == nil {
+		return goja.Undefined()
+	}
+	return v
+}
+
+func bigIntOf(v goja.Value) *big.Int { return v.Export().(*big.Int) }
+
+// asList returns an array or typed array and its length, or nil for anything else.
+func asList(v goja.Value) (*goja.Object, int) {
+	object, isObject := v.(*goja.Object)
+	if !isObject || object.ClassName() != "Array" && typedArrayScalar(object) == 0 {
+		return nil, 0
+	}
+	length, _ := toCount(object.Get("length"))
+	return object, length
+}
+
+func itemOf(list *goja.Object, index int) goja.Value { return orUndefined(list.GetIdx(int64(index))) }
+
+// asRecord returns an object that is no array, function or object of Kiln's, or nil.
+func asRecord(v goja.Value) *goja.Object {
+	object, isObject := v.(*goja.Object)
+	if !isObject || object.ClassName() != "Object" || object.ExportType() == wrapperType || typedArrayScalar(object) != 0 {
+		return nil
+	}
+	return object
+}
+
+// record is an object's properties in order: a name, then its value, and so on.
+type record []any
+
+// toValue makes real arrays and objects, where goja would wrap the Go value.
+func (h *Host) toValue(value any) goja.Value {
+	switch value := value.(type) {
+	case []int:
+		return arrayOf(h, value)
+	case []string:
+		return arrayOf(h, value)
+	case []record:
+		return arrayOf(h, value)
+	case record:
+		object := h.rt.NewObject()
+		for i := 0; i < len(value); i += 2 {
+			h.throw(object.DefineDataProperty(value[i].(string), h.toValue(value[i+1]), goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_TRUE))
+		}
+		return object
+	}
+	return h.rt.ToValue(value)
+}
+
+// arrayOf returns null for a nil slice.
+func arrayOf[T any](h *Host, items []T) goja.Value {
+	if items == nil {
+		return goja.Null()
+	}
+	values := make([]any, len(items))
+	for i, item := range items {
+		values[i] = h.toValue(item)
+	}
+	return h.rt.NewArray(values...)
+}
+
+// viaJSON gives a script a Go value in the form that its JSON tags describe.
+func (h *Host) viaJSON(value any) goja.Value {
+	text, err := json.Marshal(value)
+	h.throw(err)
+	parse, _ := goja.AssertFunction(h.parseJSON)
+	parsed, err := parse(goja.Undefined(), h.rt.ToValue(string(text)))
+	h.throw(err)
+	return parsed
+}
+
+func (h *Host) mismatch(what, wanted string, got goja.Value) error {
+	return typeErrorf("%s must be %s, not %s", what, wanted, h.kindOf(got))
+}
+
+// kindOf names a value for an error message.
+func (h *Host) kindOf(v goja.Value) string {
+	const longest = 40
+	object, isObject := v.(*goja.Object)
+	_, isSymbol := v.(*goja.Symbol)
+	switch {
+	case v == nil:
+		return "undefined"
+	case isSymbol:
+		return "a symbol"
+	case goja.IsString(v):
+		return fmt.Sprintf("the string %.*q", longest, v.String())
+	case goja.IsBigInt(v) && bigIntOf(v).BitLen() > 128:
+		return "a BigInt of " + strconv.Itoa(bigIntOf(v).BitLen()) + " bits"
+	case goja.IsBigInt(v):
+		return v.String() + "n"
+	case !isObject:
+		return v.String()
+	}
+	if w := h.wrapperOf(v); w != nil {
+		return "a Kiln " + w.class.name
+	}
+	if scalar := typedArrayScalar(object); scalar != 0 {
+		return "a typed array (" + typedArrayNames[scalar] + ")"
+	}
+	if list, length := asList(v); list != nil {
+		return fmt.Sprintf("an array of length %d", length)
+	}
+	if _, callable := goja.AssertFunction(v); callable {
+		return "a function"
+	}
+	return "an object"
+}

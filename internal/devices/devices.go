@@ -1,0 +1,156 @@
+// Package devices lists the machine's devices and chooses among them.
+package devices
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"kiln/internal/cache"
+	"kiln/internal/driver"
+	"kiln/internal/driver/opencl"
+)
+
+// plainPrefix on a selector asks for OpenCL itself where Kiln would use another back end.
+const plainPrefix = "opencl:"
+
+const installAdvice = `Install an OpenCL driver:
+  any CPU       sudo apt install pocl-opencl-icd
+  NVIDIA GPU    NVIDIA's driver, which includes libnvidia-opencl
+  Intel GPU     sudo apt install intel-opencl-icd
+  AMD GPU       sudo apt install mesa-opencl-icd, or ROCm`
+
+// UnavailableError means that there is no device to run on.
+type UnavailableError struct{ Reason string }
+
+func (e *UnavailableError) Error() string { return e.Reason }
+
+// ExitCode is the process's status when no device is usable.
+func (*UnavailableError) ExitCode() int { return 3 }
+
+// ProgramCache returns the store of compiled code under a cache folder.
+func ProgramCache(cacheDir string) *cache.Cache {
+	if cacheDir == "" {
+		return nil
+	}
+	return cache.Open(filepath.Join(cacheDir, "programs"))
+}
+
+// List returns every device, each on its best back end. There is at least one.
+func List(cacheDir string) ([]driver.Candidate, error) {
+	list, err := discover()
+	return preferCUDA(list, cacheDir), err
+}
+
+// Found is the device that a selector names.
+type Found struct {
+	driver.Candidate
+	// ID tells devices apart, even two of one model or two routes to one.
+	ID string
+}
+
+// Find returns the device that a selector names.
+func Find(selector, cacheDir string) (Found, error) {
+	selector, plain := strings.CutPrefix(selector, plainPrefix)
+	var list []driver.Candidate
+	if selector == "" || selector == "gpu" {
+		// An NVIDIA GPU outranks all others, so their drivers need not be loaded. discover reports any problem.
+		list, _ = opencl.DiscoverNVIDIA()
+	}
+	if len(list) == 0 {
+		var err error
+		if list, err = discover(); err != nil {
+			return Found{}, err
+		}
+	}
+	index, err := Choose(list, selector)
+	if err != nil {
+		return Found{}, err
+	}
+	chosen, earlierTwins := list[index], 0
+	for _, earlier := range list[:index] {
+		if earlier.Info.Name == chosen.Info.Name && earlier.Info.Platform == chosen.Info.Platform {
+			earlierTwins++
+		}
+	}
+	if !plain {
+		chosen = preferCUDA([]driver.Candidate{chosen}, cacheDir)[0]
+	}
+	return Found{chosen, fmt.Sprint(chosen.Info.Platform, chosen.Info.Name, earlierTwins, chosen.Info.Backend)}, nil
+}
+
+func discover() ([]driver.Candidate, error) {
+	list, err := opencl.Discover()
+	if len(list) > 0 {
+		return list, nil
+	}
+	reason := "no OpenCL device was found"
+	if vendors := os.Getenv("OCL_ICD_VENDORS"); vendors != "" {
+		reason += " (OCL_ICD_VENDORS limits the search to " + vendors + ")"
+	}
+	if err != nil {
+		reason += ": " + err.Error()
+	}
+	return nil, &UnavailableError{reason + "\n" + installAdvice}
+}
+
+// Choose returns the index of the best device that matches a selector: an index,
+// "gpu", "cpu", or part of a device or platform name. The empty selector matches all.
+func Choose(list []driver.Candidate, selector string) (int, error) {
+	selector = strings.TrimPrefix(selector, plainPrefix)
+	index, err := strconv.Atoi(selector)
+	if err == nil && index >= 0 && index < len(list) {
+		return index, nil
+	}
+	// A number of three digits or more can only be part of a name, as in "4090".
+	byName := err != nil || index >= 100
+	best := -1
+	for i := range list {
+		if byName && matches(&list[i].Info, selector) && (best < 0 || compare(&list[i].Info, &list[best].Info) > 0) {
+			best = i
+		}
+	}
+	if best >= 0 {
+		return best, nil
+	}
+	var reason strings.Builder
+	fmt.Fprintf(&reason, "no device matches %q; there are:", selector)
+	for i, candidate := range list {
+		fmt.Fprintf(&reason, "\n  %d  %s  %s (%s)", i, candidate.Info.Type, candidate.Info.Name, candidate.Info.Platform)
+	}
+	return 0, &UnavailableError{reason.String()}
+}
+
+func matches(info *driver.Info, selector string) bool {
+	selector = strings.ToLower(selector)
+	names := info.Name + "\n" + info.Platform
+	switch {
+	case selector == "gpu" || selector == "cpu":
+		return info.Type == selector
+	case info.Platform == "Portable Computing Language":
+		names += "\nPoCL"
+	}
+	return strings.Contains(strings.ToLower(names), selector)
+}
+
+// compare is positive if a makes the better default.
+func compare(a, b *driver.Info) int {
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.ComputeUnits, b.ComputeUnits))
+}
+
+func rank(info *driver.Info) int {
+	switch {
+	case info.Platform == "Oclgrind": // a simulator
+		return 0
+	case info.Type == "gpu" && strings.Contains(info.Platform, "NVIDIA"):
+		return 4
+	case info.Type == "gpu":
+		return 3
+	case info.Type == "cpu":
+		return 2
+	}
+	return 1
+}
