@@ -1,5 +1,137 @@
 package bindings
 
-import "github.com/dop251/goja"
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
 
-func (h *Host) ioModule() *goja.Object { return h.define(h.rt.NewObject(), functions{}) }
+	"github.com/dop251/goja"
+
+	"kiln/internal/cltype"
+	"kiln/internal/compute"
+	"kiln/internal/files"
+)
+
+// maxWholeFile bounds a file that is read into host memory in one piece.
+const maxWholeFile = 2 << 30
+
+func (h *Host) ioModule() *goja.Object {
+	return h.define(h.rt.NewObject(), functions{
+		"loadNpy": loadNpy, "saveNpy": saveNpy, "loadNpz": loadNpz, "saveNpz": saveNpz,
+		"loadImage": loadImage, "saveImage": saveImage,
+		"readText": readText, "writeText": writeText, "readBytes": readBytes, "writeBytes": writeBytes,
+	})
+}
+
+func readText(c call) goja.Value {
+	c.atMost(1, "path")
+	text, err := files.Text(c.readWhole(c.path()))
+	c.check(err)
+	return c.host.rt.ToValue(text)
+}
+
+func readBytes(c call) goja.Value {
+	c.atMost(1, "path")
+	return c.host.newTypedArray(cltype.UChar, c.readWhole(c.path()))
+}
+
+func writeText(c call) goja.Value {
+	c.atMost(2, "path, text")
+	return c.saveBytes(c.path(), []byte(c.text("the text", c.Argument(1))))
+}
+
+func writeBytes(c call) goja.Value {
+	c.atMost(2, "path, data")
+	path := c.path()
+	if b, isBuffer := as[*compute.Buffer](c.Argument(1)); isBuffer {
+		return c.saveBytes(path, c.bufferBytes(b))
+	}
+	data, _, isMemory, err := c.host.memoryOf(c.Argument(1))
+	c.check(err)
+	c.expect(isMemory, "the data", "a typed array, an ArrayBuffer or a buffer", c.Argument(1))
+	return c.saveBytes(path, data)
+}
+
+// path reads the first argument as a file's absolute path.
+func (c call) path() string {
+	path := c.text("the path", c.Argument(0))
+	c.expect(path != "", "the path", "the name of a file", c.Argument(0))
+	return c.host.resolvePath(path)
+}
+
+// checkFile is check for an error about a file, which it names.
+func (c call) checkFile(path string, err error) {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
+	}
+	if _, faulted := errors.AsType[*compute.FaultError](err); err != nil && !faulted && !errors.Is(err, files.ErrDenied) {
+		err = fmt.Errorf("%s: %w", path, err)
+	}
+	c.check(err)
+}
+
+// withFile opens a file for use. Its size is -1 if it is a pipe or a device.
+func (h *Host) withFile(path string, use func(file fs.File, size int64) error) error {
+	file, err := h.config.Files.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	switch info, err := file.Stat(); {
+	case err != nil:
+		return err
+	case info.Mode().IsRegular():
+		return use(file, info.Size())
+	}
+	return use(file, -1)
+}
+
+// readFile returns a file's bytes, and refuses to read more than limit.
+func (h *Host) readFile(path string, limit int64) ([]byte, error) {
+	var data bytes.Buffer
+	err := h.withFile(path, func(file fs.File, size int64) (err error) {
+		if size <= limit {
+			data.Grow(int(size) + bytes.MinRead + 1)
+			size, err = data.ReadFrom(io.LimitReader(file, limit+1))
+		}
+		if size > limit {
+			return &fs.PathError{Op: "read", Path: path, Err: fmt.Errorf("the file is past the limit of %d MiB", limit>>20)}
+		}
+		return err
+	})
+	return data.Bytes(), err
+}
+
+func (c call) readWhole(path string) []byte {
+	data, err := c.host.readFile(path, maxWholeFile)
+	c.checkFile(path, err)
+	return data
+}
+
+// save replaces a file with what write produces, or leaves it as it was.
+func (c call) save(path string, write func(io.Writer) error) goja.Value {
+	c.checkFile(path, c.host.config.Files.WriteAtomic(path, write))
+	return goja.Undefined()
+}
+
+func (c call) saveBytes(path string, data []byte) goja.Value {
+	return c.save(path, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
+
+func (c call) bufferBytes(b *compute.Buffer) []byte {
+	c.check(b.UsableOn(b.Device()))
+	data := hostMemory(b.Bytes())
+	c.check(b.Read(data, 0))
+	return data
+}
+
+func (c call) imageBytes(m *compute.Image) []byte {
+	data := hostMemory(m.Bytes())
+	c.check(m.Read(data))
+	return data
+}

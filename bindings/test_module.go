@@ -1,5 +1,85 @@
 package bindings
 
-import "github.com/dop251/goja"
+import (
+	"fmt"
+	"math"
+	"slices"
 
-func (h *Host) testModule() *goja.Object { return h.define(h.rt.NewObject(), functions{}) }
+	"github.com/dop251/goja"
+
+	"kiln/internal/compare"
+	"kiln/internal/inspect"
+)
+
+// testModule is the half of kiln/test that compares numbers, and through which `kiln test` finds the tests.
+func (h *Host) testModule() *goja.Object {
+	tests, driven := h.rt.NewArray(), false
+	inspector := inspect.New(h.rt, h.Describe)
+	module := h.define(h.rt.NewObject(), functions{
+		"drive": func(call) goja.Value {
+			driven = true
+			return tests
+		},
+		"isDriven": func(call) goja.Value { return h.rt.ToValue(driven) },
+		"show":     func(c call) goja.Value { return h.rt.ToValue(inspector.Inspect(c.Argument(0), false)) },
+		"sync": func(call) goja.Value {
+			h.throw(h.Sync())
+			return goja.Undefined()
+		},
+		// These two are named for the errors that they throw.
+		"assertEqual": func(c call) goja.Value { return c.differences(compare.Tolerance{EqualNaN: true}, false) },
+		"assertClose": func(c call) goja.Value { return c.differences(c.tolerance(c.Argument(2)), true) },
+	})
+	h.throw(module.Set("tests", tests))
+	return module
+}
+
+func (c call) tolerance(v goja.Value) compare.Tolerance {
+	given := c.options(v, "rtol", "atol", "equalNaN", "message")
+	bound := func(what string, v goja.Value) float64 {
+		number := c.number(what, v)
+		c.expect(number >= 0 && !math.IsInf(number, 0), what, "finite and not negative", v)
+		return number
+	}
+	return compare.Tolerance{
+		Relative: option(given, "rtol", bound, compare.Default.Relative),
+		Absolute: option(given, "atol", bound, compare.Default.Absolute),
+		EqualNaN: option(given, "equalNaN", c.boolean, false),
+	}
+}
+
+// differences compares the first two arguments. It returns how they differ, ""
+// if they do not, and undefined unless both are numbers or arrays of them.
+// With spread, one expected number stands for an array of it.
+func (c call) differences(tolerance compare.Tolerance, spread bool) goja.Value {
+	actual, ok := c.numbers(c.Argument(0))
+	if !ok {
+		return goja.Undefined()
+	}
+	expected, ok := c.numbers(c.Argument(1))
+	if !ok || actual.single != expected.single && (actual.single || !spread) {
+		return goja.Undefined()
+	}
+	if expected.single && actual.Len() > 0 {
+		expected.Data = slices.Repeat(expected.Data, actual.Len())
+	}
+	actual, expected = actual.withoutPadding(expected), expected.withoutPadding(actual)
+	return c.host.rt.ToValue(describeDifferences(actual, expected, tolerance))
+}
+
+func describeDifferences(actual, expected numbers, tolerance compare.Tolerance) string {
+	if actual.Len() != expected.Len() {
+		return fmt.Sprintf("got %d values, expected %d", actual.Len(), expected.Len())
+	}
+	if len(actual.shape) > 1 && len(actual.shape) == len(expected.shape) && !slices.Equal(actual.shape, expected.shape) {
+		return fmt.Sprintf("got shape %v, expected %v", actual.shape, expected.shape)
+	}
+	result := compare.Compare(actual.Values, expected.Values, tolerance)
+	switch {
+	case result.Mismatches == 0:
+		return ""
+	case actual.single:
+		return compare.ReportOne(actual.Values, expected.Values, tolerance)
+	}
+	return result.Report(actual.Values, expected.Values, tolerance, actual.shape)
+}

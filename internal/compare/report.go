@@ -11,25 +11,39 @@ import (
 
 // Report words a result that has mismatches. With a shape of several dimensions, it also gives their coordinates.
 func (r Result) Report(actual, expected Values, tolerance Tolerance, shape []int) string {
-	heading := fmt.Sprintf("%d of %d values differ", r.Mismatches, actual.Len())
+	verb := "differ"
 	if r.Mismatches == 1 {
-		heading += "s"
-	}
-	if tolerance.Relative != 0 || tolerance.Absolute != 0 {
-		heading += fmt.Sprintf(" (rtol %g, atol %g)", tolerance.Relative, tolerance.Absolute)
+		verb = "differs"
 	}
 	describe := func(index int) string {
-		got, want := actual.format(index, false), expected.format(index, false)
-		if got == want {
-			got, want = actual.format(index, true), expected.format(index, true)
-		}
-		return fmt.Sprintf("index %d%s: got %s, expected %s", index, coordinates(index, shape), got, want)
+		return fmt.Sprintf("index %d%s: %s", index, coordinates(index, shape), contrast(actual, expected, index))
 	}
 	worst := describe(r.Worst)
 	if !math.IsInf(r.Difference, 0) {
 		worst += fmt.Sprintf(", off by %.3g", r.Difference)
 	}
-	return fmt.Sprintf("%s\n  first at %s\n  worst at %s", heading, describe(r.First), worst)
+	return fmt.Sprintf("%d of %d values %s%s\n  first at %s\n  worst at %s",
+		r.Mismatches, actual.Len(), verb, tolerance.note(), describe(r.First), worst)
+}
+
+// ReportOne words the mismatch of two lone values.
+func ReportOne(actual, expected Values, tolerance Tolerance) string {
+	return contrast(actual, expected, 0) + tolerance.note()
+}
+
+func (t Tolerance) note() string {
+	if t.Relative == 0 && t.Absolute == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" (rtol %g, atol %g)", t.Relative, t.Absolute)
+}
+
+func contrast(actual, expected Values, index int) string {
+	got, want := actual.format(index, false), expected.format(index, false)
+	if got == want {
+		got, want = actual.format(index, true), expected.format(index, true)
+	}
+	return fmt.Sprintf("got %s, expected %s", got, want)
 }
 
 // format spells a value in the fewest digits that tell it from its neighbours in its own type, or in a double.

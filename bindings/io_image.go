@@ -1,0 +1,88 @@
+package bindings
+
+import (
+	"io"
+
+	"github.com/dop251/goja"
+
+	"kiln/internal/cltype"
+	"kiln/internal/compute"
+	"kiln/internal/imageio"
+)
+
+func loadImage(c call) goja.Value {
+	c.atMost(2, "path, options?")
+	path, given := c.path(), c.options(c.Argument(1), "type", "image", "device")
+	wanted, asImage := option(given, "type", c.elementType, nil), option(given, "image", c.boolean, false)
+	if asImage && wanted != nil && (wanted.Lanes == 3 || wanted.Scalar == cltype.Double) {
+		c.fail("an image has 1 or 4 channels of uchar, ushort, half or float, not %s", wanted.Name)
+	}
+	d := c.device("device", given["device"])
+	pixels, t, err := imageio.Decode(c.readWhole(path), wanted)
+	c.checkFile(path, err)
+	if !asImage {
+		return c.returnBuffer(d.BufferFrom(t, pixels.Data, pixels.Height, pixels.Width))
+	}
+	m, err := d.NewImage(compute.ImageFormat{
+		Width: pixels.Width, Height: pixels.Height,
+		Order: map[int]string{1: "r", 4: "rgba"}[t.Lanes],
+		ChannelType: map[cltype.Scalar]string{
+			cltype.UChar: "unorm8", cltype.UShort: "unorm16", cltype.Half: "half", cltype.Float: "float",
+		}[t.Scalar],
+	})
+	c.checkFile(path, err)
+	c.check(d.Unrecorded(func() error { return m.Write(pixels.Data) }))
+	return c.host.wrapImage(m)
+}
+
+func saveImage(c call) goja.Value {
+	c.atMost(3, "path, picture, options?")
+	path, given := c.path(), c.options(c.Argument(2), "colormap", "range", "quality")
+	style := imageio.Style{
+		Quality:  option(given, "quality", c.count, imageio.DefaultQuality),
+		Colormap: option(given, "colormap", c.text, ""),
+	}
+	if given["range"] != nil {
+		_, length := asList(given["range"])
+		c.expect(length == 2, "range", "[low, high]", given["range"])
+		ends := c.list("range", given["range"], 2)
+		style.Range = &[2]float64{c.number("each end of range", ends[0]), c.number("each end of range", ends[1])}
+	}
+	var pixels imageio.Pixels
+	if m, isImage := as[*compute.Image](c.Argument(1)); isImage {
+		pixels = c.imagePixels(m)
+	} else {
+		pixels = c.bufferPixels(c.buffer("the picture, unless it is an image,", c.Argument(1)))
+	}
+	return c.save(path, func(w io.Writer) error { return imageio.Encode(w, path, pixels, style) })
+}
+
+func (c call) imagePixels(m *compute.Image) imageio.Pixels {
+	if m.Depth > 1 {
+		c.fail("a 3D image is not a picture; copy it to a buffer and save a slice of that")
+	}
+	order := m.Order
+	switch {
+	case m.Channels == 1:
+		order = "l"
+	case order == "ra":
+		order = "la"
+	}
+	return imageio.Pixels{Width: m.Width, Height: m.Height, Scalar: m.Scalar, Order: order, Data: c.imageBytes(m)}
+}
+
+func (c call) bufferPixels(b *compute.Buffer) imageio.Pixels {
+	var order string
+	switch {
+	case len(b.Shape) == 2:
+		order = imageio.OrderOf(b.Type)
+	case len(b.Shape) == 3 && b.Type.Lanes == 1:
+		order = map[int]string{1: "l", 2: "la", 3: "rgb", 4: "rgba"}[b.Shape[2]]
+	}
+	if order == "" {
+		c.fail("a picture is [height, width] of a scalar or of a vector of 3 or 4, or [height, width, channels]; "+
+			"this is %v of %s (see reshape)", b.Shape, b.Type.Name)
+	}
+	c.check(imageio.CheckSize(b.Shape[1], b.Shape[0]))
+	return imageio.Pixels{Width: b.Shape[1], Height: b.Shape[0], Scalar: b.Type.Scalar, Order: order, Data: c.bufferBytes(b)}
+}
