@@ -9,28 +9,27 @@
 
 static pthread_mutex_t serial_lock = PTHREAD_MUTEX_INITIALIZER;
 
-void kiln_enter(bool serial) {
+__thread kiln_frame *kiln_current;
+
+void kiln_enter(kiln_frame *frame, bool serial) {
   if (serial) pthread_mutex_lock(&serial_lock);
-  kiln_activity = KILN_IN_DRIVER;
+  kiln_current = frame;
 }
 
 void kiln_leave(bool serial) {
-  kiln_activity = KILN_ELSEWHERE;
+  kiln_current = NULL;
   if (serial) pthread_mutex_unlock(&serial_lock);
 }
 
-static uintptr_t invoke(const kiln_invocation *call, int activity) {
+static uintptr_t invoke(const kiln_invocation *call, bool compiling) {
   typedef uintptr_t word;
-  typedef word function(word, word, word, word, word, word, word, word, word, word, word, word);
+  word (*function)(word, word, word, word, word, word, word, word, word, word, word, word) = (void *)call->function;
   const word *a = call->args;
-  kiln_enter(call->serial);
-  kiln_activity = activity;
-  word result = ((function *)call->function)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11]);
-  kiln_leave(call->serial);
-  return result;
+  KILN_RETURN_GUARDED(call->serial, compiling,
+                      function(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11]), KILN_CRASHED);
 }
 
-uintptr_t kiln_call(const kiln_invocation *call) { return invoke(call, KILN_IN_DRIVER); }
+uintptr_t kiln_call(const kiln_invocation *call) { return invoke(call, false); }
 
 // Gives this thread its own descriptor table, in which standard error leads
 // nowhere. The rest of the process keeps the real one.
@@ -45,14 +44,14 @@ static void silence_thread(void) {
 
 static void *compile_quietly(void *call) {
   silence_thread();
-  return (void *)invoke(call, KILN_IN_COMPILER);
+  return (void *)invoke(call, true);
 }
 
 // Clang prints "1 error generated." beside the log that it returns; quiet hides that.
 uintptr_t kiln_call_compiler(const kiln_invocation *call, bool quiet) {
   pthread_t thread;
   if (!quiet || pthread_create(&thread, NULL, compile_quietly, (void *)call) != 0) {
-    return invoke(call, KILN_IN_COMPILER);
+    return invoke(call, true);
   }
   void *result;
   pthread_join(thread, &result);

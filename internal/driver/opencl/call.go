@@ -56,7 +56,7 @@ func (f *function) call(args ...uintptr) error {
 //
 //go:uintptrescapes
 func (f *function) create(args ...uintptr) (handle, error) {
-	var status int32
+	status := int32(C.KILN_CRASHED) // unless the call lives to set it
 	object := f.rawWithLast(args, uintptr(unsafe.Pointer(&status)))
 	return object, check(f.name, status)
 }

@@ -55,7 +55,7 @@ var catchCrashes = sync.OnceValue(func() error {
 				return
 			}
 			if crash.reason == "" { // the driver's other threads may follow
-				crash.reason = describeCrash(unix.Signal(report.signal), uintptr(report.address), bool(report.near_stack))
+				crash.reason = describeCrash(report)
 				close(crash.happened)
 			}
 		}
@@ -64,16 +64,22 @@ var catchCrashes = sync.OnceValue(func() error {
 	return nil
 })
 
-func describeCrash(signal unix.Signal, address uintptr, nearStack bool) string {
+func describeCrash(report C.kiln_crash) string {
+	signal, address := unix.Signal(report.signal), uintptr(report.address)
 	name := unix.SignalName(signal)
-	if signal != unix.SIGSEGV && signal != unix.SIGBUS {
+	switch {
+	case bool(report.compiling):
+		return fmt.Sprintf("the driver's compiler crashed (%s)", name)
+	case signal == unix.SIGABRT:
+		return "the driver aborted (SIGABRT), as it does after a kernel has overwritten its memory"
+	case signal != unix.SIGSEGV && signal != unix.SIGBUS:
 		return fmt.Sprintf("illegal instruction (%s), which compilers put in place of undefined behaviour", name)
 	}
 	if place, ok := hostPages.locate(address); ok {
 		return fmt.Sprintf("memory access %s (%s at %#x)", place, name, address)
 	}
 	switch {
-	case nearStack:
+	case bool(report.near_stack):
 		return fmt.Sprintf("stack overflow: too much private memory, or an access outside a private array (%s at %#x)", name, address)
 	case address == 0:
 		return fmt.Sprintf("memory access through a null, misaligned or wild pointer (%s)", name)

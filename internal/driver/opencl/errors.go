@@ -1,6 +1,6 @@
 package opencl
 
-// #include "cl.h"
+// #include "glue.h"
 import "C"
 
 import (
@@ -28,8 +28,12 @@ func (e *callError) Error() string {
 }
 
 func check(call string, status int32) error {
-	if status == C.CL_SUCCESS {
+	switch status {
+	case C.CL_SUCCESS:
 		return nil
+	case C.KILN_CRASHED:
+		<-crash.happened
+		return &driver.Fault{Reason: crash.reason}
 	}
 	return &callError{call, status}
 }

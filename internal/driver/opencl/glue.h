@@ -2,6 +2,7 @@
 #ifndef KILN_GLUE_H
 #define KILN_GLUE_H
 
+#include <setjmp.h>
 #include <stdbool.h>
 
 #include "cl.h"
@@ -18,10 +19,34 @@ typedef struct {
 
 uintptr_t kiln_call(const kiln_invocation *call);
 uintptr_t kiln_call_compiler(const kiln_invocation *call, bool quiet);
-void kiln_enter(bool serial);
-void kiln_leave(bool serial);
 uintptr_t kiln_dispatch_entry(kiln_handle object, int slot);
 void kiln_flush_stdout(void);
+
+// The status of a call that crashed on its own thread.
+#define KILN_CRASHED INT32_MIN
+
+// The call into a driver that this thread is making, if any.
+typedef struct {
+  sigjmp_buf escape;
+  bool compiling;
+} kiln_frame;
+extern __thread kiln_frame *kiln_current __attribute__((tls_model("initial-exec")));
+
+void kiln_enter(kiln_frame *frame, bool serial);
+void kiln_leave(bool serial);
+
+// Returns the value of call, or that of crashed if the driver crashes in it.
+#define KILN_RETURN_GUARDED(serial, is_compiling, call, crashed) \
+  kiln_frame frame;                                              \
+  frame.compiling = is_compiling;                                \
+  if (sigsetjmp(frame.escape, 0) != 0) {                         \
+    kiln_leave(serial);                                          \
+    return crashed;                                              \
+  }                                                              \
+  kiln_enter(&frame, serial);                                    \
+  __auto_type result = call;                                     \
+  kiln_leave(serial);                                            \
+  return result
 
 // queue.c
 
@@ -68,13 +93,9 @@ int32_t kiln_update_native(uintptr_t update, kiln_handle buffer, kiln_handle tar
 
 // signals.c
 
-// What the current thread is doing, which decides whose fault a signal is.
-enum { KILN_ELSEWHERE, KILN_IN_DRIVER, KILN_IN_COMPILER };
-extern __thread int kiln_activity __attribute__((tls_model("initial-exec")));
-
 typedef struct {
   int signal;
-  bool near_stack;
+  bool near_stack, compiling;
   uintptr_t address;
 } kiln_crash;
 

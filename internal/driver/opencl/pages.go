@@ -3,8 +3,6 @@ package opencl
 import (
 	"fmt"
 	"os"
-	"strconv"
-	"strings"
 	"sync"
 	"unsafe"
 
@@ -17,6 +15,7 @@ const (
 	bufferAlignment = 128
 	guardPages      = 4
 	hugePageBytes   = 2 << 20
+	vetEvery        = 64 << 20
 	// madviseGuardInstall is MADV_GUARD_INSTALL of Linux 6.13: a guard that costs no mapping.
 	madviseGuardInstall = 102
 )
@@ -33,26 +32,16 @@ type block struct {
 // hole or an mprotect guard splits them, so with many blocks about the allocator makes neither.
 type pageAllocator struct {
 	sync.Mutex
-	live  map[*block]struct{}
-	bytes int
-	spare map[int][][]byte // emptied mappings, by length
+	live   map[*block]struct{}
+	bytes  int
+	vetted int              // what bytes may grow to before Linux is asked again
+	spare  map[int][][]byte // emptied mappings, by length
 }
 
 var hostPages pageAllocator
 
 // crowd is the number of blocks above which mappings are saved.
-var crowd = sync.OnceValue(func() int { return readLimit("/proc/sys/vm/max_map_count", 65530) / 4 })
-
-// containerMemory is the limit past which Linux would kill the process instead of refusing.
-var containerMemory = sync.OnceValue(func() int { return readLimit("/sys/fs/cgroup/memory.max", 1<<62) })
-
-func readLimit(path string, otherwise int) int {
-	text, _ := os.ReadFile(path) // a missing file is no number either
-	if limit, err := strconv.Atoi(strings.TrimSpace(string(text))); err == nil {
-		return limit
-	}
-	return otherwise
-}
+var crowd = sync.OnceValue(func() int { return readNumber("/proc/sys/vm/max_map_count", "", 65530) / 4 })
 
 func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
 
@@ -62,7 +51,10 @@ func guardBytes() int { return guardPages * os.Getpagesize() }
 func (a *pageAllocator) allocate(bytes, capacity int) (*block, error) {
 	a.Lock()
 	defer a.Unlock()
-	if bytes > min(capacity, containerMemory())-a.bytes {
+	if a.bytes+bytes > a.vetted {
+		a.vetted = min(hostCapacity(a.bytes), a.bytes+bytes+vetEvery)
+	}
+	if bytes > min(capacity, a.vetted)-a.bytes {
 		return nil, driver.ErrOutOfMemory
 	}
 	mapping, err := a.takeMapping(roundUp(bytes, os.Getpagesize()) + 2*guardBytes())
@@ -105,6 +97,7 @@ func (a *pageAllocator) free(b *block) {
 	defer a.Unlock()
 	delete(a.live, b)
 	a.bytes -= len(b.data)
+	a.vetted = min(a.vetted, a.bytes+vetEvery)
 	length := len(b.mapping)
 	if len(a.live) >= crowd() && length < hugePageBytes && unix.Madvise(b.mapping, unix.MADV_DONTNEED) == nil {
 		a.spare[length] = append(a.spare[length], b.mapping)

@@ -58,8 +58,8 @@ func TestKernelCrashesAreReported(t *testing.T) {
 		{"stack", "data[0] = deep(data, one);", "stack overflow"},
 	} {
 		t.Run(crash.name, func(t *testing.T) {
-			if crash.name == "stack" && openDevice(t).info.Platform != poclPlatform {
-				t.Skip("this driver does not put large private arrays on a stack")
+			if crash.name == "stack" && openDevice(t).info.Platform == intelPlatform {
+				t.Skip("this driver finds room for large private arrays")
 			}
 			stdout, stderr := inChild(t, func(d *Device) {
 				k := build(t, d, `
@@ -76,6 +76,22 @@ func TestKernelCrashesAreReported(t *testing.T) {
 				t.Errorf("want %q, got %q and %q", crash.want, stdout, stderr)
 			}
 		})
+	}
+}
+
+// A kernel that overwrites the driver's data makes some later call crash on the caller's thread.
+func TestCrashInsideACallIsAnError(t *testing.T) {
+	if !openDevice(t).isCPU() {
+		t.Skip("kernels do not run in this process")
+	}
+	stdout, stderr := inChild(t, func(d *Device) {
+		const unmapped = 8
+		err := d.cl.getDeviceInfo.call(d.id, 0x1002, 4, unmapped, 0) // CL_DEVICE_MAX_COMPUTE_UNITS
+		_, faulted := errors.AsType[*driver.Fault](err)
+		fmt.Println(faulted, d.CrashReason())
+	})
+	if !strings.HasPrefix(stdout, "true memory access") || stderr != "" {
+		t.Errorf("got %q and %q", stdout, stderr)
 	}
 }
 

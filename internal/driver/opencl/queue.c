@@ -22,6 +22,8 @@ typedef int32_t clUpdateMutableCommandsKHR(handle, uint32_t, const uint32_t *, c
 
 #define CL(name) ((name *)((void **)q->dispatch)[SLOT_##name])
 
+static const kiln_result crashed = {KILN_CRASHED, -1};
+
 static const void *value_of(const kiln_arg *arg, const unsigned char *values) {
   const void *value = NULL;
   if (arg->form == KILN_ARG_BYTES) value = values + arg->at;
@@ -65,19 +67,19 @@ kiln_queue kiln_make_queue(handle queue, bool serial) {
 
 kiln_result kiln_set_args(const kiln_queue *q, handle kernel, const kiln_arg *args, int count,
                           const unsigned char *values) {
-  kiln_enter(q->serial);
-  kiln_result result = set_args(q, kernel, args, count, values);
-  kiln_leave(q->serial);
+  KILN_RETURN_GUARDED(q->serial, false, set_args(q, kernel, args, count, values), crashed);
+}
+
+static kiln_result submit(const kiln_queue *q, const kiln_command *command, const kiln_arg *args, int count,
+                          const unsigned char *values) {
+  kiln_result result = set_args(q, command->kernel, args, count, values);
+  if (result.status == CL_SUCCESS) result.status = enqueue(q, command);
   return result;
 }
 
 kiln_result kiln_submit(const kiln_queue *q, const kiln_command *command, const kiln_arg *args, int count,
                         const unsigned char *values) {
-  kiln_enter(q->serial);
-  kiln_result result = set_args(q, command->kernel, args, count, values);
-  if (result.status == CL_SUCCESS) result.status = enqueue(q, command);
-  kiln_leave(q->serial);
-  return result;
+  KILN_RETURN_GUARDED(q->serial, false, submit(q, command, args, count, values), crashed);
 }
 
 static kiln_result run_loop(const kiln_queue *q, const kiln_command *commands, int count, size_t times) {
@@ -92,10 +94,7 @@ static kiln_result run_loop(const kiln_queue *q, const kiln_command *commands, i
 }
 
 kiln_result kiln_run_loop(const kiln_queue *q, const kiln_command *commands, int count, size_t times) {
-  kiln_enter(q->serial);
-  kiln_result result = run_loop(q, commands, count, times);
-  kiln_leave(q->serial);
-  return result;
+  KILN_RETURN_GUARDED(q->serial, false, run_loop(q, commands, count, times), crashed);
 }
 
 int32_t kiln_update_native(uintptr_t update, handle buffer, handle target, uint64_t fields, const kiln_command *command,
@@ -118,5 +117,6 @@ int32_t kiln_update_native(uintptr_t update, handle buffer, handle target, uint6
 
   const uint32_t dispatch_config = 0; // CL_STRUCTURE_TYPE_MUTABLE_DISPATCH_CONFIG_KHR as of 0.9.2
   const void *configs[] = {&config};
-  return ((clUpdateMutableCommandsKHR *)update)(buffer, 1, &dispatch_config, configs);
+  KILN_RETURN_GUARDED(false, false, ((clUpdateMutableCommandsKHR *)update)(buffer, 1, &dispatch_config, configs),
+                      KILN_CRASHED);
 }

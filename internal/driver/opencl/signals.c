@@ -11,8 +11,6 @@
 
 #include "glue.h"
 
-__thread int kiln_activity;
-
 enum { STANDARD_SIGNALS = 32, SIGNAL_STACK_BYTES = 128 << 10 };
 
 // A real-time signal, since LLVM may hold any of the standard ones at the moment it arrives.
@@ -77,11 +75,12 @@ static bool skip_division(ucontext_t *context) { return false; }
 #error "Kiln runs on x86-64 and 64-bit Arm Linux"
 #endif
 
-static bool is_kernel_fault(const siginfo_t *info, const ucontext_t *context) {
-  bool sent = info->si_code <= 0;
+static bool is_driver_fault(int number, const siginfo_t *info, const ucontext_t *context) {
+  bool aborted = number == SIGABRT && info->si_code == SI_TKILL && info->si_pid == getpid();
+  bool sent = info->si_code <= 0 && !aborted;
   if (sent || in_go_program(PC(context))) return false;
-  if (kiln_activity != KILN_ELSEWHERE) return kiln_activity == KILN_IN_DRIVER;
-  return context->uc_stack.ss_size != go_signal_stack_bytes; // a thread that Go did not start
+  bool go_thread = context->uc_stack.ss_size == go_signal_stack_bytes;
+  return kiln_current != NULL || !go_thread;
 }
 
 // Returning from a handler installs the signal stack that its context names.
@@ -98,27 +97,31 @@ static void on_stack_request(int number, siginfo_t *info, void *raw_context) {
   errno = saved;
 }
 
-// The kernel cannot go on and the driver's locks may be held, so the thread never returns.
-static void report_and_park(int number, const siginfo_t *info, const ucontext_t *context) {
+// A thread that called the driver gets KILN_CRASHED back. A driver's own has nowhere to go.
+static void report_and_abandon(int number, const siginfo_t *info, const ucontext_t *context) {
   const uintptr_t reach = 64 << 20;
   uintptr_t address = (uintptr_t)info->si_addr, sp = SP(context);
   bool near_stack = address + 4096 >= sp && address < sp + reach;
-  kiln_crash crash = {number, near_stack, address};
+  kiln_crash crash = {number, near_stack, kiln_current && kiln_current->compiling, address};
   if (write(crash_fd, &crash, sizeof crash) != sizeof crash) return;
-  for (;;) pause();
+  if (kiln_current == NULL) {
+    for (;;) pause();
+  }
+  pthread_sigmask(SIG_SETMASK, &context->uc_sigmask, NULL);
+  siglongjmp(kiln_current->escape, 1);
 }
 
 static void on_fault(int number, siginfo_t *info, void *context) {
-  if (is_kernel_fault(info, context)) {
+  if (is_driver_fault(number, info, context)) {
     if (number == SIGFPE && skip_division(context)) return;
-    report_and_park(number, info, context);
+    report_and_abandon(number, info, context);
   }
   previous[number].sa_sigaction(number, info, context);
 }
 
 // Called once, after kiln_repair_signals. Each crash writes a kiln_crash to report_fd.
 void kiln_catch_crashes(int report_fd) {
-  static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP};
+  static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT};
   struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
   sigfillset(&action.sa_mask);
   pthread_mutex_lock(&lock);
