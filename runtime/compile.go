@@ -149,7 +149,5 @@ func (vm *VM) buildMessage(message api.Message) *Error {
 		column := utf8.RuneCountInString(at.LineText[:min(at.Column, len(at.LineText))]) + 1
 		vm.addFrame(failure, Frame{File: path, Line: at.Line, Column: column})
 	}
-	failure.Incomplete = strings.Contains(text, "end of file") || strings.Contains(text, "to terminate multi-line comment") ||
-		text == "Unterminated string literal" && at.Line > strings.Count(vm.sources.text[path], "\n")
 	return failure
 }

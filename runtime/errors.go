@@ -56,8 +56,6 @@ type Error struct {
 	Message string  // such as "TypeError: x is not a function"
 	Stack   []Frame // the user's frames, innermost first
 	Source  string  // the line of Stack[0]
-	// Incomplete is set for a syntax error that more input could cure.
-	Incomplete bool
 
 	cause  error  // the Go error behind the exception
 	reason *Error // the exception's own cause property

@@ -21,13 +21,35 @@ import (
 // statement if that is an expression. It leaves timers and device work pending.
 func (vm *VM) Eval(ctx context.Context, code string) (Value, error) {
 	return vm.produce(ctx, func() (goja.Value, error) {
-		path := vm.virtualPath("input " + strconv.Itoa(vm.inputs+1))
-		result, err := vm.evaluate(ctx, path, code)
-		if failure, ok := errors.AsType[*Error](err); !ok || !failure.Incomplete {
-			vm.inputs++
-		}
-		return result, err
+		vm.inputs++
+		return vm.evaluate(ctx, vm.virtualPath("input "+strconv.Itoa(vm.inputs)), code)
 	})
+}
+
+// Completeness says whether more text could make code a program.
+type Completeness int
+
+// The states of a piece of code.
+const (
+	Complete   Completeness = iota // or wrong, whatever follows
+	Unfinished                     // such as in a block
+	InText                         // in a template string or a comment
+)
+
+// Classify tells a prompt whether to read another line before it calls Eval.
+func Classify(code string) Completeness {
+	failures := transform("", code+"\n").Errors
+	if len(failures) == 0 || failures[0].Location == nil {
+		return Complete
+	}
+	atEnd := failures[0].Location.Line > strings.Count(code, "\n")+1
+	switch text := failures[0].Text; {
+	case !atEnd:
+		return Complete
+	case strings.HasPrefix(text, "Unterminated") || strings.Contains(text, "multi-line comment"):
+		return InText
+	}
+	return Unfinished
 }
 
 // EvalFile is Eval for a file, from whose folder its relative paths start.

@@ -30,9 +30,13 @@ func define(object *goja.Object, name string, value any) { _ = object.Set(name, 
 
 func (vm *VM) method(object *goja.Object, name string, function func(goja.FunctionCall) goja.Value) {
 	value := vm.js.ToValue(function).ToObject(vm.js)
-	// goja would name it after the Go closure.
-	_ = value.DefineDataProperty("name", vm.js.ToValue(name), goja.FLAG_FALSE, goja.FLAG_TRUE, goja.FLAG_FALSE)
+	vm.name(value, name)
 	define(object, name, value)
+}
+
+// name replaces the name that goja gives a function, which is the Go closure's.
+func (vm *VM) name(function *goja.Object, name string) {
+	_ = function.DefineDataProperty("name", vm.js.ToValue(name), goja.FLAG_FALSE, goja.FLAG_TRUE, goja.FLAG_FALSE)
 }
 
 // installGlobals defines what is neither the console nor the event loop's, and returns the kiln object.

@@ -35,9 +35,9 @@ type Options struct {
 	// Scripts is a read-only tree that scripts find under the folder ScriptsDir,
 	// whatever Root and NoFiles say.
 	Scripts fs.FS
-	// OnRead is told the absolute path of each file on disk that a script tries to
-	// read or import. It may be called from several goroutines.
-	OnRead func(path string)
+	// OnRead and OnWrite are told the absolute path of each file on disk that a script
+	// is about to read, import or write. They may be called from several goroutines.
+	OnRead, OnWrite func(path string)
 
 	// Trace records device work for WriteTrace.
 	Trace bool
@@ -62,7 +62,7 @@ func DefaultCacheDir() string {
 }
 
 func (o *Options) access() (*files.Access, error) {
-	access := &files.Access{Off: o.NoFiles, OnRead: o.OnRead, Mounts: map[string]fs.FS{stdlibDir: stdlib.Files}}
+	access := &files.Access{Off: o.NoFiles, OnRead: o.OnRead, OnWrite: o.OnWrite, Mounts: map[string]fs.FS{stdlibDir: stdlib.Files}}
 	if o.Scripts != nil {
 		access.Mounts[ScriptsDir] = o.Scripts
 	}

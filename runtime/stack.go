@@ -46,7 +46,8 @@ func (s *sources) place(frame goja.StackFrame) Frame {
 	if _, ours := s.text[path]; ours && !strings.HasPrefix(path, stdlibDir) {
 		// Source maps count columns from 0.
 		place = Frame{File: path, Line: position.Line, Column: position.Column + 1}
-		if name := frame.FuncName(); name != "<anonymous>" {
+		// esbuild names the function around a lazily loaded file after the file.
+		if name := frame.FuncName(); name != "<anonymous>" && !strings.HasPrefix(name, scriptNamespace+":") {
 			place.Function = name
 		}
 	}

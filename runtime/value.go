@@ -90,14 +90,32 @@ func (v Value) IsUndefined() bool { return goja.IsUndefined(v.js) }
 
 // String renders the value as the REPL does, without colour.
 func (v Value) String() string {
-	var text string
-	if err := v.vm.enter(context.Background(), func() error {
-		text = v.vm.inspector.Inspect(v.js, false)
-		return nil
-	}); err != nil {
+	if v.vm == nil {
+		return "undefined"
+	}
+	text, err := v.vm.Inspect(context.Background(), v, false)
+	if err != nil {
 		return "[" + err.Error() + "]"
 	}
 	return text
+}
+
+// Members lists the names that can follow "a.b." when path is a and b, or the globals
+// when it is empty. It runs no script code, and returns nothing where it would have to.
+func (vm *VM) Members(ctx context.Context, path []string) (names []string) {
+	_ = vm.enter(ctx, func() error { // a failure leaves nothing to offer
+		object := vm.js.GlobalObject()
+		for _, name := range path {
+			member := vm.inspector.Peek(object, name)
+			if member == nil {
+				return nil
+			}
+			object = member.ToObject(vm.js)
+		}
+		names = vm.inspector.Members(object)
+		return nil
+	})
+	return names
 }
 
 // exportAs returns the Go value behind a wrapper, without exporting any other object.

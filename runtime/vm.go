@@ -13,6 +13,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/parser"
@@ -20,10 +21,14 @@ import (
 	"kiln/bindings"
 	"kiln/internal/files"
 	"kiln/internal/inspect"
+	"kiln/internal/trace"
 )
 
-// MaxCallDepth is how deeply a script's calls may nest.
-const MaxCallDepth = 10_000
+// MaxCallDepth is how deeply a script's calls may nest. Unwinding calls that pass
+// through Go takes goja a time that grows with the square of their depth.
+const MaxCallDepth = 4000
+
+const closeGrace = 500 * time.Millisecond
 
 // ErrClosed is returned by every use of a VM after Close.
 var ErrClosed = errors.New("the VM is closed")
@@ -34,6 +39,7 @@ type VM struct {
 	host      *bindings.Host
 	files     *files.Access
 	inspector *inspect.Inspector
+	trace     *trace.Recorder
 	options   Options
 	folder    string // the working folder
 
@@ -45,7 +51,9 @@ type VM struct {
 	inputs  int // how many times Eval has run
 
 	current context.Context //nolint:containedctx // that of the running call, or nil
-	closed  bool
+	// interrupted is set if the last call that failed was stopped from outside.
+	interrupted bool
+	closed      bool
 }
 
 // New makes a VM. It opens no device until a script uses one.
@@ -62,6 +70,9 @@ func New(options Options) (*VM, error) {
 	} else if vm.folder, err = os.Getwd(); err != nil {
 		return nil, err
 	}
+	if options.Trace {
+		vm.trace = trace.New()
+	}
 	vm.js.SetMaxCallStackSize(MaxCallDepth)
 	// Otherwise a comment in code passed to eval could have goja read any file.
 	vm.js.SetParserOptions(parser.WithDisableSourceMaps)
@@ -69,6 +80,8 @@ func New(options Options) (*VM, error) {
 	vm.installLoop()
 	vm.installConsole()
 	vm.installLinker()
+	vm.installEncoding()
+	vm.installGuards()
 	vm.host = bindings.New(vm.js, vm.installGlobals(), bindings.Config{
 		Device:   options.Device,
 		Replay:   options.Replay,
@@ -76,6 +89,7 @@ func New(options Options) (*VM, error) {
 		Stdout:   options.Stdout,
 		Stderr:   options.Stderr,
 		Files:    access,
+		Trace:    vm.trace,
 		Caller:   vm.caller,
 	})
 	return vm, nil
@@ -107,8 +121,8 @@ func (vm *VM) runToEnd(ctx context.Context, script entry) error {
 // work, and adds the failure of that work, if any, to the outcome. A script that
 // called kiln.exit(0) has succeeded.
 func (vm *VM) Finish(ctx context.Context, err error) error {
-	if ctx.Err() != nil && err != nil {
-		return err
+	if err != nil && vm.interrupted {
+		return err // what it was waiting for may never end
 	}
 	pending := vm.Sync(ctx)
 	if exit, ok := errors.AsType[*ExitError](err); ok && (exit.Code == 0 || pending != nil) {
@@ -134,17 +148,35 @@ func (vm *VM) Import(ctx context.Context, path string) (Value, error) {
 // Sync waits for the work on every open device.
 func (vm *VM) Sync(ctx context.Context) error { return vm.enter(ctx, vm.host.Sync) }
 
-// Close releases the VM's devices.
+// Close waits for the devices and releases them. After an interruption it waits
+// only briefly, and abandons a device on which a kernel is still running.
 func (vm *VM) Close() {
 	if vm.closed {
 		return
 	}
 	vm.closed = true
 	vm.watch.end()
+	ctx := context.Background()
+	if vm.interrupted {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, closeGrace)
+		defer cancel()
+	}
+	vm.host.SetContext(ctx)
 	vm.host.Close()
 	if vm.files.Root != nil {
 		_ = vm.files.Root.Close() // a folder opened for reading has nothing to flush
 	}
+}
+
+// WriteTrace writes the timeline that Options.Trace asks for, in the Trace Event
+// format. It may be called from any goroutine.
+func (vm *VM) WriteTrace(w io.Writer) error {
+	if vm.trace == nil {
+		return errors.New("the VM was made without Options.Trace")
+	}
+	_, err := vm.trace.WriteTo(w)
+	return err
 }
 
 // Host returns the bindings, for commands built on the VM.
@@ -209,12 +241,14 @@ func (vm *VM) leave(ctx context.Context, err error) error {
 	vm.js.ClearInterrupt()
 	err = vm.explain(err)
 	vm.loop.forgetFailures()
-	if _, exited := errors.AsType[*ExitError](err); exited {
-		vm.loop.clearTimers()
-	}
 	// A script may have caught the error of a wait that the context cut short.
 	if cause := context.Cause(ctx); cause != nil && !errors.Is(err, cause) {
-		return cause
+		err = cause
+	}
+	_, exited := errors.AsType[*ExitError](err)
+	vm.interrupted = !exited && (ctx.Err() != nil || ExitCode(err) == ExitTimeLimit || ExitCode(err) == ExitInterrupt)
+	if exited {
+		vm.loop.clearTimers()
 	}
 	return err
 }
@@ -237,6 +271,15 @@ func (vm *VM) absolute(path string) string {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(vm.folder, path)
+}
+
+// Inspect renders a value as the REPL does.
+func (vm *VM) Inspect(ctx context.Context, value Value, color bool) (text string, err error) {
+	err = vm.enter(ctx, func() error {
+		text = vm.inspector.Inspect(value.js, color)
+		return nil
+	})
+	return text, err
 }
 
 // describe renders the objects that the inspector cannot.

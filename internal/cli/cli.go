@@ -2,16 +2,16 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"time"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"kiln/internal/spell"
 	"kiln/runtime"
 	"kiln/scripts"
 )
@@ -20,17 +20,22 @@ import (
 type app struct {
 	args           []string
 	device, replay string
-	timeout        time.Duration
+	cacheDir       string
+	timeout        timeLimit
 	trace          string
 	check, watch   bool
 
 	// started is set once the command line has been accepted. An error before that is one of usage.
 	started bool
+	// notice, in a child process, tells the parent of a file.
+	notice     func(mark byte, path string)
+	interrupts chan os.Signal
+	supervisor
 }
 
 // Main runs a command line and returns its exit code.
 func Main(args []string) int {
-	a := &app{args: args}
+	a := &app{args: args, cacheDir: runtime.DefaultCacheDir(), interrupts: make(chan os.Signal, 1)}
 	root := a.rootCommand()
 	root.SetArgs(args)
 	command, err := root.ExecuteC()
@@ -40,13 +45,17 @@ func Main(args []string) int {
 	if !a.started {
 		err = usageError("%w\nRun '%s --help' for usage.", err, command.CommandPath())
 	}
-	report(os.Stderr, err)
+	if a.reported.CompareAndSwap(false, true) {
+		report(os.Stderr, err)
+	} else {
+		select {} // stop is ending the process
+	}
 	return runtime.ExitCode(err)
 }
 
 // report prints an error. A script's error speaks for itself, and a bare exit code is silent.
 func report(to io.Writer, err error) {
-	if _, quiet := errors.AsType[*runtime.ExitError](err); quiet {
+	if exit, ok := errors.AsType[*runtime.ExitError](err); err == nil || ok && err.Error() == exit.Error() {
 		return
 	}
 	if _, fromScript := errors.AsType[*runtime.Error](err); fromScript {
@@ -74,23 +83,33 @@ func (a *app) rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	})
 	root.SetVersionTemplate("kiln {{.Version}}\n")
-	root.PersistentPreRun = func(*cobra.Command, []string) { a.started = true }
+	modes := []string{"loop", "native", "graph"}
+	root.PersistentPreRunE = func(*cobra.Command, []string) error {
+		if a.replay != "" && !slices.Contains(modes, a.replay) {
+			return spell.Unknown("replay mode", a.replay, modes)
+		}
+		a.started = true
+		return nil
+	}
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.device, "device", os.Getenv("KILN_DEVICE"), "an index, gpu, cpu, or part of a device or platform name (KILN_DEVICE)")
 	flags.StringVar(&a.replay, "replay", os.Getenv("KILN_REPLAY"), "replay mode: loop, native or graph (KILN_REPLAY)")
+	// These fail only for a flag that does not exist.
+	_ = root.RegisterFlagCompletionFunc("device", a.completeDevice)
+	_ = root.RegisterFlagCompletionFunc("replay", cobra.FixedCompletions(modes, cobra.ShellCompDirectiveNoFileComp))
 	root.AddCommand(
 		a.scriptCommand(&cobra.Command{Use: "run FILE [ARGS]", Short: "Run a JavaScript or TypeScript file"}),
-		a.testCommand(), a.benchCommand(), a.tuningCommand(),
+		a.testCommand(), a.benchCommand(), a.tuningCommand(), a.devicesCommand(), typesCommand(),
 	)
 	return root
 }
 
 // options returns the VM options that the flags and the environment ask for.
 func (a *app) options(args []string) runtime.Options {
-	return runtime.Options{
+	options := runtime.Options{
 		Device:   a.device,
 		Replay:   a.replay,
-		CacheDir: runtime.DefaultCacheDir(),
+		CacheDir: a.cacheDir,
 		Args:     args,
 		Env:      os.Environ(),
 		Stdin:    os.Stdin,
@@ -100,6 +119,11 @@ func (a *app) options(args []string) runtime.Options {
 		Scripts:  scripts.Files,
 		Trace:    a.trace != "",
 	}
+	if a.notice != nil {
+		options.OnRead = func(path string) { a.notice(readMark, path) }
+		options.OnWrite = func(path string) { a.notice(writeMark, path) }
+	}
+	return options
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
@@ -107,20 +131,4 @@ func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 // colorful reports whether what is written to file may be styled.
 func colorful(file *os.File) bool {
 	return isTerminal(file) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-}
-
-// withVM gives work a new VM whose scripts see args, then waits for the device
-// work that is left. A built-in script's path is runtime.ScriptsDir + "/bench/NAME.js".
-func (a *app) withVM(args []string, work func(context.Context, *runtime.VM) error) error {
-	vm, err := runtime.New(a.options(args))
-	if err != nil {
-		return err
-	}
-	// A context that cannot end makes waits cheaper. Signals and --timeout end the process instead.
-	ctx := context.Background()
-	err = vm.Finish(ctx, work(ctx, vm))
-	if runtime.ExitCode(err) != runtime.ExitFault {
-		vm.Close()
-	}
-	return err
 }

@@ -2,47 +2,71 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"io"
+	"io/fs"
 	"os"
+	"os/signal"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"kiln/internal/files"
+	"kiln/internal/repl"
+	"kiln/internal/spell"
 	"kiln/runtime"
 )
 
-// scriptCommand makes a command run a file, the code after -e, or standard input.
+// scriptCommand makes a command run a file, the code after -e, standard input or the REPL.
 func (a *app) scriptCommand(command *cobra.Command) *cobra.Command {
 	code := command.Flags().StringP("eval", "e", "", "run `CODE` in place of a file")
 	command.Flags().SetInterspersed(false) // what follows the file is the script's
-	command.Args = cobra.ArbitraryArgs
+	command.Args = func(command *cobra.Command, args []string) error {
+		if command.Flags().Changed("eval") {
+			return nil
+		}
+		return a.checkScript(command, args)
+	}
 	command.RunE = a.supervised(command, func(command *cobra.Command, args []string) error {
 		switch {
 		case command.Flags().Changed("eval"):
 			return a.runText("eval", *code, args)
-		case len(args) > 0 && args[0] == "-":
+		case len(args) == 0 && isTerminal(os.Stdin):
+			return a.runREPL()
+		case len(args) == 0:
+			return a.runInput(nil)
+		case args[0] == "-":
 			return a.runInput(args[1:])
-		case len(args) > 0:
-			return a.runFile(args[0], args[1:])
-		case command.HasParent():
-			return usageError("run needs a file")
 		}
-		return a.runInput(nil)
+		return a.useVM(args[1:], false, func(ctx context.Context, vm *runtime.VM) error { return vm.RunFile(ctx, args[0]) })
 	})
 	return command
 }
 
-// supervised adds --timeout, --watch, --check and --trace to a command that runs scripts, and returns its RunE.
-func (a *app) supervised(_ *cobra.Command, run func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
-	return run
-}
-
-func (a *app) runFile(path string, args []string) error {
-	return a.withVM(args, func(ctx context.Context, vm *runtime.VM) error { return vm.RunFile(ctx, path) })
+// checkScript refuses a command line that names nothing to run.
+func (a *app) checkScript(command *cobra.Command, args []string) error {
+	switch {
+	case len(args) == 0 && command.HasParent():
+		return errors.New("run needs a file")
+	case a.watch && (len(args) == 0 || args[0] == "-"):
+		return errors.New("--watch needs a file")
+	case len(args) == 0 && isTerminal(os.Stdin) && (a.check || a.timeout > 0):
+		return errors.New("--check and --timeout need a script")
+	case len(args) == 0 || args[0] == "-" || command.HasParent() || strings.ContainsAny(args[0], "./"):
+		return nil
+	}
+	if _, err := os.Stat(args[0]); !errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	var names []string
+	for _, other := range command.Commands() {
+		names = append(names, other.Name())
+	}
+	return spell.Unknown("command or file", args[0], names)
 }
 
 func (a *app) runText(name, code string, args []string) error {
-	return a.withVM(args, func(ctx context.Context, vm *runtime.VM) error { return vm.Run(ctx, name, code) })
+	return a.useVM(args, false, func(ctx context.Context, vm *runtime.VM) error { return vm.Run(ctx, name, code) })
 }
 
 func (a *app) runInput(args []string) error {
@@ -55,4 +79,16 @@ func (a *app) runInput(args []string) error {
 		return err
 	}
 	return a.runText("stdin", code, args)
+}
+
+func (a *app) runREPL() error {
+	signal.Stop(a.interrupts) // Ctrl-C is the prompt's
+	options := a.options(nil)
+	options.Stdin = nil
+	vm, err := runtime.New(options)
+	if err != nil {
+		return err
+	}
+	err = repl.Run(vm, repl.Config{Device: a.device, CacheDir: a.cacheDir, HistoryPath: repl.DefaultHistoryPath(), Color: options.Color})
+	return errors.Join(a.writeTrace(vm), err)
 }

@@ -30,6 +30,8 @@ type Access struct {
 	// OnRead is told the absolute path of each file on disk that a script tries
 	// to read, found or not. It may be called from several goroutines.
 	OnRead func(path string)
+	// OnWrite is the same for writes.
+	OnWrite func(path string)
 }
 
 // Restricted reports whether any path on disk is refused.
@@ -86,12 +88,17 @@ func (a *Access) locate(path string) (tree fs.FS, name string, err error) {
 		}
 		tree, path = a.Root.FS(), filepath.Join(a.Root.Name(), name)
 	}
-	if a.OnRead != nil {
-		if absolute, err := filepath.Abs(path); err == nil {
-			a.OnRead(absolute)
-		}
-	}
+	notify(a.OnRead, path)
 	return tree, name, nil
+}
+
+func notify(hook func(string), path string) {
+	if hook == nil {
+		return
+	}
+	if absolute, err := filepath.Abs(path); err == nil {
+		hook(absolute)
+	}
 }
 
 func (a *Access) mounted(path string) (fs.FS, string) {
@@ -126,8 +133,12 @@ func (a *Access) WriteAtomic(path string, write func(io.Writer) error) error {
 		if err != nil {
 			return err
 		}
+		notify(a.OnWrite, filepath.Join(a.Root.Name(), name))
 		path, options = name, append(options, renameio.WithRoot(a.Root))
 	} else {
+		if a != nil {
+			notify(a.OnWrite, path)
+		}
 		// Renaming over /dev/stdout or a named pipe would replace it, and over a link would cut it.
 		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 			return writeInPlace(path, write)
