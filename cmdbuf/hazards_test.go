@@ -1,0 +1,114 @@
+package cmdbuf
+
+import (
+	"math/big"
+	"reflect"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"kiln/internal/driver"
+)
+
+// Planning needs no device: memory is only compared, and kernels only describe their parameters.
+type block struct{ id int }
+
+func (block) Release() {}
+
+type describedKernel struct {
+	driver.Kernel
+	info driver.KernelInfo
+}
+
+func (k *describedKernel) Info() *driver.KernelInfo { return &k.info }
+
+var readsThenWrites = &describedKernel{info: driver.KernelInfo{Params: []driver.Param{{ReadOnly: true}, {}}}}
+
+func span(id, offset, size int) driver.Region {
+	return driver.Region{Memory: block{id}, Offset: offset, Size: size}
+}
+
+func launch(reads, writes driver.Region) driver.Command {
+	return driver.Command{Kind: driver.Launch, Kernel: readsThenWrites, Args: []driver.Arg{{Region: reads}, {Region: writes}}}
+}
+
+func TestIndependentChainsShareNoEdge(t *testing.T) {
+	const chains, length = 8, 1000
+	var commands []driver.Command
+	for chain := range chains {
+		for range length {
+			commands = append(commands, launch(span(0, 0, 64), span(1, 64*chain, 64)))
+		}
+	}
+	for i, after := range Hazards(commands, nil) {
+		want := []int{i - 1}
+		if i%length == 0 {
+			want = nil
+		}
+		if !reflect.DeepEqual(after, want) {
+			t.Fatalf("command %d follows %v, want %v", i, after, want)
+		}
+	}
+}
+
+func TestBarrierOrdersUnrelatedCommands(t *testing.T) {
+	var commands []driver.Command
+	for id := range 5 {
+		commands = append(commands, driver.Command{Kind: driver.Fill, Dst: span(id, 0, 4)})
+	}
+	got := Hazards(commands, []bool{false, false, true, false, false})
+	if want := [][]int{nil, nil, {0, 1}, {2}, {2}}; !reflect.DeepEqual(got, want) {
+		t.Errorf("edges %v, want %v", got, want)
+	}
+}
+
+func TestEveryConflictIsOrdered(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		// Wide buffers and long lists reach the bound on tracked accesses.
+		width := rapid.SampledFrom([]int{8, 4000}).Draw(t, "width")
+		region := rapid.Custom(func(t *rapid.T) driver.Region {
+			return span(rapid.IntRange(0, 1).Draw(t, "block"), rapid.IntRange(0, width).Draw(t, "offset"), rapid.IntRange(1, 6).Draw(t, "size"))
+		})
+		commands := make([]driver.Command, rapid.SampledFrom([]int{10, 60, 700}).Draw(t, "count"))
+		for i := range commands {
+			commands[i] = launch(region.Draw(t, "reads"), region.Draw(t, "writes"))
+		}
+		ancestors := make([]big.Int, len(commands))
+		for i, after := range Hazards(commands, nil) {
+			for _, earlier := range after {
+				if earlier >= i || len(commands) < maxTracked/2 && !conflict(commands[earlier], commands[i]) {
+					t.Fatalf("%d follows %d for no reason", i, earlier)
+				}
+				ancestors[i].Or(&ancestors[i], &ancestors[earlier]).SetBit(&ancestors[i], earlier, 1)
+			}
+			for earlier := range i {
+				if conflict(commands[earlier], commands[i]) && ancestors[i].Bit(earlier) == 0 {
+					t.Fatalf("%d may run before %d", i, earlier)
+				}
+			}
+		}
+	})
+}
+
+func conflict(a, b driver.Command) bool {
+	return a.Args[1].Overlaps(b.Args[0].Region) || a.Args[1].Overlaps(b.Args[1].Region) || a.Args[0].Overlaps(b.Args[1].Region)
+}
+
+func TestEdgesGrowLinearly(t *testing.T) {
+	// Each wide read conflicts with every narrow write.
+	const half = 20_000
+	var commands []driver.Command
+	for i := range half {
+		commands = append(commands, driver.Command{Kind: driver.Fill, Dst: span(0, 4*i, 4)})
+	}
+	for i := range half {
+		commands = append(commands, launch(span(0, 0, 4*half), span(1+i, 0, 4)))
+	}
+	edges := 0
+	for _, after := range Hazards(commands, nil) {
+		edges += len(after)
+	}
+	if edges > 4*len(commands) {
+		t.Errorf("%d edges for %d commands", edges, len(commands))
+	}
+}
