@@ -95,7 +95,7 @@ func (c *Call) setBuffer(index int, b *Buffer) error {
 		return err
 	}
 	if b.Type != p.Elem {
-		if err := p.checkElements(b.Type, b.Bytes()); err != nil {
+		if err := c.Kernel.checkElements(p, b.Type, b.Bytes()); err != nil {
 			return err
 		}
 		if p.Align > 0 && b.offset%min(p.Align, allocationUnit) != 0 {
@@ -114,7 +114,7 @@ func (c *Call) setBuffer(index int, b *Buffer) error {
 }
 
 // checkElements fails if the kernel would read memory holding t as something else.
-func (p *Param) checkElements(t *cltype.Type, bytes int) error {
+func (k *Kernel) checkElements(p *Param, t *cltype.Type, bytes int) error {
 	switch {
 	case p.Elem != nil && !t.Suits(p.Elem):
 		return fmt.Errorf("got %s elements; make them %q, or pass the same bytes with as(%[2]q)", t.Name, p.Elem.Name)
@@ -125,7 +125,7 @@ func (p *Param) checkElements(t *cltype.Type, bytes int) error {
 	case p.Elem == nil && p.Size > 0 && t.Size != p.Size:
 		return p.sizeError(t)
 	}
-	return nil
+	return k.program.checkLayout(p, t)
 }
 
 func (p *Param) sizeError(t *cltype.Type) error {
@@ -133,14 +133,15 @@ func (p *Param) sizeError(t *cltype.Type) error {
 }
 
 func (c *Call) setStruct(index int, value Struct) error {
-	switch p := &c.Kernel.Params[index]; {
+	p := &c.Kernel.Params[index]
+	switch {
 	case p.Size == 0:
 		return errors.New("the compiler would not give this type's size, so no value can be checked against it; pass it in a buffer")
 	case p.Size != value.Type.Size:
 		return p.sizeError(value.Type)
 	}
 	copy(c.args[index].Value, value.Bytes)
-	return nil
+	return c.Kernel.program.checkLayout(p, value.Type)
 }
 
 func (c *Call) setLocal(index int, local Local) error {
@@ -151,7 +152,7 @@ func (c *Call) setLocal(index int, local Local) error {
 	bytes := local.Length * local.Type.Size
 	// Local memory starts with no contents to misread, so plain bytes suit any pointer.
 	if local.Type.Size > 1 {
-		if err := c.Kernel.Params[index].checkElements(local.Type, bytes); err != nil {
+		if err := c.Kernel.checkElements(&c.Kernel.Params[index], local.Type, bytes); err != nil {
 			return err
 		}
 	}

@@ -30,6 +30,8 @@ type Param struct {
 	// Size and Align are those of one element, and 0 where the compiler would not say.
 	Size, Align int
 	IsStruct    bool
+
+	elemName string
 }
 
 func newKernel(p *Program, backend driver.Kernel, types typeTable) *Kernel {
@@ -39,6 +41,7 @@ func newKernel(p *Program, backend driver.Kernel, types typeTable) *Kernel {
 		param := Param{Param: declared, Elem: cltype.Builtin(strings.TrimSuffix(declared.Type, "*"))}
 		if param.Elem == nil {
 			name := elementName(declared)
+			param.elemName = name
 			if facts, probed := types[name]; probed {
 				name, param.Size, param.Align, param.IsStruct = facts.Builtin, facts.Size, facts.Align, facts.IsStruct
 			}

@@ -14,9 +14,22 @@ import (
 
 // typeFacts is what the compiler says of a type that Kiln does not know by name.
 type typeFacts struct {
+	Spelling    string // by which the compiler knew it
 	Builtin     string // the scalar or vector that it stands for, if any
 	Size, Align int
+	Offset      int  // of a member
 	IsStruct    bool // or union
+}
+
+// question asks about a type, or about a member of it such as "inner.items[0]".
+type question struct{ typeName, member string }
+
+func aboutTypes(names ...string) []question {
+	questions := make([]question, len(names))
+	for i, name := range names {
+		questions[i].typeName = name
+	}
+	return questions
 }
 
 // typeTable holds facts by type name. A name is missing if the compiler would not say.
@@ -62,7 +75,7 @@ func (d *Device) probeAll(unit *clsource.Unit, names []string, types typeTable) 
 	if len(names) == 0 {
 		return nil
 	}
-	facts, err := d.probe(unit, names)
+	facts, err := d.probe(unit, aboutTypes(names...))
 	if facts == nil && err == nil && len(names) > 1 {
 		half := len(names) / 2
 		return errors.Join(d.probeAll(unit, names[:half], types), d.probeAll(unit, names[half:], types))
@@ -70,7 +83,7 @@ func (d *Device) probeAll(unit *clsource.Unit, names []string, types typeTable) 
 	// Some drivers drop the keyword from a tag.
 	for _, keyword := range []string{"struct ", "enum ", "union "} {
 		if facts == nil && err == nil && !strings.Contains(names[0], " ") {
-			facts, err = d.probe(unit, []string{keyword + names[0]})
+			facts, err = d.probe(unit, aboutTypes(keyword+names[0]))
 		}
 	}
 	for i := range facts {
@@ -79,10 +92,10 @@ func (d *Device) probeAll(unit *clsource.Unit, names []string, types typeTable) 
 	return err
 }
 
-// probe builds the program with a kernel added that reports on the types, and runs it.
+// probe builds the program with a kernel added that answers the questions, and runs it.
 // It returns no facts if that does not compile.
-func (d *Device) probe(unit *clsource.Unit, names []string) ([]typeFacts, error) {
-	built, err := d.build(unit, probeSource(names))
+func (d *Device) probe(unit *clsource.Unit, questions []question) ([]typeFacts, error) {
+	built, err := d.build(unit, probeSource(questions))
 	var refused *driver.BuildError
 	var noSource *spirvError
 	if errors.As(err, &refused) || errors.As(err, &noSource) {
@@ -96,8 +109,8 @@ func (d *Device) probe(unit *clsource.Unit, names []string) ([]typeFacts, error)
 	if kernel == nil {
 		return nil, nil
 	}
-	const numbersEach = 4
-	out, err := d.NewScratch(cltype.UInt.Type(), numbersEach*len(names))
+	const numbersEach = 5
+	out, err := d.NewScratch(cltype.UInt.Type(), numbersEach*len(questions))
 	if err != nil {
 		return nil, err
 	}
@@ -112,10 +125,13 @@ func (d *Device) probe(unit *clsource.Unit, names []string) ([]typeFacts, error)
 	if err != nil {
 		return nil, err
 	}
-	facts := make([]typeFacts, len(names))
+	facts := make([]typeFacts, len(questions))
 	for i := range facts {
 		answer := func(n int) int { return int(cltype.UInt.Uint(answers[4*(numbersEach*i+n):])) }
-		facts[i] = typeFacts{Size: answer(0), Align: answer(1), IsStruct: answer(2) == recordClass || answer(2) == unionClass}
+		facts[i] = typeFacts{
+			Spelling: questions[i].typeName, Size: answer(0), Align: answer(1), Offset: answer(4),
+			IsStruct: answer(2) == recordClass || answer(2) == unionClass,
+		}
 		if index := answer(3); index > 0 && index <= len(cltype.Builtins()) {
 			facts[i].Builtin = cltype.Builtins()[index-1].Name
 		}
@@ -123,14 +139,19 @@ func (d *Device) probe(unit *clsource.Unit, names []string) ([]typeFacts, error)
 	return facts, nil
 }
 
-func probeSource(names []string) string {
+func probeSource(questions []question) string {
 	var source strings.Builder
 	source.WriteString("\n#ifdef cl_khr_fp64\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#endif\n")
 	fmt.Fprintf(&source, "__kernel void %s(__global unsigned *kiln_out) {\n", probeKernel)
-	for _, name := range names {
+	for _, q := range questions {
+		name, offset := q.typeName, "0"
 		// A macro defined after the kernel must not change what the name meant there.
 		fmt.Fprintf(&source, "#undef %s\n", name[strings.LastIndex(name, " ")+1:])
-		fmt.Fprintf(&source, "kiln_out[0] = sizeof(%[1]s); kiln_out[1] = __alignof__(%[1]s);\n", name)
+		if q.member != "" {
+			offset = fmt.Sprintf("__builtin_offsetof(%s, %s)", name, q.member)
+			name = fmt.Sprintf("__typeof__(((%s *)0)->%s)", name, q.member)
+		}
+		fmt.Fprintf(&source, "kiln_out[0] = sizeof(%[1]s); kiln_out[1] = __alignof__(%[1]s); kiln_out[4] = %s;\n", name, offset)
 		fmt.Fprintf(&source, "kiln_out[2] = __builtin_classify_type(*(%s *)0); kiln_out[3] = 0\n", name)
 		for i, builtin := range cltype.Builtins() {
 			test := fmt.Sprintf("+ %d * __builtin_types_compatible_p(%s, %s)\n", i+1, name, builtin.Name)
@@ -144,7 +165,7 @@ func probeSource(names []string) string {
 			}
 			source.WriteString(test)
 		}
-		source.WriteString("; kiln_out += 4;\n")
+		source.WriteString("; kiln_out += 5;\n")
 	}
 	source.WriteString("}\n")
 	return source.String()

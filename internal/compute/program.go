@@ -14,7 +14,7 @@ import (
 )
 
 // entryFormat changes with the layout or meaning of a cached program.
-const entryFormat = "program 1"
+const entryFormat = "program 2"
 
 // Program is built code. It lives while it, one of its kernels or a recording is in use.
 type Program struct {
@@ -22,8 +22,11 @@ type Program struct {
 
 	device *Device
 	unit   *clsource.Unit
-	code   *resource
-	lease  *Lease
+	types  typeTable
+	// layouts holds the outcome of comparing a script's struct with one of the program's.
+	layouts map[structPair]error
+	code    *resource
+	lease   *Lease
 }
 
 // Compile builds a program, or loads it from the cache.
@@ -39,7 +42,7 @@ func (d *Device) Compile(request clsource.Request) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	key := cache.KeyOf(entryFormat, d.info.Platform, d.info.Name, d.info.Version, d.info.DriverVersion, d.info.Backend, unit.Hash())
+	key := d.cacheKey(unit, "")
 	built, types := d.loadCached(key)
 	cached := built != nil
 	if !cached {
@@ -54,10 +57,16 @@ func (d *Device) Compile(request clsource.Request) (*Program, error) {
 	return p, nil
 }
 
+// cacheKey names a program's entry, or with a topic something learnt about the program.
+func (d *Device) cacheKey(unit *clsource.Unit, topic string) cache.Key {
+	info := d.info
+	return cache.KeyOf(entryFormat, info.Platform, info.Name, info.Version, info.DriverVersion, info.Backend, unit.Hash(), topic)
+}
+
 func (d *Device) newProgram(built driver.Program, unit *clsource.Unit, types typeTable) *Program {
 	h := &d.heap
 	code := &resource{1, func() { h.retire(built, 0, programWeight) }}
-	p := &Program{device: d, unit: unit, code: code, lease: d.Lease(programWeight, code.drop)}
+	p := &Program{device: d, unit: unit, types: types, code: code, lease: d.Lease(programWeight, code.drop)}
 	for _, k := range built.Kernels() {
 		p.Kernels = append(p.Kernels, newKernel(p, k, types))
 	}

@@ -1,0 +1,98 @@
+package compute
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"kiln/internal/cltype"
+)
+
+const (
+	maxComparedMembers = 256
+	maxKnownLayouts    = 1024
+)
+
+type structPair struct {
+	kernelType string
+	scriptType *cltype.Type
+}
+
+// member is a field of a script's struct, at any depth.
+type member struct {
+	path   string
+	t      *cltype.Type
+	offset int
+}
+
+// checkLayout holds a script's struct of the right size against the kernel's, field by field.
+// Where the two name their fields differently, only the size can be checked.
+func (p *Program) checkLayout(param *Param, t *cltype.Type) error {
+	if !param.IsStruct {
+		return nil
+	}
+	pair := structPair{param.elemName, t}
+	if mismatch, known := p.layouts[pair]; known {
+		return mismatch
+	}
+	members := appendMembers(nil, "", t, 0)
+	facts, err := p.memberFacts(p.types[param.elemName].Spelling, members)
+	if err != nil {
+		return err
+	}
+	if p.layouts == nil || len(p.layouts) == maxKnownLayouts {
+		p.layouts = map[structPair]error{}
+	}
+	p.layouts[pair] = compareMembers(param.elemName, members, facts)
+	return p.layouts[pair]
+}
+
+func appendMembers(members []member, path string, t *cltype.Type, offset int) []member {
+	if len(members) >= maxComparedMembers {
+		return members
+	}
+	if path != "" {
+		members = append(members, member{path, t, offset})
+	}
+	if t.Elem != nil {
+		return appendMembers(members, path+"[0]", t.Elem, offset)
+	}
+	if path != "" {
+		path += "."
+	}
+	for _, field := range t.Fields {
+		members = appendMembers(members, path+field.Name, field.Type, offset+field.Offset)
+	}
+	return members
+}
+
+func (p *Program) memberFacts(typeName string, members []member) (facts []typeFacts, err error) {
+	questions := make([]question, len(members))
+	for i, m := range members {
+		questions[i] = question{typeName, m.path}
+	}
+	store, key := p.device.session.Cache, p.device.cacheKey(p.unit, fmt.Sprint(questions))
+	if entry, found := store.Get(key); found && json.Unmarshal(entry, &facts) == nil {
+		return facts, nil
+	}
+	if facts, err = p.device.probe(p.unit, questions); err != nil {
+		return nil, err
+	}
+	if entry, err := json.Marshal(facts); err == nil && p.unit.Cacheable() {
+		store.Put(key, entry)
+	}
+	return facts, nil
+}
+
+func compareMembers(typeName string, members []member, facts []typeFacts) error {
+	for i, actual := range facts {
+		m, builtin := members[i], cltype.Builtin(actual.Builtin)
+		switch {
+		case builtin != nil && m.t.Scalar != cltype.None && !m.t.Suits(builtin):
+			return fmt.Errorf("field %s is %s in the kernel's %s, but %s in the script's", m.path, builtin.Name, typeName, m.t.Name)
+		case actual.Offset != m.offset || actual.Size != m.t.Size:
+			return fmt.Errorf("field %s takes %d bytes at offset %d in the kernel's %s, but %d at offset %d in the script's",
+				m.path, actual.Size, actual.Offset, typeName, m.t.Size, m.offset)
+		}
+	}
+	return nil
+}
