@@ -53,6 +53,6 @@ test("images in a command buffer", () => {
 
 test("a bad image is refused", () => {
   assertThrows(() => gpu.image({ width: 0, height: 1 }), "limits");
-  assertThrows(() => gpu.image({ width: 1, height: 1, order: "rbga" }), `did you mean "rgba"`);
+  assertThrows(() => gpu.image({ width: 1, height: 1, order: "rgbaa" }), `did you mean "rgba"`);
   assertThrows(() => gpu.image({ width: 2, height: 1, data: [1, 2, 3] }), "holds 8 values");
 }, options);
