@@ -1,5 +1,6 @@
 """Device choice, timing and reporting for the Python side of a benchmark. peer.js is its twin."""
 
+import functools
 import os
 import statistics
 import sys
@@ -10,6 +11,12 @@ from types import ModuleType
 import pyopencl as cl
 
 
+@functools.cache
+def context_for(device: cl.Device) -> cl.Context:
+    """Keeps the context alive, which a queue alone does not on Intel's runtime."""
+    return cl.Context([device])
+
+
 def open_queue(properties: int = 0) -> cl.CommandQueue:
     """Opens the device that Kiln would: a GPU if there is one, unless KILN_DEVICE is cpu."""
     devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
@@ -17,7 +24,7 @@ def open_queue(properties: int = 0) -> cl.CommandQueue:
     for kind in wanted.get(os.environ.get("KILN_DEVICE", ""), wanted["gpu"] + wanted["cpu"]):
         for device in devices:
             if device.type & kind:
-                return cl.CommandQueue(cl.Context([device]), properties=properties)
+                return cl.CommandQueue(context_for(device), properties=properties)
     sys.exit("no OpenCL device of that type")
 
 

@@ -47,6 +47,7 @@ def has_nvidia() -> bool:
 def environment(scratch: Path) -> dict[str, str]:
     """Makes every side see the same drivers, which OpenCL loaders otherwise look for in different places."""
     env = {**os.environ, "KILN": find_kiln(), "PYTHONDONTWRITEBYTECODE": "1"}
+    env.pop("OCL_ICD_FILENAMES", None)
     if env.get("OCL_ICD_VENDORS"):
         return env
     if env.get("KILN_DEVICE") != "cpu" and has_nvidia():

@@ -34,6 +34,7 @@ var loaded struct {
 
 // Discover lists the devices of every installed driver, or of those that
 // OCL_ICD_VENDORS names: a folder of .icd files, one such file, or a library.
+// Without that variable, the libraries in OCL_ICD_FILENAMES count as installed.
 // An error comes only with an empty list, to explain a broken set-up.
 func Discover() ([]driver.Candidate, error) {
 	return discover(func(string) bool { return true })
@@ -71,6 +72,9 @@ func exists(path string) bool {
 func discover(wanted func(library string) bool) ([]driver.Candidate, error) {
 	vendors := os.Getenv("OCL_ICD_VENDORS")
 	libraries, problems := listLibraries(vendors)
+	if vendors == "" {
+		libraries = append(libraries, filepath.SplitList(os.Getenv("OCL_ICD_FILENAMES"))...)
+	}
 	registered := len(libraries)
 	if vendors == "" {
 		// Containers often have NVIDIA's library without its .icd file.
