@@ -47,6 +47,8 @@ typedef uintptr_t kiln_handle;
 #define SLOT_clEnqueueCopyBufferToImage 55
 #define SLOT_clEnqueueNDRangeKernel 59
 #define SLOT_clCreateSubBuffer 82
+#define SLOT_clCreateUserEvent 84
+#define SLOT_clSetUserEventStatus 85
 #define SLOT_clCreateImage 96
 #define SLOT_clGetKernelArgInfo 101
 #define SLOT_clEnqueueFillBuffer 102
@@ -71,6 +73,7 @@ typedef uintptr_t kiln_handle;
 #define CL_PLATFORM_NOT_FOUND_KHR -1001
 
 #define CL_TRUE 1
+#define CL_COMPLETE 0
 
 #define CL_PLATFORM_VERSION 0x0901
 #define CL_PLATFORM_NAME 0x0902

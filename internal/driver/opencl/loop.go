@@ -96,11 +96,21 @@ func (l *loop) assign(index int, launch *driver.Command, object *instance) {
 
 // Run queues the commands times times over.
 func (l *loop) Run(times int) error {
-	result := C.kiln_run_loop(&l.device.cQueue, &l.encoded[0], C.int(len(l.encoded)), C.size_t(times))
+	result := l.run(l.encoded, times)
 	if result.index >= 0 {
 		return enqueueError(&l.commands[result.index], int32(result.status))
 	}
 	return waitError(check("clFlush", int32(result.status)))
+}
+
+// run queues steps, which are the loop's commands or stand for them.
+//
+// A CPU driver that runs short commands as they arrive spends half its time waking threads and
+// contending for locks, so a longer replay waits behind a gate until all of it is queued.
+func (l *loop) run(steps []C.kiln_command, times int) C.kiln_result {
+	const minGated = 16
+	gated := l.device.hostMemory && len(l.commands)*times >= minGated
+	return C.kiln_run_loop(&l.device.cQueue, &steps[0], C.int(len(steps)), C.size_t(times), C.bool(gated))
 }
 
 // Update changes one launch. Queued launches took their own copy of the arguments.

@@ -82,9 +82,7 @@ func (n *native) record(commands []C.kiln_command) error {
 
 // Run queues the command buffers times times over.
 func (n *native) Run(times int) error {
-	d := n.loop.device
-	result := C.kiln_run_loop(&d.cQueue, &n.steps[0], C.int(len(n.steps)), C.size_t(times))
-	return check(d.native.enqueue.name, int32(result.status))
+	return check("clEnqueueCommandBufferKHR", int32(n.loop.run(n.steps, times).status))
 }
 
 // Update changes one launch through mutable dispatch, where the device can change those fields.

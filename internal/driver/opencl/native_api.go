@@ -14,6 +14,7 @@ type nativeAPI struct {
 	launch, copy, fill, copyToImage, copyFromImage function
 
 	takesProperties bool   // in transfer commands, from revision 0.9.5
+	inheritsOrder   bool   // from the in-order queue, which 1.0.0 guarantees
 	flags           uint64 // for each new command buffer
 	mutableFields   uint64
 }
@@ -54,6 +55,7 @@ func bindNative(h *hardware, about *query) *nativeAPI {
 		copyToImage:     find("clCommandCopyBufferToImageKHR"),
 		copyFromImage:   find("clCommandCopyImageToBufferKHR"),
 		takesProperties: revision >= makeVersion(0, 9, 5),
+		inheritsOrder:   revision >= makeVersion(1, 0, 0),
 	}
 	if !complete {
 		return nil
@@ -83,7 +85,7 @@ func knownMutableRevision(v version) bool {
 type recorder struct {
 	*nativeAPI
 	buffer     handle
-	count      int
+	started    bool
 	last, next uint32 // sync points
 	mutable    handle
 	origin     [3]int
@@ -123,17 +125,17 @@ func (r *recorder) add(command *function, own ...uintptr) error {
 	if isLaunch || r.takesProperties {
 		leading = append(leading, 0)
 	}
+	var waits uintptr
 	var after *uint32
-	if r.count > 0 {
-		after = &r.last
+	if r.started && !r.inheritsOrder {
+		waits, after = 1, &r.last
 	}
 	var mutable *handle
 	if isLaunch && r.mutableFields != 0 {
 		mutable = &r.mutable
 	}
-	status := command.rawWithLast(slices.Concat(leading, own), uintptr(min(r.count, 1)),
+	status := command.rawWithLast(slices.Concat(leading, own), waits,
 		uintptr(unsafe.Pointer(after)), uintptr(unsafe.Pointer(&r.next)), uintptr(unsafe.Pointer(mutable)))
-	r.last = r.next
-	r.count++
+	r.last, r.started = r.next, true
 	return check(command.name, int32(status))
 }

@@ -62,6 +62,24 @@ func TestUpdateLeavesQueuedRunsAndOtherCommands(t *testing.T) {
 	}
 }
 
+func TestUpdateOfSizesWhenIdle(t *testing.T) {
+	d := openDevice(t)
+	k := build(t, d, "kernel void k(global int *out) { out[get_global_id(0)] = get_local_size(0); }")["k"]
+	eachMode(t, d, func(t *testing.T, mode driver.Mode) {
+		out := upload(t, d, make([]int32, 6))
+		replay := prepare(t, d, mode, launchOf(k, 1, out))
+		wider := launchOf(k, 4, out)
+		wider.Local[0], wider.Offset[0] = 2, 1
+		err := replay.Update(0, wider)
+		if mode == driver.Native && errors.Is(err, driver.ErrUnsupported) {
+			t.Skip(err)
+		}
+		ok(t, err)
+		ok(t, replay.Run(1))
+		expect(t, d, out, 0, 2, 2, 2, 2, 0)
+	})
+}
+
 // model draws commands over one buffer and applies them to a copy on the host.
 type model struct {
 	mix  driver.Kernel
