@@ -42,6 +42,7 @@ func (u *Unit) Explain(log string) error {
 			failure.Omitted++
 			continue
 		}
+		u.unstage(&d)
 		missing := u.explainMissing(&d)
 		if u.locate(&d) || d.Severity == "error" {
 			failure.Diagnostics = append(failure.Diagnostics, d)
@@ -75,6 +76,30 @@ func parseLog(log string) []Diagnostic {
 	return found
 }
 
+// stagedPath matches the copy of a file, or what stands in for one of its computed includes.
+var stagedPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/kiln-\d+/(\d{1,9})(?:\.h$|-(\d{1,9})/)`) })
+
+// unstage maps a place in what Stage made back to its file, for compilers whose logs ignore #line.
+func (u *Unit) unstage(d *Diagnostic) {
+	if u.main == nil {
+		return
+	}
+	f, line := u.defines, d.Line-linesBefore
+	if m := stagedPath().FindStringSubmatch(d.File); m != nil {
+		index, _ := strconv.Atoi(m[1])
+		f = u.files[min(index, len(u.files)-1)]
+		if ref, err := strconv.Atoi(m[2]); err == nil && ref < len(f.references) {
+			line, d.Column = 1+strings.Count(f.text[:f.references[ref].start], "\n"), 0
+		}
+	} else if d.File != "input.cl" && d.File != "<kernel>" { // as Oclgrind and NVIDIA call the source
+		return
+	} else if taken := linesBefore + strings.Count(f.text, "\n") + linesAfter; d.Line > taken {
+		f, line = u.main, line-taken
+	}
+	name, first := u.origin(f)
+	d.File, d.Line = strings.ToValidUTF8(name, "\ufffd"), first+line-1
+}
+
 // explainMissing restores the message behind the #error that Stage put in place of a missing header.
 func (u *Unit) explainMissing(d *Diagnostic) bool {
 	_, numbers, found := strings.Cut(d.Message, missingMark)
@@ -89,7 +114,7 @@ func (u *Unit) explainMissing(d *Diagnostic) bool {
 	if h >= uint(len(headers)) {
 		return false
 	}
-	d.Message, d.Column = headers[h].problem, max(1, d.Column-1)
+	d.Message, d.Column = headers[h].problem, max(0, d.Column-1) // from "error" back to the #
 	return true
 }
 

@@ -14,6 +14,7 @@ func TestEveryDriversLogReadsTheSame(t *testing.T) {
 	for name, log := range map[string]string{
 		"PoCL": "error: /project/a.h:2:19: use of undeclared identifier 'oops'\n" +
 			"warning: /project/a.h:1:5: unused\nDevice pthread failed to build the program\n",
+		"Oclgrind": "/tmp/kiln-123/2.h:3:19: error: use of undeclared identifier 'oops'\n",
 		"Clang": "In file included from /project/main.cl:1:\n/project/a.h:1:5: warning: unused\n/project/a.h:1:1: note: here\n" +
 			"/project/a.h:2:19: error: use of undeclared identifier 'oops'\n  int b = oops;\n  ^\n" +
 			"opencl-c.h:90:1: note: candidate function\n1 error generated.\n\x00",

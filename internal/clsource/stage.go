@@ -16,6 +16,9 @@ const (
 	missingMark = "kiln_missing_header"
 	// absentPath can name no file.
 	absentPath = "/dev/null/absent"
+
+	// The lines that render puts around a file's own.
+	linesBefore, linesAfter = 1, 1
 )
 
 // Stage returns the source to compile, followed by appendix, and a function to call after the build.
@@ -142,8 +145,8 @@ func (m *mirror) stageComputed(f *file, index int, position string) string {
 			continue
 		}
 		// A name that no file can have is left for the compiler to miss.
-		stub := filepath.Join(dir, name)
-		if m.err == nil && os.MkdirAll(filepath.Dir(stub), 0o700) == nil {
+		stub := dir + "/" + name // not cleaned: "a/../b" needs a to exist
+		if parent, _ := filepath.Split(stub); m.err == nil && os.MkdirAll(parent, 0o700) == nil {
 			_ = os.WriteFile(stub, []byte(position+m.redirect(f, index, i)+"\n"), 0o600)
 		}
 		if option := " -I " + dir; h.spelling[0] == '<' && !strings.HasSuffix(m.options, option) {

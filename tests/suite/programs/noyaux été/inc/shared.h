@@ -1,0 +1,2 @@
+#pragma once
+int shared(void) { return 20; }

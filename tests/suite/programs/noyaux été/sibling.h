@@ -1,0 +1,1 @@
+#error an include is relative to the file that has it

@@ -1,0 +1,4 @@
+#ifndef SIBLING
+#define SIBLING 3
+#include "first.h"
+#endif
