@@ -44,7 +44,8 @@ var buildOptions = []string{"defines", "include", "options"}
 // buildRequest reads buildOptions. The caller adds Text or Path.
 func (c call) buildRequest(given options) clsource.Request {
 	h := c.host
-	request := clsource.Request{Dir: h.resolvePath("."), Options: option(given, "options", c.text, ""), ReadFile: h.config.Files.ReadFile}
+	request := clsource.Request{Dir: h.resolvePath("."), Options: option(given, "options", c.text, "")}
+	request.ReadFile = func(path string) ([]byte, error) { return h.readFile(path, clsource.MaxBytes) }
 	request.Script, request.Line = h.config.Caller()
 	if folders := given["include"]; goja.IsString(folders) {
 		request.Include = []string{h.resolvePath(folders.String())}

@@ -72,6 +72,11 @@ func (h *Host) newStructType(_ *compute.Device, c call) goja.Value {
 	}
 	t, err := cltype.Struct(fields, option(c.options(c.Argument(1), "packed"), "packed", c.boolean, false))
 	c.check(err)
+	return h.structHandle(t)
+}
+
+// structHandle gives a struct type its object.
+func (h *Host) structHandle(t *cltype.Type) *goja.Object {
 	object := h.wrapCallable(lazily(&h.classes.structType, h.structTypeClass), t, func(js goja.FunctionCall) goja.Value {
 		value := compute.Struct{Type: t, Bytes: call{js, h, t.Name}.element(t, js.Argument(0))}
 		return h.wrap(lazily(&h.classes.structValue, h.structValueClass), value)

@@ -1,0 +1,110 @@
+package bindings_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"kiln/runtime"
+)
+
+func newVM(t *testing.T, options runtime.Options) *runtime.VM {
+	t.Helper()
+	options.Device = os.Getenv("KILN_DEVICE")
+	vm, err := runtime.New(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(vm.Close)
+	if _, err := vm.Host().Device(); err != nil {
+		t.Skip(err)
+	}
+	return vm
+}
+
+func mustRun(t *testing.T, vm *runtime.VM, code string) {
+	t.Helper()
+	if err := vm.Run(t.Context(), "test", code); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestNoValuePanicsTheHost(t *testing.T) {
+	script, err := os.ReadFile("testdata/hostile.js")
+	if err != nil {
+		t.Fatal(err)
+	}
+	cache := t.TempDir()
+	for seed := range 3 {
+		vm := newVM(t, runtime.Options{Root: t.TempDir(), CacheDir: cache, Args: []string{strconv.Itoa(seed + 1), "6000"}})
+		mustRun(t, vm, string(script))
+		if err := vm.Run(t.Context(), "test", "recurse()"); err == nil || strings.Contains(err.Error(), "internal error") {
+			t.Errorf("endless recursion gave %v", err)
+		}
+		mustRun(t, vm, "gpu.sync()")
+	}
+}
+
+const counter = `
+	const { bump } = gpu.compile("kernel void bump(global uint *n) { *n += 1; }");
+	globalThis.n = gpu.buffer("uint", 1);
+	globalThis.step = gpu.record(() => bump(1, n));`
+
+func TestEndlessReplayReturnsAndCanBeInterrupted(t *testing.T) {
+	vm := newVM(t, runtime.Options{})
+	mustRun(t, vm, counter)
+	ctx, cancel := context.WithCancel(t.Context())
+	if err := vm.Set("interruptSoon", func() { time.AfterFunc(50*time.Millisecond, cancel) }); err != nil {
+		t.Fatal(err)
+	}
+	if err := vm.Run(ctx, "test", "step.run(1e15); step.run(1e15); interruptSoon(); n.read()"); !errors.Is(err, context.Canceled) {
+		t.Fatalf("the wait ended with %v", err)
+	}
+	mustRun(t, vm, `
+		const before = n.read()[0];
+		step.run(5);
+		if (n.read()[0] !== before + 5) throw new Error("the dropped replays went on");`)
+}
+
+func TestUnreleasedBuffersStayBounded(t *testing.T) {
+	// Together they are three times the device's memory.
+	mustRun(t, newVM(t, runtime.Options{}), `
+		const bytes = Math.floor(gpu.info.memory / 100);
+		for (let i = 0; i < 300; i++) gpu.buffer("uchar", bytes);
+		if (gpu.memory().inUse > 2 * bytes + 256) throw new Error("dropped buffers are still in use");`)
+}
+
+func TestDroppedRecordingsFreeWhatTheyHold(t *testing.T) {
+	mustRun(t, newVM(t, runtime.Options{}), `
+		for (let i = 0; i < 50; i++) gpu.record(() => gpu.buffer("int", 1000).write([i])).run();
+		if (gpu.memory().inUse > 10000) throw new Error(gpu.memory().inUse + " bytes are still in use");`)
+}
+
+func TestDamagedCacheIsRebuilt(t *testing.T) {
+	cache := t.TempDir()
+	check := func() {
+		mustRun(t, newVM(t, runtime.Options{CacheDir: cache}), `
+			const out = gpu.buffer("float", 1);
+			gpu.compile("typedef float real; kernel void put(global real *out, real x) { *out = x; }").put(1, out, 2);
+			if (out.read()[0] !== 2) throw new Error("wrong result");`)
+	}
+	check()
+	check()
+	damaged := 0
+	err := filepath.WalkDir(cache, func(path string, entry os.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		damaged++
+		return os.Truncate(path, 100)
+	})
+	if err != nil || damaged == 0 {
+		t.Fatalf("damaged %d files: %v", damaged, err)
+	}
+	check()
+}
