@@ -57,7 +57,21 @@ func upload(d *compute.Device, array *npy.Reader) (*compute.Buffer, error) {
 
 // wrapLoaded is wrapBuffer for a buffer whose struct type may have come from a file.
 func (h *Host) wrapLoaded(b *compute.Buffer) *goja.Object {
+	h.adoptStructs(b.Type)
 	return h.wrapBuffer(b)
+}
+
+func (h *Host) adoptStructs(t *cltype.Type) {
+	for t.Elem != nil {
+		t = t.Elem
+	}
+	if t.Fields == nil || t.Handle != nil {
+		return
+	}
+	for _, field := range t.Fields {
+		h.adoptStructs(field.Type)
+	}
+	h.structHandle(t)
 }
 
 func loadNpz(c call) goja.Value {
