@@ -13,7 +13,7 @@ import (
 	"kiln/runtime"
 )
 
-func newVM(t *testing.T, options runtime.Options) *runtime.VM {
+func newVM(t testing.TB, options runtime.Options) *runtime.VM {
 	t.Helper()
 	options.Device = os.Getenv("KILN_DEVICE")
 	vm, err := runtime.New(options)
@@ -27,7 +27,7 @@ func newVM(t *testing.T, options runtime.Options) *runtime.VM {
 	return vm
 }
 
-func mustRun(t *testing.T, vm *runtime.VM, code string) {
+func mustRun(t testing.TB, vm *runtime.VM, code string) {
 	t.Helper()
 	if err := vm.Run(t.Context(), "test", code); err != nil {
 		t.Fatal(err)

@@ -35,10 +35,7 @@ func (d *Device) NewBuffer(t *cltype.Type, shape ...int) (*Buffer, error) {
 	if err != nil || zeroed {
 		return b, err
 	}
-	// Allocations come in whole units, so the widest quick pattern always fits.
-	whole := driver.Region{Memory: b.block.memory, Size: (b.Bytes() + 3) &^ 3}
-	zeros := &Op{Kind: "fill", Bytes: b.Bytes(), Commands: []driver.Command{{Kind: driver.Fill, Dst: whole, Pattern: make([]byte, 4)}}}
-	return b.keptIf(d.Unrecorded(func() error { return d.issue(zeros) }))
+	return b.keptIf(d.Unrecorded(func() error { return b.Fill([]byte{0}) }))
 }
 
 // NewScratch returns a buffer with stale contents, for a caller that writes all of it.

@@ -58,6 +58,10 @@ func (d *Device) allocate(bytes int) (block *storage, zeroed bool, err error) {
 	}
 	h := &d.heap
 	size := (bytes + allocationUnit - 1) / allocationUnit * allocationUnit
+	if d.info.Platform == "Oclgrind" {
+		// It checks accesses against the size allocated.
+		size = bytes
+	}
 	memory := h.pool.take(size)
 	if memory == nil {
 		if memory, err = d.allocateFresh(bytes, func() (driver.Memory, error) { return d.driver.Alloc(size) }); err != nil {
