@@ -20,7 +20,7 @@ int clSetKernelArg(handle, uint32_t, size_t, const void *);
 int clEnqueueNDRangeKernel(handle, handle, uint32_t, const size_t *, const size_t *, const size_t *, uint32_t, void *, void *);
 int clFinish(handle);
 
-enum { LAUNCHES = 1000, ITEMS = 1024, REPEATS = 101 };
+enum { LAUNCHES = 1000, ITEMS = 1024, REPEATS = 31 };
 
 static const char *source = "kernel void saxpy(global float *y, global const float *x, float a) {\n"
                             "  size_t i = get_global_id(0);\n"

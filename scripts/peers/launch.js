@@ -1,7 +1,7 @@
 // The cost of a launch: 1,000 dependent launches of 1,024 items, and a wait.
 import { medianMs, report } from "./peer.js";
 
-const LAUNCHES = 1000, ITEMS = 1024, REPEATS = 101;
+const LAUNCHES = 1000, ITEMS = 1024, REPEATS = 31;
 const { saxpy } = gpu.compile(`
   kernel void saxpy(global float *y, global const float *x, float a) {
     size_t i = get_global_id(0);

@@ -47,13 +47,17 @@ def has_nvidia() -> bool:
 def environment(scratch: Path) -> dict[str, str]:
     """Makes every side see the same drivers, which OpenCL loaders otherwise look for in different places."""
     env = {**os.environ, "KILN": find_kiln(), "PYTHONDONTWRITEBYTECODE": "1"}
-    env.pop("OCL_ICD_FILENAMES", None)
+    listed = env.pop("OCL_ICD_FILENAMES", "").split(":")
     if env.get("OCL_ICD_VENDORS"):
-        return env
+        vendors = env["OCL_ICD_VENDORS"]
+        return {**env, "OCL_ICD_VENDORS": os.path.join(vendors, "") if os.path.isdir(vendors) else vendors}
     if env.get("KILN_DEVICE") != "cpu" and has_nvidia():
-        (scratch / "nvidia.icd").write_text(NVIDIA_LIBRARY + "\n")
-        return {**env, "OCL_ICD_VENDORS": str(scratch)}
-    return {**env, "OCL_ICD_VENDORS": "/etc/OpenCL/vendors"}
+        libraries = [NVIDIA_LIBRARY]
+    else:
+        libraries = [path.read_text().strip() for path in sorted(Path("/etc/OpenCL/vendors").glob("*.icd"))] + listed
+    for index, library in enumerate(filter(None, libraries)):
+        (scratch / f"{index}.icd").write_text(library + "\n")
+    return {**env, "OCL_ICD_VENDORS": f"{scratch}/"}  # some loaders need the slash
 
 
 def commands(topic: str, kiln: str, scratch: Path) -> list[list[str]]:

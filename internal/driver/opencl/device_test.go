@@ -91,6 +91,35 @@ func TestManyViews(t *testing.T) {
 	}
 }
 
+func TestOverlappingViewsComeAndGo(t *testing.T) {
+	d := openDevice(t)
+	add := build(t, d, testKernels)["add"]
+	step, random := max(1, add.Info().ViewAlignment/4), rand.New(rand.NewPCG(1, 2))
+	for _, starts := range []int{4, 2 * cachedViews} {
+		want := make([]int32, starts*step+1000)
+		data := driver.Region{Memory: must(d.Alloc(4 * len(want))), Size: 4 * len(want)}
+		ok(t, d.Write(data, bytesOf(want)))
+		for range 3 * cachedViews {
+			first := random.IntN(starts) * step
+			ok(t, d.Submit(launchOf(add, 1, part(data, first, 1+random.IntN(1000)), 1)))
+			want[first]++
+		}
+		expect(t, d, data, want...)
+		data.Memory.Release()
+	}
+}
+
+func TestConstantViewsOfALargeBuffer(t *testing.T) {
+	d := openDevice(t)
+	k := build(t, d, "kernel void k(global int *out, constant int *table) { out[0] += table[1]; }")["k"]
+	values := make([]int32, 1<<20)
+	values[1], values[1025] = 1, 20
+	out, large := upload(t, d, []int32{0}), upload(t, d, values)
+	ok(t, d.Submit(launchOf(k, 1, out, part(large, 0, 2))))
+	ok(t, d.Submit(launchOf(k, 1, out, part(large, 1024, 2))))
+	expect(t, d, out, 21)
+}
+
 func TestTransfersOfOddSizes(t *testing.T) {
 	d := openDevice(t)
 	for _, size := range []int{1, 4097, 5<<20 + 3} {

@@ -16,6 +16,8 @@ import (
 	"kiln/internal/driver"
 )
 
+const argInfoOption = "-cl-kernel-arg-info"
+
 // Program is code built for one device.
 type Program struct {
 	device  *Device
@@ -45,9 +47,9 @@ func (d *Device) Build(source driver.Source) (driver.Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{device: d, handle: created, options: strings.TrimSpace(source.Options + " -cl-kernel-arg-info")}
+	p := &Program{device: d, handle: created, options: strings.TrimSpace(source.Options + " " + argInfoOption)}
 	if err = p.build(); err != nil && d.isNVIDIA() {
-		err = p.rebuildWithRepairedPTX(err)
+		params, err = p.rebuildWithoutArgInfo(source, err)
 	}
 	if err == nil {
 		err = p.findKernels(params)
