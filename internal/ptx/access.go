@@ -1,0 +1,146 @@
+package ptx
+
+import "slices"
+
+// access says which memory a function may touch. The analysis ignores control flow:
+// a register stands for every value that it is ever given.
+type access struct {
+	// exposed holds the names whose value may become part of an address that is
+	// written, or may leave for memory or another function.
+	exposed map[string]bool
+	// A stray access is to global memory, by an address not known to come from a
+	// pointer parameter of the kernel or from a variable.
+	strayWrite, strayRead bool
+}
+
+// flow is how values move through a function.
+type flow struct {
+	sources     map[string][]string // by the register that they go into
+	definitions []definition
+	sinks       []string
+	// written and read are address operands that may be global.
+	written, read [][]token
+}
+
+type definition struct {
+	register string
+	by       *statement
+}
+
+func isAddress(operand []token) bool { return len(operand) > 0 && operand[0].text == "[" }
+
+func (t *translator) findAccess(body []statement, params []param) access {
+	f := &flow{sources: map[string][]string{}}
+	for i := range body {
+		if len(body[i].operands) > 0 {
+			f.add(&body[i])
+		}
+	}
+	anchors := t.findAnchors(f, params)
+	isStray := func(address []token) bool { return !anchors.holds(address) }
+	return access{
+		exposed:    f.exposed(),
+		strayWrite: slices.ContainsFunc(f.written, isStray),
+		strayRead:  slices.ContainsFunc(f.read, isStray),
+	}
+}
+
+func (f *flow) add(line *statement) {
+	operation := line.operation()
+	results, inputs := names(line.operands[0]), line.operands[1:]
+	if isAddress(line.operands[0]) {
+		results, inputs = nil, line.operands
+	}
+	mentioned := names(slices.Concat(inputs...))
+	mayBeGlobal := line.has("global") || !line.has("shared") && !line.has("local") && !line.has("param") && !line.has("const")
+	addresses := slices.DeleteFunc(slices.Clone(inputs), func(operand []token) bool { return !isAddress(operand) || !mayBeGlobal })
+
+	switch {
+	case operation == "prefetch" || operation == "prefetchu" || operation == "setp":
+		mentioned = nil
+	case (operation == "ld" || operation == "ldu") && !line.has("param"):
+		// What is loaded holds a pointer only if that was stored, and so exposed, before.
+		f.read, mentioned = append(f.read, addresses...), nil
+	case operation == "call" || operation != "ld" && slices.ContainsFunc(inputs, isAddress):
+		f.written = append(f.written, addresses...)
+		f.sinks = append(f.sinks, mentioned...)
+	}
+	for _, register := range results {
+		f.sources[register] = append(f.sources[register], mentioned...)
+		f.definitions = append(f.definitions, definition{register, line})
+	}
+}
+
+// exposed follows values backwards from where they are stored or written through.
+func (f *flow) exposed() map[string]bool {
+	found := map[string]bool{}
+	for pending := slices.Clone(f.sinks); len(pending) > 0; {
+		name := pending[len(pending)-1]
+		if pending = pending[:len(pending)-1]; !found[name] {
+			found[name] = true
+			pending = append(pending, f.sources[name]...)
+		}
+	}
+	return found
+}
+
+// anchors are the names that always hold an argument's or a variable's address, give or take an offset.
+type anchors struct {
+	names    map[string]bool
+	pointers map[string]bool // the parameters that point to buffers
+}
+
+// holds reports whether an operand, a plain value or an address, is anchored.
+func (a *anchors) holds(operand []token) bool {
+	mentioned := names(operand)
+	return len(mentioned) == 1 && a.names[mentioned[0]]
+}
+
+// findAnchors starts from every register and strikes out those with a definition that is not anchored.
+func (t *translator) findAnchors(f *flow, params []param) *anchors {
+	a := &anchors{names: map[string]bool{}, pointers: map[string]bool{}}
+	for _, p := range params {
+		a.pointers[p.name] = p.Space == Global || p.Space == Constant
+	}
+	for name := range t.byName {
+		a.names[name] = true
+	}
+	users := map[string][]definition{}
+	for _, d := range f.definitions {
+		a.names[d.register] = true
+		for _, name := range names(slices.Concat(d.by.operands[1:]...)) {
+			users[name] = append(users[name], d)
+		}
+	}
+	for pending := slices.Clone(f.definitions); len(pending) > 0; {
+		d := pending[len(pending)-1]
+		if pending = pending[:len(pending)-1]; a.names[d.register] && !a.keeps(d.by) {
+			a.names[d.register] = false
+			pending = append(pending, users[d.register]...)
+		}
+	}
+	return a
+}
+
+// keeps reports whether an instruction's result is anchored, given the names that still are.
+func (a *anchors) keeps(line *statement) bool {
+	input := func(index int) bool { return index < len(line.operands) && a.holds(line.operands[index]) }
+	if len(line.operands[0]) != 1 {
+		return false
+	}
+	switch line.operation() {
+	case "ld":
+		return (line.has("u64") || line.has("b64")) && a.pointers[loadedParam(line)]
+	case "cvta":
+		return input(1) || !line.has("global") && !line.has("const")
+	case "mov", "sub", "and":
+		return input(1)
+	case "add", "or":
+		return input(1) || input(2)
+	case "mad":
+		return input(3)
+	case "selp":
+		return input(1) && input(2)
+	}
+	return false
+}

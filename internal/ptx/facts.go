@@ -1,0 +1,184 @@
+package ptx
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const (
+	printFunction = "vprintf"
+	usesImages    = "it uses images or samplers"
+)
+
+// operations are those that mean the same in both dialects, given that constant memory becomes global.
+const operations = " abs activemask add addc and atom bar barrier bfe bfi bfind bmsk bra brev brx call clz cnot copysign" +
+	" cos cp cvt cvta div dp2a dp4a elect ex2 exit fence fma fns isspacep ld ldmatrix ldu lg2 lop3 mad mad24 madc" +
+	" match max mbarrier membar min mma mov movmatrix mul mul24 nanosleep neg not or popc prefetch prefetchu prmt" +
+	" rcp red redux rem ret rsqrt sad selp set setp shf shfl shl shr sin slct sqrt st stmatrix sub subc szext" +
+	" tanh testp trap vabsdiff vabsdiff2 vabsdiff4 vadd vadd2 vadd4 vmad vmax vmin vote vshl vshr vsub wmma xor "
+
+var (
+	imageOperations = []string{"tex", "tld4", "txq", "suld", "sust", "sured", "suq", "istypep"}
+	declarations    = []string{"reg", "param", "local", "shared", "pragma"}
+	// The compiler keeps string literals and its maths library's tables in global memory.
+	compilerConstants = []string{"_$_str", "__cudart_", "__internal_"}
+)
+
+// facts is what one symbol's own text says, without the symbols that it uses.
+type facts struct {
+	refusal string
+	uses    []*symbol
+	params  []param // of a kernel
+
+	words           []int // of the Environment
+	allWords        []int // with those of callees, once asked for
+	readsGlobalSize [3]bool
+	access
+}
+
+func (f *facts) refuse(format string, values ...any) {
+	if f.refusal == "" {
+		f.refusal = fmt.Sprintf(format, values...)
+	}
+}
+
+func (t *translator) about(s *symbol) *facts {
+	if f := t.facts[s]; f != nil {
+		return f
+	}
+	f := &facts{}
+	t.facts[s] = f
+	switch {
+	case !s.isFunction():
+		t.readVariable(f, s)
+	case s.body != nil:
+		t.readFunction(f, s)
+	case s.name != printFunction:
+		f.refuse("it calls %s, which only OpenCL provides", s.name)
+	}
+	return f
+}
+
+func (t *translator) readVariable(f *facts, s *symbol) {
+	isCompilers := func(prefix string) bool { return strings.HasPrefix(s.name, prefix) }
+	switch {
+	case slices.ContainsFunc(s.head, isOpaqueType):
+		f.refuse(usesImages)
+	case s.kind == ".global" && !slices.ContainsFunc(compilerConstants, isCompilers):
+		// Kernels on the OpenCL side would see another copy.
+		f.refuse("it uses the program-scope variable %s", s.name)
+	}
+	t.noteUses(f, names(s.head), "")
+}
+
+func isOpaqueType(t token) bool {
+	return t.text == ".texref" || t.text == ".surfref" || t.text == ".samplerref"
+}
+
+func (t *translator) noteUses(f *facts, mentioned []string, callee string) {
+	for _, name := range mentioned {
+		if used := t.byName[name]; used != nil {
+			if used.isFunction() && name != callee {
+				f.refuse("it takes the address of %s", name)
+			}
+			f.uses = append(f.uses, used)
+		}
+	}
+}
+
+func (t *translator) readFunction(f *facts, s *symbol) {
+	if s.kind == ".entry" {
+		t.readParams(f, s)
+	}
+	for i := range s.body {
+		if line := &s.body[i]; line.opcode != "" {
+			t.readInstruction(f, line)
+		} else if kind, ok := strings.CutPrefix(join(line.verbatim), "."); ok {
+			if !slices.ContainsFunc(declarations, func(known string) bool { return strings.HasPrefix(kind, known) }) {
+				f.refuse("it has the PTX directive %s", line.verbatim[0].text)
+			}
+		}
+	}
+	if f.refusal == "" {
+		f.readsGlobalSize = findGlobalSizes(s.body)
+		f.access = t.findAccess(s.body, f.params)
+	}
+}
+
+func (t *translator) readInstruction(f *facts, line *statement) {
+	operation, callee := line.operation(), line.callee()
+	switch {
+	case slices.Contains(imageOperations, operation):
+		f.refuse(usesImages)
+	case !strings.Contains(operations, " "+operation+" "),
+		line.has("const") && operation != "ld" && operation != "cvta":
+		f.refuse("it has the PTX instruction %s", line.opcode)
+	case operation == "call" && (t.byName[callee] == nil || t.byName[callee].kind != ".func"):
+		f.refuse("it makes an indirect call")
+	}
+	for _, operand := range line.operands {
+		mentioned := names(operand)
+		// A branch names a label, which may hide a symbol.
+		if operation != "bra" {
+			t.noteUses(f, mentioned, callee)
+		}
+		for _, name := range mentioned {
+			if word, ok := environmentWord(name); ok {
+				f.words = append(f.words, word)
+			} else if strings.HasPrefix(name, "%envreg") {
+				f.refuse("it reads %s", name)
+			}
+			if f.isLocalPointer(name) && loadedParam(line) != name {
+				f.refuse("it reads a local pointer with %s", line.opcode)
+			}
+		}
+	}
+}
+
+func (f *facts) isLocalPointer(name string) bool {
+	return slices.ContainsFunc(f.params, func(p param) bool { return p.Space == Local && p.name == name })
+}
+
+// loadedParam returns the parameter that an instruction loads whole or by its lower half, or "".
+func loadedParam(line *statement) string {
+	switch line.opcode {
+	case "ld.param.u64", "ld.param.b64", "ld.param.u32", "ld.param.b32":
+		if len(line.operands) == 2 && len(line.operands[1]) == 3 && isAddress(line.operands[1]) {
+			return line.operands[1][1].text
+		}
+	}
+	return ""
+}
+
+func environmentWord(name string) (int, bool) {
+	digits, ok := strings.CutPrefix(name, "%envreg")
+	if !ok || len(digits) != 1 {
+		return 0, false
+	}
+	word, err := strconv.Atoi(digits)
+	return word, err == nil
+}
+
+// findGlobalSizes looks for a number of groups in a 32-bit product.
+func findGlobalSizes(body []statement) (found [3]bool) {
+	axes := map[string]int{}
+	for _, line := range body {
+		if line.operation() == "mov" && len(line.operands) == 2 {
+			if word, _ := environmentWord(join(line.operands[1])); word >= firstGroupsWord && word < firstGroupsWord+len(found) {
+				axes[join(line.operands[0])] = word - firstGroupsWord
+			}
+		}
+	}
+	for _, line := range body {
+		if line.opcode == "mul.lo.s32" || line.opcode == "mad.lo.s32" {
+			for _, operand := range line.operands {
+				if axis, ok := axes[join(operand)]; ok {
+					found[axis] = true
+				}
+			}
+		}
+	}
+	return found
+}

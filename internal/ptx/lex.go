@@ -1,0 +1,141 @@
+package ptx
+
+import (
+	"errors"
+	"strings"
+)
+
+// token is a word, a quoted string or one punctuation mark.
+type token struct {
+	text string
+	gap  byte // what came before it: nothing (0), ' ' or '\n'
+}
+
+func isWordByte(c byte) bool {
+	return c >= 'a' && c <= 'z' || c >= 'A' && c <= 'Z' || c >= '0' && c <= '9' || c == '_' || c == '$' || c == '%' || c == '.'
+}
+
+// isName reports whether a token is an identifier or an opcode, not a number, directive or mark.
+func isName(text string) bool {
+	return text != "" && isWordByte(text[0]) && text[0] != '.' && (text[0] < '0' || text[0] > '9')
+}
+
+// lex splits PTX into tokens and drops its comments.
+func lex(text string) ([]token, error) {
+	tokens := make([]token, 0, len(text)/5)
+	gap := byte('\n')
+	for text != "" {
+		length, blank := measure(text)
+		if length < 0 {
+			return nil, errors.New("a comment or string does not end")
+		}
+		switch {
+		case !blank:
+			tokens, gap = append(tokens, token{text[:length], gap}), 0
+		case text[0] == '\n':
+			gap = '\n'
+		case gap == 0:
+			gap = ' '
+		}
+		text = text[length:]
+	}
+	return tokens, nil
+}
+
+// measure returns the length of the token or blank that text starts with, or -1 if it has no end.
+func measure(text string) (length int, blank bool) {
+	switch c := text[0]; {
+	case c <= ' ':
+		return 1, true
+	case strings.HasPrefix(text, "//"):
+		line, _, _ := strings.Cut(text, "\n")
+		return len(line), true
+	case strings.HasPrefix(text, "/*"):
+		if end := strings.Index(text[2:], "*/"); end >= 0 {
+			return end + 4, true
+		}
+		return -1, true
+	case c == '"':
+		return stringLength(text), false
+	case isWordByte(c):
+		return wordLength(text), false
+	}
+	return 1, false
+}
+
+func stringLength(text string) int {
+	for i := 1; i < len(text); i++ {
+		switch text[i] {
+		case '\\':
+			i++
+		case '"':
+			return i + 1
+		}
+	}
+	return -1
+}
+
+func wordLength(text string) int {
+	length := 0
+	for length < len(text) {
+		switch {
+		case isWordByte(text[length]):
+			length++
+		case strings.HasPrefix(text[length:], "::"): // as in ld.shared::cta
+			length += 2
+		default:
+			return length
+		}
+	}
+	return length
+}
+
+// join puts tokens back together on one line.
+func join(tokens []token) string {
+	var text strings.Builder
+	for i, t := range tokens {
+		if i > 0 && t.gap != 0 {
+			text.WriteByte(' ')
+		}
+		text.WriteString(t.text)
+	}
+	return text.String()
+}
+
+// names returns the identifiers among tokens. A vector register's lane stands for the register.
+func names(tokens []token) []string {
+	var found []string
+	for _, t := range tokens {
+		if isName(t.text) {
+			name, _, _ := strings.Cut(t.text, ".")
+			found = append(found, name)
+		}
+	}
+	return found
+}
+
+// splitList cuts tokens at the commas outside any bracket.
+func splitList(tokens []token) [][]token {
+	var parts [][]token
+	start, depth := 0, 0
+	for i, t := range tokens {
+		depth += nesting(t.text)
+		if t.text == "," && depth == 0 {
+			parts, start = append(parts, tokens[start:i]), i+1
+		}
+	}
+	if start < len(tokens) {
+		parts = append(parts, tokens[start:])
+	}
+	return parts
+}
+
+func nesting(text string) int {
+	switch text {
+	case "(", "[", "{":
+		return 1
+	case ")", "]", "}":
+		return -1
+	}
+	return 0
+}
