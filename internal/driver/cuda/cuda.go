@@ -1,0 +1,91 @@
+// Package cuda runs OpenCL C kernels through NVIDIA's CUDA driver, so that a command buffer can be a CUDA graph.
+//
+// NVIDIA's OpenCL compiles the source and package ptx translates the result. What cannot be
+// translated runs through OpenCL on the same memory. docs/nvidia.md describes the route.
+package cuda
+
+/*
+#cgo LDFLAGS: -ldl
+#include "glue.h"
+*/
+import "C"
+
+import (
+	"fmt"
+	"sync"
+	"unsafe"
+
+	"kiln/internal/cache"
+	"kiln/internal/driver"
+)
+
+var loadDriver = sync.OnceValue(func() bool {
+	return bool(C.kiln_cuda_load()) && C.kiln_cuInit(nil, 0) == C.CUDA_SUCCESS
+})
+
+// Wrap turns an NVIDIA GPU's OpenCL candidate into its CUDA device, and reports false for any other.
+// The result opens as plain OpenCL where CUDA cannot start or the self-check fails.
+func Wrap(opencl driver.Candidate, store *cache.Cache) (driver.Candidate, bool) {
+	info := opencl.Info
+	if !info.Has("cl_nv_compiler_options") || !info.Has("cl_khr_external_memory_opaque_fd") || !loadDriver() {
+		return opencl, false
+	}
+	id, ok := findDevice(info.UUID)
+	if !ok {
+		return opencl, false
+	}
+	info.Backend = "cuda"
+	info.ReplayModes = []driver.Mode{driver.Graph, driver.Loop}
+	info.MaxAllocation = info.Memory
+	info.ZeroesMemory = false
+	return driver.Candidate{Info: info, Open: func() (driver.Device, error) {
+		d := &device{info: info, id: id, store: store, openOpenCL: opencl.Open}
+		if d.open() != nil {
+			d.Close()
+			return opencl.Open()
+		}
+		return d, nil
+	}}, true
+}
+
+func findDevice(uuid [16]byte) (C.CUdevice, bool) {
+	var count C.int
+	if C.kiln_cuDeviceGetCount(nil, &count) != C.CUDA_SUCCESS {
+		return 0, false
+	}
+	for ordinal := range count {
+		var id C.CUdevice
+		var found [16]byte
+		if C.kiln_cuDeviceGet(nil, &id, ordinal) == C.CUDA_SUCCESS &&
+			C.kiln_cuDeviceGetUuid_v2(nil, (*C.CUuuid)(unsafe.Pointer(&found)), id) == C.CUDA_SUCCESS && found == uuid {
+			return id, true
+		}
+	}
+	return 0, false
+}
+
+// check turns a status into an error that says what was being done.
+func check(doing string, status C.CUresult) error {
+	switch status {
+	case C.CUDA_SUCCESS:
+		return nil
+	case C.CUDA_ERROR_OUT_OF_MEMORY:
+		return fmt.Errorf("%s: %w", doing, driver.ErrOutOfMemory)
+	case C.CUDA_ERROR_ILLEGAL_ADDRESS, C.CUDA_ERROR_MISALIGNED_ADDRESS, C.CUDA_ERROR_INVALID_ADDRESS_SPACE,
+		C.CUDA_ERROR_ILLEGAL_INSTRUCTION, C.CUDA_ERROR_INVALID_PC, C.CUDA_ERROR_HARDWARE_STACK_ERROR,
+		C.CUDA_ERROR_ASSERT, C.CUDA_ERROR_LAUNCH_TIMEOUT, C.CUDA_ERROR_LAUNCH_FAILED, C.CUDA_ERROR_ECC_UNCORRECTABLE:
+		// These come from earlier work, whichever call reports them, and end the context.
+		return &driver.Fault{Reason: describe(status)}
+	}
+	return fmt.Errorf("%s: %s", doing, describe(status))
+}
+
+func describe(status C.CUresult) string {
+	var text *C.char
+	C.kiln_cuGetErrorString(nil, status, &text)
+	return fmt.Sprintf("%s (CUDA error %d)", C.GoString(text), status)
+}
+
+func roundUp(value, multiple int) int { return divideUp(value, multiple) * multiple }
+
+func divideUp(value, divisor int) int { return (value + divisor - 1) / divisor }

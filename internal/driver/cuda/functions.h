@@ -1,0 +1,78 @@
+// The CUDA 12 driver functions that Kiln uses, as X(symbol, (parameters), (arguments)).
+// All return CUresult. A test compares them with cuda.h.
+#pragma once
+
+#define KILN_CUDA_FUNCTIONS(X) \
+  X(cuInit, (unsigned flags), (flags)) \
+  X(cuGetErrorString, (CUresult status, const char **text), (status, text)) \
+  X(cuDeviceGetCount, (int *count), (count)) \
+  X(cuDeviceGet, (CUdevice *device, int ordinal), (device, ordinal)) \
+  X(cuDeviceGetUuid_v2, (CUuuid *uuid, CUdevice device), (uuid, device)) \
+  X(cuDevicePrimaryCtxRetain, (CUcontext *context, CUdevice device), (context, device)) \
+  X(cuDevicePrimaryCtxRelease_v2, (CUdevice device), (device)) \
+  X(cuCtxSetCurrent, (CUcontext context), (context)) \
+  X(cuStreamCreate, (CUstream *stream, unsigned flags), (stream, flags)) \
+  X(cuStreamDestroy_v2, (CUstream stream), (stream)) \
+  X(cuStreamSynchronize, (CUstream stream), (stream)) \
+  X(cuStreamWaitValue32_v2, (CUstream stream, CUdeviceptr address, uint32_t value, unsigned flags), \
+    (stream, address, value, flags)) \
+  X(cuEventCreate, (CUevent *event, unsigned flags), (event, flags)) \
+  X(cuEventDestroy_v2, (CUevent event), (event)) \
+  X(cuEventRecord, (CUevent event, CUstream stream), (event, stream)) \
+  X(cuEventQuery, (CUevent event), (event)) \
+  X(cuEventSynchronize, (CUevent event), (event)) \
+  X(cuEventElapsedTime, (float *milliseconds, CUevent start, CUevent end), (milliseconds, start, end)) \
+  X(cuLinkCreate_v2, (unsigned count, CUjit_option *options, void **values, CUlinkState *state), \
+    (count, options, values, state)) \
+  X(cuLinkAddData_v2, \
+    (CUlinkState state, CUjitInputType type, void *data, size_t size, const char *name, unsigned count, CUjit_option \
+     *options, void **values), \
+    (state, type, data, size, name, count, options, values)) \
+  X(cuLinkComplete, (CUlinkState state, void **cubin, size_t *size), (state, cubin, size)) \
+  X(cuLinkDestroy, (CUlinkState state), (state)) \
+  X(cuModuleLoadData, (CUmodule *module, const void *image), (module, image)) \
+  X(cuModuleUnload, (CUmodule module), (module)) \
+  X(cuModuleGetFunction, (CUfunction *function, CUmodule module, const char *name), (function, module, name)) \
+  X(cuFuncGetAttribute, (int *value, CUfunction_attribute attribute, CUfunction function), \
+    (value, attribute, function)) \
+  X(cuFuncSetAttribute, (CUfunction function, CUfunction_attribute attribute, int value), \
+    (function, attribute, value)) \
+  X(cuLaunchKernel, \
+    (CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned \
+     shared, CUstream stream, void **params, void **extra), \
+    (function, gx, gy, gz, bx, by, bz, shared, stream, params, extra)) \
+  X(cuGraphCreate, (CUgraph *graph, unsigned flags), (graph, flags)) \
+  X(cuGraphDestroy, (CUgraph graph), (graph)) \
+  X(cuGraphAddKernelNode_v2, \
+    (CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count, const CUDA_KERNEL_NODE_PARAMS *params), \
+    (node, graph, after, count, params)) \
+  X(cuGraphInstantiateWithFlags, (CUgraphExec *exec, CUgraph graph, unsigned long long flags), (exec, graph, flags)) \
+  X(cuGraphExecKernelNodeSetParams_v2, (CUgraphExec exec, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS *params), \
+    (exec, node, params)) \
+  X(cuGraphExecDestroy, (CUgraphExec exec), (exec)) \
+  X(cuGraphLaunch, (CUgraphExec exec, CUstream stream), (exec, stream)) \
+  X(cuMemGetAllocationGranularity, \
+    (size_t *size, const CUmemAllocationProp *kind, CUmemAllocationGranularity_flags option), \
+    (size, kind, option)) \
+  X(cuMemCreate, \
+    (CUmemGenericAllocationHandle *handle, size_t size, const CUmemAllocationProp *kind, unsigned long long flags), \
+    (handle, size, kind, flags)) \
+  X(cuMemRelease, (CUmemGenericAllocationHandle handle), (handle)) \
+  X(cuMemAddressReserve, \
+    (CUdeviceptr *address, size_t size, size_t align, CUdeviceptr hint, unsigned long long flags), \
+    (address, size, align, hint, flags)) \
+  X(cuMemAddressFree, (CUdeviceptr address, size_t size), (address, size)) \
+  X(cuMemMap, \
+    (CUdeviceptr address, size_t size, size_t offset, CUmemGenericAllocationHandle handle, unsigned long long flags), \
+    (address, size, offset, handle, flags)) \
+  X(cuMemUnmap, (CUdeviceptr address, size_t size), (address, size)) \
+  X(cuMemSetAccess, (CUdeviceptr address, size_t size, const CUmemAccessDesc *access, size_t count), \
+    (address, size, access, count)) \
+  X(cuMemExportToShareableHandle, \
+    (void *shared, CUmemGenericAllocationHandle handle, CUmemAllocationHandleType type, unsigned long long flags), \
+    (shared, handle, type, flags)) \
+  X(cuMemHostAlloc, (void **host, size_t size, unsigned flags), (host, size, flags)) \
+  X(cuMemHostGetDevicePointer_v2, (CUdeviceptr *address, void *host, unsigned flags), (address, host, flags)) \
+  X(cuMemFreeHost, (void *host), (host)) \
+  X(cuMemcpyHtoDAsync_v2, (CUdeviceptr to, const void *from, size_t size, CUstream stream), (to, from, size, stream)) \
+  X(cuMemcpyDtoHAsync_v2, (void *to, CUdeviceptr from, size_t size, CUstream stream), (to, from, size, stream))

@@ -1,0 +1,98 @@
+#include "glue.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define POINTER(name, parameters, arguments) static CUresult(*name) parameters;
+KILN_CUDA_FUNCTIONS(POINTER)
+
+bool kiln_cuda_load(void) {
+  void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
+#define FIND(name, parameters, arguments) &&(name = dlsym(library, #name))
+  return library KILN_CUDA_FUNCTIONS(FIND);
+}
+
+#define DEFINE(name, parameters, arguments)                              \
+  CUresult kiln_##name(CUcontext current, KILN_UNPACK parameters) {      \
+    CUresult result = current ? cuCtxSetCurrent(current) : CUDA_SUCCESS; \
+    return result == CUDA_SUCCESS ? name arguments : result;             \
+  }
+KILN_CUDA_FUNCTIONS(DEFINE)
+
+// describe points at each parameter and so leaves their layout to the driver, which
+// aligns them within its constant bank and not, as a packed buffer would, from the first.
+static CUDA_KERNEL_NODE_PARAMS describe(const kiln_grid *grid, const uint64_t *values, void **params) {
+  const uint64_t *next = values + grid->at;
+  for (unsigned i = 0; i < grid->param_count; i++) {
+    params[i] = (void *)(next + 1);
+    next += 1 + *next;
+  }
+  const unsigned *groups = grid->groups, *size = grid->group_size;
+  return (CUDA_KERNEL_NODE_PARAMS){grid->function, groups[0], groups[1],    groups[2], size[0],
+                                   size[1],        size[2],   grid->shared, params};
+}
+
+static CUresult launch(CUstream stream, const kiln_grid *grid, const uint64_t *values) {
+  void *params[grid->param_count + 1];
+  CUDA_KERNEL_NODE_PARAMS p = describe(grid, values, params);
+  return cuLaunchKernel(p.func, p.gridDimX, p.gridDimY, p.gridDimZ, p.blockDimX, p.blockDimY, p.blockDimZ,
+                        p.sharedMemBytes, stream, params, NULL);
+}
+
+CUresult kiln_launch_grids(CUcontext context, CUstream stream, const kiln_grid *grids, size_t count,
+                           const uint64_t *values, size_t times) {
+  CUresult status = cuCtxSetCurrent(context);
+  while (times-- && status == CUDA_SUCCESS) {
+    for (size_t i = 0; i < count && status == CUDA_SUCCESS; i++) status = launch(stream, &grids[i], values);
+  }
+  return status;
+}
+
+CUresult kiln_add_node(CUcontext context, CUgraph graph, const kiln_grid *grid, const uint64_t *values,
+                       const CUgraphNode *after, size_t count, CUgraphNode *node) {
+  void *params[grid->param_count + 1];
+  CUDA_KERNEL_NODE_PARAMS described = describe(grid, values, params);
+  return kiln_cuGraphAddKernelNode_v2(context, node, graph, count ? after : NULL, count, &described);
+}
+
+CUresult kiln_set_node(CUcontext context, CUgraphExec graph, CUgraphNode node, const kiln_grid *grid,
+                       const uint64_t *values, CUstream stream) {
+  void *params[grid->param_count + 1];
+  CUDA_KERNEL_NODE_PARAMS described = describe(grid, values, params);
+  CUresult status = kiln_cuGraphExecKernelNodeSetParams_v2(context, graph, node, &described);
+  return status == CUDA_SUCCESS && stream ? cuGraphLaunch(graph, stream) : status;
+}
+
+CUresult kiln_launch_graphs(CUcontext context, CUstream stream, const CUgraphExec *graphs, size_t count, size_t times) {
+  CUresult status = cuCtxSetCurrent(context);
+  while (times-- && status == CUDA_SUCCESS) {
+    for (size_t i = 0; i < count && status == CUDA_SUCCESS; i++) status = cuGraphLaunch(graphs[i], stream);
+  }
+  return status;
+}
+
+CUresult kiln_assemble(CUcontext context, char *ptx, size_t ptx_size, unsigned max_registers, unsigned level, char *log,
+                       size_t log_size, void **cubin, size_t *cubin_size) {
+  CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_OPTIMIZATION_LEVEL,
+                            CU_JIT_MAX_REGISTERS};
+  void *values[] = {log, (void *)log_size, (void *)(uintptr_t)level, (void *)(uintptr_t)max_registers};
+  CUlinkState linker;
+  CUresult status = kiln_cuLinkCreate_v2(context, max_registers ? 4 : 3, options, values, &linker);
+  if (status != CUDA_SUCCESS) return status;
+
+  void *linked;
+  status = cuLinkAddData_v2(linker, CU_JIT_INPUT_PTX, ptx, ptx_size, "kernels", 0, NULL, NULL);
+  if (status == CUDA_SUCCESS) status = cuLinkComplete(linker, &linked, cubin_size);
+  if (status == CUDA_SUCCESS && !(*cubin = malloc(*cubin_size))) status = CUDA_ERROR_OUT_OF_MEMORY;
+  if (status == CUDA_SUCCESS) memcpy(*cubin, linked, *cubin_size);
+  cuLinkDestroy(linker);
+  return status;
+}
+
+CUresult kiln_wait(CUcontext context, CUstream stream, CUevent event) {
+  CUresult status = event ? kiln_cuEventSynchronize(context, event) : kiln_cuStreamSynchronize(context, stream);
+  fflush(stdout);
+  return status;
+}

@@ -1,0 +1,37 @@
+#pragma once
+#include <stdbool.h>
+
+#include "functions.h"
+#include "types.h"
+
+// kiln_cuda_load finds the driver's functions and reports whether it has them all.
+bool kiln_cuda_load(void);
+
+// kiln_NAME(context, ...) calls the driver's NAME with that context, if any, made current.
+// A goroutine changes threads between calls, and setting a context costs only 20 ns.
+#define KILN_UNPACK(...) __VA_ARGS__
+#define KILN_DECLARE(name, parameters, arguments) CUresult kiln_##name(CUcontext current, KILN_UNPACK parameters);
+KILN_CUDA_FUNCTIONS(KILN_DECLARE)
+
+// kiln_grid is one CUDA launch. Its parameters start at word `at` of a list of values:
+// for each, a word that counts the words of its value, and then the value.
+typedef struct {
+  CUfunction function;
+  unsigned groups[3], group_size[3], shared, param_count;
+  size_t at;
+} kiln_grid;
+
+CUresult kiln_launch_grids(CUcontext, CUstream, const kiln_grid *grids, size_t count, const uint64_t *values,
+                           size_t times);
+CUresult kiln_add_node(CUcontext, CUgraph, const kiln_grid *, const uint64_t *values, const CUgraphNode *after,
+                       size_t count, CUgraphNode *node);
+// kiln_set_node changes a node for later launches of the graph, and makes one if given a stream.
+CUresult kiln_set_node(CUcontext, CUgraphExec, CUgraphNode, const kiln_grid *, const uint64_t *values, CUstream);
+CUresult kiln_launch_graphs(CUcontext, CUstream, const CUgraphExec *graphs, size_t count, size_t times);
+
+// kiln_assemble turns PTX into a cubin that the caller frees. max_registers may be 0 for no limit.
+CUresult kiln_assemble(CUcontext, char *ptx, size_t ptx_size, unsigned max_registers, unsigned level, char *log,
+                       size_t log_size, void **cubin, size_t *cubin_size);
+
+// kiln_wait waits for the event or, without one, the stream, and flushes what kernels printed.
+CUresult kiln_wait(CUcontext, CUstream, CUevent);

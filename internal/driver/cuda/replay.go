@@ -1,0 +1,191 @@
+package cuda
+
+import (
+	"fmt"
+	"slices"
+
+	"kiln/internal/driver"
+)
+
+// Each launch of a graph costs the GPU about as much as one small kernel, so a plan of at most
+// maxSmallPlan grids is also built several times over, once it has been repeated enough to pay for that.
+const (
+	maxSmallPlan  = 32
+	unrolledNodes = 256
+	unrollAfter   = 256
+)
+
+// Prepare lowers a plan to a graph or a loop.
+func (d *device) Prepare(plan driver.Plan) (driver.Replay, error) {
+	crosses := func(command driver.Command) bool { return sideOf(&command, cudaSide) == openCLSide }
+	switch mixed := slices.ContainsFunc(plan.Commands, crosses); {
+	case plan.Mode == driver.Loop && mixed:
+		return d.newMixedLoop(plan.Commands)
+	case plan.Mode == driver.Loop:
+		return d.newLoop(plan.Commands)
+	case plan.Mode != driver.Graph:
+		return nil, fmt.Errorf("replay mode %q is %w by %s", plan.Mode, driver.ErrUnsupported, d.info.Name)
+	case mixed:
+		return nil, whyNoGraph(&plan.Commands[slices.IndexFunc(plan.Commands, crosses)])
+	}
+	return d.newGraphReplay(plan)
+}
+
+func whyNoGraph(command *driver.Command) error {
+	reason := "an image copy runs through OpenCL"
+	if command.Kind == driver.Launch {
+		info := command.Kernel.Info()
+		cause := info.Fallback
+		if cause == "" {
+			cause = `its local size is "driver"`
+		}
+		reason = fmt.Sprintf("kernel %s runs through OpenCL because %s", info.Name, cause)
+	}
+	return fmt.Errorf("a graph is %w here: %s", driver.ErrUnsupported, reason)
+}
+
+// loop replays commands on the CUDA side by launching each in turn.
+type loop struct {
+	device *device
+	batch  batch
+	// firsts holds each command's first grid, and then the number of grids.
+	firsts []int
+	update batch
+}
+
+func (d *device) newLoop(commands []driver.Command) (driver.Replay, error) {
+	l := &loop{device: d}
+	if err := l.encode(commands); err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+func (l *loop) encode(commands []driver.Command) error {
+	l.firsts = make([]int, len(commands)+1)
+	for i := range commands {
+		if err := l.batch.add(l.device, &commands[i]); err != nil {
+			return err
+		}
+		l.firsts[i+1] = len(l.batch.grids)
+	}
+	return nil
+}
+
+// Run queues the commands times times over.
+func (l *loop) Run(times int) error {
+	if err := l.device.enter(cudaSide); err != nil {
+		return err
+	}
+	return l.batch.launch(l.device, times)
+}
+
+// Update swaps a launch for one that stays on the CUDA side and has as many grids.
+func (l *loop) Update(index int, launch *driver.Command) error {
+	if sideOf(launch, cudaSide) == openCLSide {
+		return driver.ErrUnsupported
+	}
+	l.update.reset()
+	if err := l.update.add(l.device, launch); err != nil {
+		return err
+	}
+	if len(l.update.grids) != l.firsts[index+1]-l.firsts[index] {
+		return driver.ErrUnsupported
+	}
+	l.batch.replace(l.firsts[index], &l.update)
+	return nil
+}
+
+// Release does nothing: a loop holds no driver object.
+func (l *loop) Release() {}
+
+// graphReplay replays a loop's grids as a graph.
+type graphReplay struct {
+	loop
+	once *graph
+
+	// The rest is for a small plan.
+	after    [][]int // by grid
+	repeats  int     // runs that unrolled could have made
+	unrolled *graph
+	stale    [maxSmallPlan]bool // the grids that changed since unrolled last ran
+}
+
+func (d *device) newGraphReplay(plan driver.Plan) (_ driver.Replay, err error) {
+	r := &graphReplay{loop: loop{device: d}}
+	if err := r.encode(plan.Commands); err != nil {
+		return nil, err
+	}
+	after := make([][]int, len(r.batch.grids))
+	for command, earlier := range plan.After {
+		first := r.firsts[command]
+		for _, other := range earlier {
+			after[first] = append(after[first], r.firsts[other+1]-1)
+		}
+		for grid := first + 1; grid < r.firsts[command+1]; grid++ {
+			after[grid] = []int{grid - 1}
+		}
+	}
+	if r.once, err = d.newGraph(&r.batch, after); err != nil {
+		return nil, err
+	}
+	if len(after) <= maxSmallPlan {
+		r.after = after
+	}
+	return r, nil
+}
+
+// Run launches the graph times times.
+func (r *graphReplay) Run(times int) error {
+	if err := r.device.enter(cudaSide); err != nil {
+		return err
+	}
+	if runs := unrolledNodes / len(r.batch.grids); r.after != nil && times >= runs {
+		if r.repeats += times; r.repeats >= unrollAfter {
+			if err := r.runUnrolled(runs, times/runs); err != nil {
+				return err
+			}
+			times %= runs
+		}
+	}
+	return r.once.launch(times)
+}
+
+func (r *graphReplay) runUnrolled(runs, times int) (err error) {
+	if r.unrolled == nil {
+		if r.unrolled, err = r.device.newGraph(&r.batch, unroll(r.after, runs)); err != nil {
+			return err
+		}
+	}
+	for grid, stale := range r.stale {
+		if stale {
+			if err := r.unrolled.refresh(&r.batch, grid); err != nil {
+				return err
+			}
+			r.stale[grid] = false
+		}
+	}
+	return r.unrolled.launch(times)
+}
+
+// Update changes a launch's nodes in place.
+func (r *graphReplay) Update(index int, launch *driver.Command) error {
+	if err := r.loop.Update(index, launch); err != nil {
+		return err
+	}
+	for grid := r.firsts[index]; grid < r.firsts[index+1]; grid++ {
+		if err := r.once.refresh(&r.batch, grid); err != nil {
+			return err
+		}
+		if r.unrolled != nil {
+			r.stale[grid] = true
+		}
+	}
+	return nil
+}
+
+// Release frees the graphs.
+func (r *graphReplay) Release() {
+	r.once.release()
+	r.unrolled.release()
+}

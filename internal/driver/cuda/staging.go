@@ -1,0 +1,98 @@
+package cuda
+
+// #include "glue.h"
+import "C"
+
+import (
+	"sync"
+	"unsafe"
+)
+
+var slotSize = 2 << 20
+
+// pinned is host memory that the GPU can reach.
+type pinned struct {
+	data    []byte
+	address uint64 // on the GPU
+}
+
+func (d *device) pin(bytes int) (pinned, error) {
+	const doing = "pinning host memory"
+	var host unsafe.Pointer
+	if err := check(doing, C.kiln_cuMemHostAlloc(d.context, &host, C.size_t(bytes), C.CU_MEMHOSTALLOC_DEVICEMAP)); err != nil {
+		return pinned{}, err
+	}
+	var address C.CUdeviceptr
+	if err := check(doing, C.kiln_cuMemHostGetDevicePointer_v2(d.context, &address, host, 0)); err != nil {
+		C.kiln_cuMemFreeHost(d.context, host)
+		return pinned{}, err
+	}
+	return pinned{unsafe.Slice((*byte)(host), bytes), uint64(address)}, nil
+}
+
+func (p *pinned) free(d *device) {
+	if p.data != nil {
+		C.kiln_cuMemFreeHost(d.context, unsafe.Pointer(&p.data[0]))
+		*p = pinned{}
+	}
+}
+
+// slot holds one chunk of a transfer.
+type slot struct {
+	pinned
+	idle C.CUevent // completes when the GPU is done with it
+}
+
+// staging is the pinned memory that transfers pass through. Pinning is slow, so it grows only on demand.
+type staging struct {
+	inbox pinned // for small reads
+
+	mutex sync.Mutex
+	slots []*slot // that no thread holds, longest unused first
+	made  int
+}
+
+// take returns a slot that the GPU is done with. It prefers a new one to waiting, up to two for each thread.
+func (s *staging) take(d *device) (*slot, error) {
+	s.mutex.Lock()
+	if len(s.slots) == 0 || s.made < 2*maxCopiers && C.kiln_cuEventQuery(d.context, s.slots[0].idle) != C.CUDA_SUCCESS {
+		defer s.mutex.Unlock()
+		return s.newSlot(d)
+	}
+	oldest := s.slots[0]
+	s.slots = s.slots[1:]
+	s.mutex.Unlock()
+	if err := d.wait(oldest.idle); err != nil {
+		s.giveBack(oldest)
+		return nil, err
+	}
+	return oldest, nil
+}
+
+func (s *staging) newSlot(d *device) (*slot, error) {
+	memory, err := d.pin(slotSize)
+	if err != nil {
+		return nil, err
+	}
+	idle, err := d.newEvent(C.CU_EVENT_DISABLE_TIMING)
+	if err != nil {
+		memory.free(d)
+		return nil, err
+	}
+	s.made++
+	return &slot{memory, idle}, nil
+}
+
+func (s *staging) giveBack(used *slot) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.slots = append(s.slots, used)
+}
+
+func (s *staging) close(d *device) {
+	s.inbox.free(d)
+	for _, unused := range s.slots {
+		unused.free(d)
+		C.kiln_cuEventDestroy_v2(d.context, unused.idle)
+	}
+}

@@ -1,0 +1,140 @@
+package cuda
+
+// #include "glue.h"
+import "C"
+
+import (
+	"cmp"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"kiln/internal/driver"
+)
+
+const (
+	// maxSmallTransfer is the most that the driver writes into the stream itself, without waiting.
+	maxSmallTransfer = 64 << 10
+	// maxOpenCLTransfer is where the gain from staging outweighs a change of sides.
+	maxOpenCLTransfer = 2 << 20
+	minChunk          = 256 << 10
+)
+
+// maxCopiers is enough threads to keep up with the bus.
+var maxCopiers = 8
+
+// route enters the side that a transfer should use, and returns the region as that side knows it.
+func (d *device) route(region driver.Region, bytes int) (_ driver.Region, side bool, err error) {
+	if _, isBuffer := region.Memory.(*buffer); !isBuffer || d.onOpenCL.Load() && bytes <= maxOpenCLTransfer {
+		side = openCLSide
+		if region, err = d.share(region); err != nil {
+			return region, side, err
+		}
+	}
+	return region, side, d.enter(side)
+}
+
+// Write copies data to the device in queue order.
+func (d *device) Write(to driver.Region, data []byte) error {
+	to, side, err := d.route(to, len(data))
+	switch {
+	case err != nil || len(data) == 0:
+		return err
+	case side == openCLSide:
+		return d.opencl.Write(to, data)
+	case len(data) <= maxSmallTransfer:
+		return d.upload(addressOf(&to), data)
+	}
+	return d.inChunks(addressOf(&to), data, func(s *slot, address uint64, chunk []byte) error {
+		copy(s.data, chunk)
+		if err := d.upload(address, s.data[:len(chunk)]); err != nil {
+			return err
+		}
+		return d.record(s.idle)
+	})
+}
+
+func (d *device) upload(to uint64, data []byte) error {
+	return check("writing a buffer",
+		C.kiln_cuMemcpyHtoDAsync_v2(d.context, C.CUdeviceptr(to), unsafe.Pointer(&data[0]), C.size_t(len(data)), d.stream))
+}
+
+func (d *device) download(into []byte, from uint64) error {
+	return check("reading a buffer",
+		C.kiln_cuMemcpyDtoHAsync_v2(d.context, unsafe.Pointer(&into[0]), C.CUdeviceptr(from), C.size_t(len(into)), d.stream))
+}
+
+// Read copies from the device after all earlier work.
+func (d *device) Read(from driver.Region, into []byte) error {
+	busy := d.busy.Load()
+	from, side, err := d.route(from, len(into))
+	switch {
+	case err != nil:
+		return err
+	case side == openCLSide:
+		return d.opencl.Read(from, into)
+	case len(into) > 0 && len(into) <= maxSmallTransfer:
+		return d.readSmall(addressOf(&from), into, busy)
+	}
+	if err := d.Finish(); err != nil || len(into) == 0 {
+		return err
+	}
+	return d.inChunks(addressOf(&from), into, func(s *slot, address uint64, chunk []byte) error {
+		if err := cmp.Or(d.download(s.data[:len(chunk)], address), d.record(s.idle), d.wait(s.idle)); err != nil {
+			return err
+		}
+		copy(chunk, s.data)
+		return nil
+	})
+}
+
+// readSmall uses a kernel where one may be running, since a hand-over to the copy engine takes longer.
+func (d *device) readSmall(from uint64, into []byte, busy bool) (err error) {
+	inbox := &d.staging.inbox
+	if inbox.data == nil {
+		if *inbox, err = d.pin(maxSmallTransfer); err != nil {
+			return err
+		}
+	}
+	if busy {
+		d.scratch.reset()
+		d.builtins.copy(&d.scratch, inbox.address, from, len(into))
+		err = d.launchScratch()
+	} else {
+		err = d.download(inbox.data[:len(into)], from)
+	}
+	if err := cmp.Or(err, d.Finish()); err != nil {
+		return err
+	}
+	copy(into, inbox.data)
+	return nil
+}
+
+// inChunks spreads a transfer over threads. Each takes chunk after chunk through a slot of pinned memory.
+func (d *device) inChunks(address uint64, data []byte, move func(s *slot, address uint64, chunk []byte) error) error {
+	copiers := min(maxCopiers, runtime.GOMAXPROCS(0), divideUp(len(data), minChunk))
+	size := min(roundUp(divideUp(len(data), copiers), bufferAlignment), slotSize)
+	var taken atomic.Int64
+	errs := make([]error, copiers)
+	work := func(err *error) {
+		for *err == nil {
+			start := (int(taken.Add(1)) - 1) * size
+			if start >= len(data) {
+				return
+			}
+			var s *slot
+			if s, *err = d.staging.take(d); *err == nil {
+				*err = move(s, address+uint64(start), data[start:min(start+size, len(data))])
+				d.staging.giveBack(s)
+			}
+		}
+	}
+	var others sync.WaitGroup
+	for i := 1; i < copiers; i++ {
+		others.Go(func() { work(&errs[i]) })
+	}
+	work(&errs[0])
+	others.Wait()
+	return cmp.Or(errs...)
+}
