@@ -1,16 +1,19 @@
 package runtime
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"math"
+	"math/big"
 	"reflect"
 	"slices"
 	"unsafe"
 
 	"github.com/dop251/goja"
 )
+
+// maxExact is the end of the range in which a number holds every integer.
+const maxExact = 1 << 53
 
 func (vm *VM) toJS(value any) goja.Value {
 	switch value := value.(type) {
@@ -19,7 +22,11 @@ func (vm *VM) toJS(value any) goja.Value {
 			panic(vm.js.NewTypeError("the value belongs to another VM"))
 		}
 		return value.js
-	case nil, int, float64, string, bool, goja.Value, func(goja.FunctionCall) goja.Value:
+	case int:
+		if value >= -maxExact && value <= maxExact {
+			return vm.js.ToValue(value)
+		}
+	case nil, float64, string, bool, goja.Value, func(goja.FunctionCall) goja.Value:
 		return vm.js.ToValue(value)
 	case []any:
 		items := make([]any, len(value))
@@ -56,11 +63,10 @@ func (vm *VM) reflectToJS(value reflect.Value) goja.Value {
 			items[i] = value.Index(i).Int()
 		}
 		return vm.js.NewArray(items...)
-	case value.CanInt() && (value.Int() > 1<<53 || value.Int() < -1<<53), value.CanUint() && value.Uint() > 1<<53:
+	case value.CanInt() && (value.Int() > maxExact || value.Int() < -maxExact), value.CanUint() && value.Uint() > maxExact:
 		// A number would round it.
-		exact, err := vm.callback("BigInt", vm.js.Get("BigInt"))(goja.Undefined(), vm.js.ToValue(fmt.Sprintf("%d", value.Interface())))
-		vm.check(err)
-		return exact
+		exact, _ := new(big.Int).SetString(fmt.Sprintf("%d", value.Interface()), 10)
+		return vm.js.ToValue(exact)
 	}
 	return vm.js.ToValue(value.Interface())
 }
@@ -75,106 +81,80 @@ func typedArrayName(element reflect.Kind) string {
 	}[element]
 }
 
-// fromJS is goja's ExportTo, less the conversions that would turn a mistake into a zero.
+// fromJS is goja's ExportTo, less its silent conversions of numbers, strings, booleans and lists of them.
 func (vm *VM) fromJS(value goja.Value, target any) error {
-	if holder, ok := target.(*Value); ok {
-		*holder = Value{vm: vm, js: value}
+	pointer := reflect.ValueOf(target)
+	if pointer.Kind() != reflect.Pointer || pointer.IsNil() {
+		return fmt.Errorf("the target must be a pointer, not a %T", target)
+	}
+	return vm.store(value, pointer.Elem())
+}
+
+func (vm *VM) store(value goja.Value, target reflect.Value) error {
+	fits := true
+	switch kind := target.Kind(); {
+	case target.Type() == reflect.TypeFor[Value]():
+		target.Set(reflect.ValueOf(Value{vm: vm, js: value}))
+		return nil
+	case target.CanInt() || target.CanUint():
+		if storeInteger(value, target) {
+			return nil
+		}
+		fits = false
+	case target.CanFloat():
+		fits = goja.IsNumber(value)
+	case kind == reflect.String, kind == reflect.Bool:
+		fits = value.ExportType() != nil && value.ExportType().Kind() == kind
+	case kind == reflect.Slice:
+		list, _ := value.(*goja.Object)
+		if fits = list != nil && list.ExportType() != nil && list.ExportType().Kind() == reflect.Slice; fits {
+			return vm.storeList(list, target)
+		}
+		_, isBuffer := exportAs[goja.ArrayBuffer](value)
+		fits = isBuffer && target.Type() == reflect.TypeFor[[]byte]()
+	}
+	if !fits {
+		return fmt.Errorf("%s does not fit a Go %s", vm.inspector.Inspect(value, false), target.Type())
+	}
+	return vm.js.ExportTo(value, target.Addr().Interface())
+}
+
+func (vm *VM) storeList(list *goja.Object, target reflect.Value) error {
+	if list.ExportType().AssignableTo(target.Type()) {
+		target.Set(reflect.ValueOf(list.Export()))
 		return nil
 	}
-	pointer := reflect.ValueOf(target)
-	if pointer.Kind() == reflect.Pointer && !pointer.IsNil() && !fits(value, pointer.Elem()) {
-		return fmt.Errorf("%s does not fit a Go %s", vm.inspector.Inspect(value, false), pointer.Elem().Type())
+	items := reflect.MakeSlice(target.Type(), 0, 0)
+	var err error
+	vm.js.ForOf(list, func(item goja.Value) bool {
+		items = reflect.Append(items, reflect.Zero(target.Type().Elem()))
+		err = vm.store(item, items.Index(items.Len()-1))
+		return err == nil
+	})
+	if err != nil {
+		return fmt.Errorf("element %d: %w", items.Len()-1, err)
 	}
-	return vm.js.ExportTo(value, target)
+	target.Set(items)
+	return nil
 }
 
-func fits(value goja.Value, target reflect.Value) bool {
+// storeInteger stores a number or a BigInt if the target can hold it exactly.
+func storeInteger(value goja.Value, target reflect.Value) bool {
+	var exact *big.Int
+	if goja.IsBigInt(value) {
+		exact, _ = value.Export().(*big.Int)
+	} else if goja.IsNumber(value) && value.ToFloat() == math.Trunc(value.ToFloat()) && math.Abs(value.ToFloat()) <= maxExact {
+		exact = big.NewInt(value.ToInteger())
+	}
 	switch {
-	case target.CanFloat():
-		return goja.IsNumber(value)
-	case target.CanInt() || target.CanUint():
-		return fitsInteger(value, target)
-	case target.Kind() == reflect.String:
-		return goja.IsString(value)
+	case exact == nil:
+		return false
+	case target.CanInt() && exact.IsInt64() && !target.OverflowInt(exact.Int64()):
+		target.SetInt(exact.Int64())
+	case target.CanUint() && exact.IsUint64() && !target.OverflowUint(exact.Uint64()):
+		target.SetUint(exact.Uint64())
+	default:
+		return false
 	}
 	return true
-}
-
-func fitsInteger(value goja.Value, target reflect.Value) bool {
-	if !goja.IsNumber(value) {
-		return false
-	}
-	number := value.ToFloat()
-	if number != math.Trunc(number) || math.Abs(number) > 1<<53 {
-		return false
-	}
-	if target.CanInt() {
-		return !target.OverflowInt(int64(number))
-	}
-	return number >= 0 && !target.OverflowUint(uint64(number))
-}
-
-// wrapFunction makes any Go function callable by scripts.
-func (vm *VM) wrapFunction(function reflect.Value) goja.Value {
-	signature := function.Type()
-	return vm.js.ToValue(func(call goja.FunctionCall) goja.Value {
-		results, err := callGo(function, vm.goArguments(signature, call.Arguments))
-		vm.check(err)
-		if last := len(results) - 1; last >= 0 && signature.Out(last) == reflect.TypeFor[error]() {
-			err, _ := results[last].Interface().(error)
-			vm.check(err)
-			results = results[:last]
-		}
-		values := make([]any, len(results))
-		for i, result := range results {
-			values[i] = result.Interface()
-		}
-		switch len(values) {
-		case 0:
-			return goja.Undefined()
-		case 1:
-			return vm.toJS(values[0])
-		}
-		return vm.toJS(values)
-	})
-}
-
-func (vm *VM) goArguments(signature reflect.Type, given []goja.Value) []reflect.Value {
-	var args []reflect.Value
-	fixed := signature.NumIn()
-	if fixed > 0 && signature.In(0) == reflect.TypeFor[context.Context]() {
-		args = append(args, reflect.ValueOf(vm.current))
-	}
-	if signature.IsVariadic() {
-		fixed--
-	}
-	if wanted := fixed - len(args); len(given) < wanted || len(given) > wanted && !signature.IsVariadic() {
-		panic(vm.js.NewTypeError("%s cannot take %d arguments", signature.String(), len(given)))
-	}
-	for i, value := range given {
-		parameter := signature.In(min(len(args), signature.NumIn()-1))
-		if len(args) >= fixed {
-			parameter = parameter.Elem()
-		}
-		target := reflect.New(parameter)
-		if err := vm.fromJS(value, target.Interface()); err != nil {
-			panic(vm.js.NewTypeError("argument %d: %s", i+1, err.Error()))
-		}
-		args = append(args, target.Elem())
-	}
-	return args
-}
-
-// callGo turns a panic into an error, but for the engine's own ways of unwinding.
-func callGo(function reflect.Value, args []reflect.Value) (results []reflect.Value, err error) {
-	defer func() {
-		switch failure := recover().(type) {
-		case nil:
-		case goja.Value, *goja.Exception, *goja.InterruptedError, *goja.StackOverflowError:
-			panic(failure)
-		default:
-			err = fmt.Errorf("a Go function panicked: %v", failure)
-		}
-	}()
-	return function.Call(args), nil
 }

@@ -38,18 +38,22 @@ const (
 
 // Classify tells a prompt whether to read another line before it calls Eval.
 func Classify(code string) Completeness {
-	failures := transform("", code+"\n").Errors
-	if len(failures) == 0 || failures[0].Location == nil {
-		return Complete
+	state := Complete
+	for _, reading := range readings(code + "\n") {
+		failures := transformAs("", reading).Errors
+		if len(failures) == 0 {
+			return Complete
+		}
+		first := failures[0]
+		if first.Location == nil || first.Location.Line <= strings.Count(code, "\n")+1 {
+			continue // the mistake is before the end
+		}
+		state = max(state, Unfinished)
+		if strings.HasPrefix(first.Text, "Unterminated") || strings.Contains(first.Text, "multi-line comment") {
+			state = InText
+		}
 	}
-	atEnd := failures[0].Location.Line > strings.Count(code, "\n")+1
-	switch text := failures[0].Text; {
-	case !atEnd:
-		return Complete
-	case strings.HasPrefix(text, "Unterminated") || strings.Contains(text, "multi-line comment"):
-		return InText
-	}
-	return Unfinished
+	return state
 }
 
 // EvalFile is Eval for a file, from whose folder its relative paths start.
@@ -84,31 +88,43 @@ func (vm *VM) evaluate(ctx context.Context, path, code string) (goja.Value, erro
 	return unbox(boxed), err
 }
 
+// readings lists the ways to take an input, likeliest first.
+func readings(code string) []string {
+	if strings.HasPrefix(strings.TrimSpace(code), "{") {
+		return []string{"(" + code + "\n)", code} // an object or a block
+	}
+	return []string{code}
+}
+
 // transform lowers code under the first reading that has no syntax error.
 func transform(path, code string) (result api.TransformResult) {
-	readings := []string{code}
-	if trimmed := strings.TrimSpace(code); strings.HasPrefix(trimmed, "{") && strings.HasSuffix(trimmed, "}") {
-		readings = []string{"(" + code + "\n)", code} // an object is likelier than a block
+	for _, reading := range readings(code) {
+		if result = transformAs(path, reading); len(result.Errors) == 0 {
+			break
+		}
 	}
-	for _, reading := range readings {
-		for _, loader := range []api.Loader{loaderFor(path), api.LoaderTS} {
-			result = api.Transform(prepare(reading, loader), api.TransformOptions{
-				Loader:         loader,
-				Format:         api.FormatESModule,
-				Target:         api.ES2022,
-				Supported:      syntaxSupport(),
-				Define:         substitutions(),
-				TreeShaking:    api.TreeShakingFalse,
-				LegalComments:  api.LegalCommentsNone,
-				TsconfigRaw:    `{"compilerOptions": {"verbatimModuleSyntax": true}}`, // keeps imports not yet used
-				Sourcefile:     scriptNamespace + ":" + escapePath(path),
-				Sourcemap:      api.SourceMapExternal,
-				SourcesContent: api.SourcesContentExclude,
-				Banner:         wrapperStart,
-			})
-			if len(result.Errors) == 0 {
-				return result
-			}
+	return result
+}
+
+// transformAs lowers code as its file's language, or failing that as TypeScript.
+func transformAs(path, code string) (result api.TransformResult) {
+	for _, loader := range []api.Loader{loaderFor(path), api.LoaderTS} {
+		result = api.Transform(prepare(code, loader), api.TransformOptions{
+			Loader:         loader,
+			Format:         api.FormatESModule,
+			Target:         api.ES2022,
+			Supported:      syntaxSupport(),
+			Define:         substitutions(),
+			TreeShaking:    api.TreeShakingFalse,
+			LegalComments:  api.LegalCommentsNone,
+			TsconfigRaw:    `{"compilerOptions": {"verbatimModuleSyntax": true}}`, // keeps imports not yet used
+			Sourcefile:     scriptNamespace + ":" + escapePath(path),
+			Sourcemap:      api.SourceMapExternal,
+			SourcesContent: api.SourcesContentExclude,
+			Banner:         wrapperStart,
+		})
+		if len(result.Errors) == 0 {
+			break
 		}
 	}
 	return result

@@ -173,6 +173,9 @@ func (vm *VM) await(ctx context.Context, value goja.Value) (goja.Value, error) {
 	if promise == nil {
 		return value, nil
 	}
+	if promise.State() == goja.PromiseStatePending && len(vm.js.CaptureCallStack(2, nil)) > 0 {
+		return nil, errors.New("a Go function that a script has called cannot wait for a promise")
+	}
 	if err := vm.runTimers(ctx, nil, func() bool { return promise.State() != goja.PromiseStatePending }); err != nil {
 		return nil, err
 	}

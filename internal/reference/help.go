@@ -67,7 +67,8 @@ func (e *Entry) anywhere(name string) []*Entry {
 	if found := scope.Find(name); len(found) > 0 {
 		return found
 	}
-	var found []*Entry
+	// Values print as Buffer and Image, names that the declarations leave to Node and browsers.
+	found := scope.Find("Device" + name)
 	for _, owner := range scope.Members {
 		for _, member := range owner.Find(name) {
 			qualified := *member
