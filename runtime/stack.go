@@ -46,6 +46,10 @@ func (s *sources) place(frame goja.StackFrame) Frame {
 	if _, ours := s.text[path]; ours && !strings.HasPrefix(path, stdlibDir) {
 		// Source maps count columns from 0.
 		place = Frame{File: path, Line: position.Line, Column: position.Column + 1}
+		// goja looks up the column after a call's bracket, which would blame the first argument.
+		if line := []rune(s.line(path, place.Line)); position.Column > 0 && position.Column <= len(line) && line[position.Column-1] == '(' {
+			place.Column--
+		}
 		// esbuild names the function around a lazily loaded file after the file.
 		if name := frame.FuncName(); name != "<anonymous>" && !strings.HasPrefix(name, scriptNamespace+":") {
 			place.Function = name

@@ -147,7 +147,7 @@ func TestErrorsShowTheUsersPlace(t *testing.T) {
     at check (a b%20é#?/lib.ts:2:19)
       2 |  if (n < 0) throw new RangeError(` + "`bad ${n}`" + `);
         |                   ^
-    at a b%20é#?/main.ts:5:7`,
+    at a b%20é#?/main.ts:5:6`,
 		"syntax.js": `SyntaxError: Unexpected "*"
     at syntax.js:2:14
       2 | const ü = é +* 2;
