@@ -69,6 +69,7 @@ func (vm *VM) installGlobals() *goja.Object {
 	kiln := vm.js.NewObject()
 	define(kiln, "args", vm.js.NewArray(args...))
 	define(kiln, "env", env)
+	define(kiln, "cwd", vm.folder)
 	define(kiln, "version", Version())
 	define(kiln, "stdin", vm.newStdin())
 	vm.method(kiln, "exit", vm.exit)

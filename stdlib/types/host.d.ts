@@ -3,6 +3,8 @@ interface Kiln {
   readonly args: string[];
   /** The environment variables. Changing one affects nothing outside the script. */
   readonly env: Record<string, string | undefined>;
+  /** The working folder, from which a relative path in `args` starts. */
+  readonly cwd: string;
   /** Standard input. */
   readonly stdin: StandardInput;
   /** Kiln's version. */
