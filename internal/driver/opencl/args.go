@@ -85,7 +85,7 @@ func (e *encoder) encodeChanges(object *instance, args []driver.Arg) error {
 			bound.Region = arg.Region
 			e.add(i, C.KILN_ARG_LOCAL, arg.Size)
 		default:
-			if err := e.addRegion(i, arg.Region, bound); err != nil {
+			if err := e.addRegion(i, class, arg.Region, bound); err != nil {
 				object.forget()
 				return fmt.Errorf("kernel %s, parameter %s: %w", object.kernel.info.Name, params[i].Name, err)
 			}
@@ -95,14 +95,14 @@ func (e *encoder) encodeChanges(object *instance, args []driver.Arg) error {
 	return nil
 }
 
-func (e *encoder) addRegion(index int, region driver.Region, bound *boundArg) (err error) {
+func (e *encoder) addRegion(index int, class driver.Class, region driver.Region, bound *boundArg) (err error) {
 	bound.view.drop()
 	bound.Region, bound.view = region, nil
 	m, _ := region.Memory.(*memory)
 	switch {
 	case m == nil:
 		e.addWord(index, C.KILN_ARG_BYTES, 0)
-	case region.Offset == 0:
+	case region.Offset == 0 && (class != driver.ConstantPointer || m.bytes <= m.device.info.ConstantMemory):
 		e.addWord(index, C.KILN_ARG_BYTES, m.handle)
 	case m.host != nil:
 		e.addWord(index, C.KILN_ARG_HOST_POINTER, addressOf(m.host.data)+uintptr(region.Offset))

@@ -14,7 +14,7 @@ import (
 type memory struct {
 	device *Device
 	handle handle
-	bytes  int    // counted in the device's allocated
+	bytes  int    // of a buffer without host
 	host   *block // of a buffer on a device with hostMemory
 	extent [3]int // of an image
 	views  map[span]*view
@@ -102,5 +102,6 @@ func (d *Device) ImportMemory(fd, bytes int) (driver.Memory, error) {
 	if err != nil {
 		return nil, allocationError(err)
 	}
-	return &memory{device: d, handle: buffer}, nil
+	d.allocated += bytes
+	return &memory{device: d, handle: buffer, bytes: bytes}, nil
 }
