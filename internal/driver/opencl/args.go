@@ -102,7 +102,7 @@ func (e *encoder) addRegion(index int, class driver.Class, region driver.Region,
 	switch {
 	case m == nil:
 		e.addWord(index, C.KILN_ARG_BYTES, 0)
-	case region.Offset == 0 && (class != driver.ConstantPointer || m.bytes <= m.device.info.ConstantMemory):
+	case !m.needsView(region, class):
 		e.addWord(index, C.KILN_ARG_BYTES, m.handle)
 	case m.host != nil:
 		e.addWord(index, C.KILN_ARG_HOST_POINTER, addressOf(m.host.data)+uintptr(region.Offset))

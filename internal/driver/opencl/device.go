@@ -20,7 +20,8 @@ type Device struct {
 
 	encoder   encoder
 	views     viewCache
-	allocated int // bytes, on a device without hostMemory
+	scratch   []driver.Memory // for stageConstants
+	allocated int             // bytes, on a device without hostMemory
 
 	// newCode is set from a kernel's first use until the next wait, the time
 	// in which a driver may start threads or a compiler.
@@ -68,6 +69,9 @@ func (d *Device) Info() *driver.Info { return &d.info }
 
 // Close releases the queue and the context.
 func (d *Device) Close() {
+	for _, scratch := range d.scratch {
+		scratch.Release()
+	}
 	d.cl.releaseCommandQueue.release(d.queue)
 	d.cl.releaseContext.release(d.context)
 }

@@ -110,14 +110,26 @@ func TestOverlappingViewsComeAndGo(t *testing.T) {
 }
 
 func TestConstantViewsOfALargeBuffer(t *testing.T) {
-	d := openDevice(t)
-	k := build(t, d, "kernel void k(global int *out, constant int *table) { out[0] += table[1]; }")["k"]
-	values := make([]int32, 1<<20)
-	values[1], values[1025] = 1, 20
-	out, large := upload(t, d, []int32{0}), upload(t, d, values)
-	ok(t, d.Submit(launchOf(k, 1, out, part(large, 0, 2))))
-	ok(t, d.Submit(launchOf(k, 1, out, part(large, 1024, 2))))
-	expect(t, d, out, 21)
+	for _, staged := range []bool{false, true} {
+		d := openDevice(t)
+		if staged { // NVIDIA's route, which any driver can take
+			asNVIDIA := *d.hardware
+			asNVIDIA.pointViews = true
+			d.hardware = &asNVIDIA
+		}
+		k := build(t, d, "kernel void k(global int *out, constant int *a, constant int *b) { out[0] += a[1] * b[5000]; }")["k"]
+		values := make([]int32, 1<<20)
+		values[1], values[1025], values[5000], values[6024] = 1, 2, 10, 100
+		out, large := upload(t, d, []int32{0}), upload(t, d, values)
+		first, second := part(large, 0, 5001), part(large, 1024, 5001)
+		ok(t, d.Submit(launchOf(k, 1, out, first, second)))
+		replay := prepare(t, d, driver.Loop, launchOf(k, 1, out, second, first), launchOf(k, 1, out, second, second))
+		ok(t, replay.Run(2))
+		expect(t, d, out, 100+2*(20+200))
+		if err := replay.Update(1, launchOf(k, 1, out, first, first)); errors.Is(err, driver.ErrUnsupported) != d.pointViews {
+			t.Errorf("an update gave %v", err)
+		}
+	}
 }
 
 func TestTransfersOfOddSizes(t *testing.T) {

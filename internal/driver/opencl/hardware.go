@@ -44,7 +44,10 @@ type hardware struct {
 
 	// hostMemory is set where kernels work directly on memory that Kiln maps,
 	// and accept any pointer into it.
-	hostMemory    bool
+	hostMemory bool
+	// pointViews is set where a sub-buffer is only an address, and so can be one byte long.
+	// It must be on NVIDIA, whose driver crawls and then crashes once sub-buffers overlap.
+	pointViews    bool
 	viewAlignment int
 	suggest       function
 	native        *nativeAPI // nil without usable command buffers
@@ -175,7 +178,8 @@ func (h *hardware) chooseRoutes(about *query) {
 	info.ZeroesMemory = h.hostMemory
 
 	h.viewAlignment = max(1, about.number(C.CL_DEVICE_MEM_BASE_ADDR_ALIGN)/8)
-	if h.hostMemory || h.isOclgrind() { // Oclgrind takes a sub-buffer at any offset
+	h.pointViews = h.isNVIDIA()
+	if h.hostMemory || h.isOclgrind() || h.isNVIDIA() { // the last two take a sub-buffer at any offset
 		h.viewAlignment = 1
 	}
 

@@ -20,17 +20,24 @@ type loop struct {
 
 // Prepare lowers a plan to a loop or to native command buffers.
 func (d *Device) Prepare(plan driver.Plan) (driver.Replay, error) {
+	if d.pointViews {
+		return d.prepareStaging(plan)
+	}
+	return d.lower(plan.Mode, plan.Commands)
+}
+
+func (d *Device) lower(mode driver.Mode, commands []driver.Command) (driver.Replay, error) {
 	switch {
-	case plan.Mode == driver.Loop:
-		l, err := d.newLoop(plan.Commands)
+	case mode == driver.Loop:
+		l, err := d.newLoop(commands)
 		if err != nil {
 			return nil, err
 		}
 		return l, nil
-	case plan.Mode == driver.Native && d.native != nil:
-		return d.newNative(plan.Commands)
+	case mode == driver.Native && d.native != nil:
+		return d.newNative(commands)
 	}
-	return nil, fmt.Errorf("replay mode %q is %w by %s", plan.Mode, driver.ErrUnsupported, d.info.Name)
+	return nil, fmt.Errorf("replay mode %q is %w by %s", mode, driver.ErrUnsupported, d.info.Name)
 }
 
 func (d *Device) newLoop(commands []driver.Command) (*loop, error) {

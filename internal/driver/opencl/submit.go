@@ -16,6 +16,17 @@ import (
 
 // Submit queues one command, with a single call into C.
 func (d *Device) Submit(command *driver.Command) error {
+	staged, err := d.stageConstants(command)
+	if staged == nil && err == nil {
+		return d.submit(command)
+	}
+	for i := 0; i < len(staged) && err == nil; i++ {
+		err = d.submit(&staged[i])
+	}
+	return err
+}
+
+func (d *Device) submit(command *driver.Command) error {
 	e := &d.encoder
 	var object *instance
 	if command.Kind == driver.Launch {

@@ -27,6 +27,9 @@ type viewCache struct {
 
 // view returns a sub-buffer, which the caller must drop.
 func (m *memory) view(part span) (*view, error) {
+	if m.device.pointViews {
+		part.size = 1
+	}
 	v := m.views[part]
 	if v == nil {
 		d, region := m.device, part

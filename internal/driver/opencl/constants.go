@@ -1,0 +1,95 @@
+package opencl
+
+import (
+	"fmt"
+	"slices"
+
+	"kiln/internal/driver"
+)
+
+// needsView reports whether a kernel cannot simply be given the whole of a region's memory.
+func (m *memory) needsView(region driver.Region, class driver.Class) bool {
+	limit := m.device.info.ConstantMemory
+	return region.Offset != 0 || class == driver.ConstantPointer && m.bytes > limit && region.Size <= limit
+}
+
+// stageConstants serves devices with pointViews, where a constant argument, whose size matters,
+// cannot be a view. It returns copies of such views to scratch buffers followed by a launch
+// that reads those, or nil if there are none. The queue's order lets all launches share the buffers.
+func (d *Device) stageConstants(launch *driver.Command) ([]driver.Command, error) {
+	if !d.pointViews || launch.Kind != driver.Launch {
+		return nil, nil
+	}
+	var copies []driver.Command
+	var args []driver.Arg
+	info := launch.Kernel.Info()
+	for i := range launch.Args {
+		if info.Params[i].Class != driver.ConstantPointer {
+			continue
+		}
+		region := launch.Args[i].Region
+		if m, _ := region.Memory.(*memory); m == nil || region.Size == 0 || !m.needsView(region, driver.ConstantPointer) {
+			continue
+		}
+		if region.Size > d.info.ConstantMemory {
+			return nil, fmt.Errorf("kernel %s, parameter %s: %d bytes exceed the constant memory of %d",
+				info.Name, info.Params[i].Name, region.Size, d.info.ConstantMemory)
+		}
+		if len(copies) == len(d.scratch) {
+			scratch, err := d.Alloc(d.info.ConstantMemory)
+			if err != nil {
+				return nil, err
+			}
+			d.scratch = append(d.scratch, scratch)
+		}
+		if args == nil {
+			args = slices.Clone(launch.Args)
+		}
+		args[i].Region = driver.Region{Memory: d.scratch[len(copies)], Size: region.Size}
+		copies = append(copies, driver.Command{Kind: driver.Copy, Dst: args[i].Region, Src: region})
+	}
+	if copies == nil {
+		return nil, nil
+	}
+	staged := *launch
+	staged.Args = args
+	return append(copies, staged), nil
+}
+
+// stagingReplay is a replay on a device with pointViews.
+type stagingReplay struct {
+	driver.Replay
+	device *Device
+	staged bool // copies have been added, so the plan's indices no longer hold
+}
+
+func (d *Device) prepareStaging(plan driver.Plan) (driver.Replay, error) {
+	commands := make([]driver.Command, 0, len(plan.Commands))
+	for i := range plan.Commands {
+		staged, err := d.stageConstants(&plan.Commands[i])
+		if err != nil {
+			return nil, err
+		}
+		if staged == nil {
+			staged = plan.Commands[i : i+1]
+		}
+		commands = append(commands, staged...)
+	}
+	replay, err := d.lower(plan.Mode, commands)
+	if err != nil {
+		return nil, err
+	}
+	return &stagingReplay{replay, d, len(commands) > len(plan.Commands)}, nil
+}
+
+// Update asks for a new plan where constants are staged.
+func (r *stagingReplay) Update(index int, launch *driver.Command) error {
+	staged, err := r.device.stageConstants(launch)
+	if err != nil {
+		return err
+	}
+	if r.staged || staged != nil {
+		return fmt.Errorf("updating a replay with constant views is %w", driver.ErrUnsupported)
+	}
+	return r.Replay.Update(index, launch)
+}
