@@ -13,6 +13,9 @@ const (
 	largestGPUGroup, largestCPUGroup = 1024, 4096
 )
 
+// LocalScalars is the most bytes of local memory that are taken for a shared flag or sum, not an array.
+const LocalScalars = 16
+
 // heuristic returns the valid size that the cost model likes best.
 func (r Request) heuristic() [3]int {
 	if r.Device.ComputeUnits < 1 {
@@ -20,8 +23,7 @@ func (r Request) heuristic() [3]int {
 	}
 	cost := r.model().cost
 	if _, bounded := r.localCapacity(); bounded {
-		// The author sized the local arrays for a group: come as close to it as the range allows.
-		cost = func(local [3]int) float64 { return -float64(items(local)) - 1/float64(slices.Max(local[:])+1) }
+		cost = localArrayCost
 	}
 	best, lowest := [3]int{1, 1, 1}, math.Inf(1)
 	for local := range r.sizes() {
@@ -30,6 +32,18 @@ func (r Request) heuristic() [3]int {
 		}
 	}
 	return best
+}
+
+// localArrayCost favours the group that a kernel's local arrays were written for:
+// the largest that fits them, and a power of two, which tree reductions assume.
+func localArrayCost(local [3]int) float64 {
+	const powerOfTwoBonus = 8
+	size := items(local)
+	if size&(size-1) == 0 {
+		size *= powerOfTwoBonus
+	}
+	squareness := 1 / float64(1+slices.Max(local[:]))
+	return -float64(size) - squareness
 }
 
 func (r Request) lastResort() [3]int {
@@ -98,14 +112,13 @@ func sidesOf(length, limit int, powersOfTwo bool) []int {
 // array usually has an element for each work-item, and a larger group overruns it.
 func (r Request) localCapacity() (capacity int, bounded bool) {
 	const (
-		fewScalars   = 16 // bytes that hold a shared flag or sum, not an array
 		usualElement = 4
 		usualGroup   = 256 // more bytes than this group needs suggest wider elements or several arrays
 	)
 	switch {
 	case r.Kernel.LocalElements > 1:
 		return r.Kernel.LocalElements, true
-	case r.Kernel.LocalMemory > fewScalars:
+	case r.Kernel.LocalMemory > LocalScalars:
 		return min(r.Kernel.LocalMemory/usualElement, usualGroup), true
 	}
 	return 0, false

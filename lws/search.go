@@ -14,17 +14,10 @@ func Candidates(r Request) [][3]int {
 	return slices.Collect(r.sizes())
 }
 
-// Trial is a size that was timed.
-type Trial struct {
-	Local [3]int
-	Time  float64 // in any unit; infinite for a size that must not be chosen
-}
-
 // Search picks which sizes to time. It predicts the rest from the cost model and
 // the trials so far, and goes where a low prediction or a wide doubt promises most.
 type Search struct {
 	points []point
-	trials []Trial
 	budget int
 	scale  float64 // the first trial's time, to which predictions are relative
 }
@@ -32,7 +25,7 @@ type Search struct {
 // point is an untried size with a Gaussian-process prediction of its log time.
 type point struct {
 	local          [3]int
-	place          [4]float64 // log2 of each side and of the whole group
+	place          [5]float64 // log2 of each side, of the whole group and of the number of parts
 	mean, variance float64
 	// basis is this point's row of the Cholesky factor over the trials so far.
 	basis []float64
@@ -52,13 +45,15 @@ const (
 
 // NewSearch plans to time a quarter of the candidates, starting with first.
 func NewSearch(r Request, candidates [][3]int, first [3]int) *Search {
-	s := &Search{budget: min(max(len(candidates)/4, fewestTrials), mostTrials)}
-	m := r.model()
+	s, m := &Search{}, r.model()
 	add := func(local [3]int) {
 		p := point{local: local, mean: priorTrust * math.Log(m.cost(local)/m.cost(first)), variance: priorVariance}
 		for d, side := range local {
 			p.place[d] = math.Log2(float64(side))
 			p.place[3] += p.place[d]
+			if r.Range.Global[d]%side != 0 {
+				p.place[4]++
+			}
 		}
 		s.points = append(s.points, p)
 	}
@@ -68,28 +63,28 @@ func NewSearch(r Request, candidates [][3]int, first [3]int) *Search {
 			add(local)
 		}
 	}
+	s.budget = min(max(len(s.points)/4, fewestTrials), mostTrials, len(s.points))
 	return s
 }
 
-// Budget is the most sizes that Run will time.
-func (s *Search) Budget() int { return min(s.budget, len(s.points)+len(s.trials)) }
+// Budget is the number of sizes that Run times.
+func (s *Search) Budget() int { return s.budget }
 
-// Run times sizes until the budget is spent or measure returns an error, and
-// returns the trials, fastest first. The first size must get a finite time.
-func (s *Search) Run(measure func(local [3]int) (float64, error)) ([]Trial, error) {
-	var err error
-	for next := 0; len(s.trials) < s.budget && len(s.points) > 0; next = s.mostPromising() {
+// Run times sizes until the budget is spent or measure fails. A time is in any
+// unit, and infinite for a size that is no use; the first size's must be finite.
+func (s *Search) Run(measure func(local [3]int) (float64, error)) error {
+	next := 0
+	for range s.budget {
 		tried := s.points[next]
-		var time float64
-		if time, err = measure(tried.local); err != nil {
-			break
+		time, err := measure(tried.local)
+		if err != nil {
+			return err
 		}
 		s.points = slices.Delete(s.points, next, next+1)
-		s.trials = append(s.trials, Trial{tried.local, time})
 		s.learn(tried, time)
+		next = s.mostPromising()
 	}
-	slices.SortStableFunc(s.trials, func(a, b Trial) int { return cmp.Compare(a.Time, b.Time) })
-	return s.trials, err
+	return nil
 }
 
 func (s *Search) mostPromising() int {
@@ -122,7 +117,7 @@ func (s *Search) learn(tried point, time float64) {
 }
 
 // covariance is the Matérn 3/2 kernel.
-func covariance(a, b [4]float64) float64 {
+func covariance(a, b [5]float64) float64 {
 	squares := 0.0
 	for i := range a {
 		squares += (a[i] - b[i]) * (a[i] - b[i])

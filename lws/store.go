@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // Store keeps tuned sizes, in a file for each program so that a script reads
@@ -15,6 +16,7 @@ type Store struct {
 
 	mutex    sync.Mutex
 	programs map[string]table // those read so far
+	changes  atomic.Uint64
 }
 
 type table map[Key]Entry
@@ -45,6 +47,9 @@ func (s *Store) Lookup(key Key) ([3]int, bool) {
 	return entry.Local, ok
 }
 
+// Changes counts the calls of Put and Remove, after which earlier answers of Lookup may be stale.
+func (s *Store) Changes() uint64 { return s.changes.Load() }
+
 func (s *Store) program(hash string) table {
 	known, ok := s.programs[hash]
 	if !ok {
@@ -63,6 +68,7 @@ func (s *Store) program(hash string) table {
 func (s *Store) Put(entries ...Entry) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	s.changes.Add(1)
 	byProgram := map[string][]Entry{}
 	for _, entry := range entries {
 		s.program(entry.Program)[entry.Key] = entry
@@ -95,6 +101,7 @@ func (s *Store) Entries() ([]Entry, error) {
 func (s *Store) Remove(match func(Entry) bool) (int, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	s.changes.Add(1)
 	drop := func(t table) int {
 		before := len(t)
 		maps.DeleteFunc(t, func(_ Key, entry Entry) bool { return match(entry) })

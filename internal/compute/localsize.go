@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"kiln/internal/driver"
+	"kiln/internal/stride"
 	"kiln/lws"
 )
 
@@ -21,10 +22,12 @@ type sizeCache struct {
 	lastKey sizeKey
 	last    *lws.Choice
 	all     map[sizeKey]*lws.Choice
-}
+	// tunings is the store's count of changes when these choices were made.
+	tunings uint64
 
-// ForgetLocalSizes makes later launches resolve their local sizes afresh.
-func (k *Kernel) ForgetLocalSizes() { k.sizes = sizeCache{} }
+	accesses []lws.Access
+	scanned  bool
+}
 
 // KeepLocalSize makes the call use a recorded launch's local size for as long as it has the same range and local memory.
 func (c *Call) KeepLocalSize(recorded *Op) { c.frozen = recorded }
@@ -34,6 +37,9 @@ func (c *Call) Choose() (*lws.Choice, error) {
 	key, cache := c.sizeKey(), &c.Kernel.sizes
 	if c.frozen != nil && key == c.frozen.Call.sizeKey() {
 		return &c.frozen.Choice, nil
+	}
+	if tunings := c.Kernel.device.session.Tuned.Changes(); tunings != cache.tunings {
+		cache.last, cache.all, cache.tunings = nil, nil, tunings
 	}
 	if cache.last != nil && key == cache.lastKey {
 		return cache.last, nil
@@ -128,11 +134,38 @@ func (c *Call) SizeRequest() lws.Request {
 			MaxGroup: k.Info.MaxWorkGroupSize, PreferredMultiple: k.Info.PreferredMultiple, Required: k.Info.RequiredSize,
 			LocalMemory: k.Info.LocalMemory + key.localBytes, LocalElements: key.localElements,
 			Splittable: k.program.unit.Splittable(k.Name) && k.device.offsetsFit(c.Range.ends()),
+			Accesses:   k.accesses(),
 		},
 		Range:   c.Range.Range,
 		Tuned:   func() ([3]int, bool) { return k.device.session.Tuned.Lookup(c.TuningKey()) },
 		Suggest: c.suggest,
 	}
+}
+
+// accesses describes the kernel's use of memory, on back ends that have its PTX.
+func (k *Kernel) accesses() []lws.Access {
+	if backend, ok := k.driver.(interface{ Assembly() string }); ok && !k.sizes.scanned {
+		k.sizes.accesses, k.sizes.scanned = stride.Scan(backend.Assembly(), k.Name), true
+	}
+	return k.sizes.accesses
+}
+
+// SeesGroups reports whether the kernel's results may depend on its local size.
+func (k *Kernel) SeesGroups() bool { return k.program.unit.SeesGroups(k.Name) }
+
+// HasSideEffects reports whether the kernel may print, or use variables that outlive a launch.
+func (k *Kernel) HasSideEffects() bool {
+	return k.Info.SideEffects && k.program.unit.SideEffects(k.Name)
+}
+
+// EncodeWith is Encode with a local size that lws has found valid for the call.
+func (c *Call) EncodeWith(choice lws.Choice) (*Op, error) {
+	if err := checkGroupCount(choice.Parts); err != nil {
+		return nil, err
+	}
+	trial := c.Clone()
+	trial.KeepLocalSize(&Op{Call: c, Choice: choice})
+	return trial.Encode()
 }
 
 // TuningKey says under what a tuned size for the call is stored.

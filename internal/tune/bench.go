@@ -1,0 +1,193 @@
+package tune
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"kiln/internal/compute"
+)
+
+const (
+	// Screening takes between these many samples, as screenTime allows.
+	fewestScreened, mostScreened = 3, 15
+	screenTime                   = 3 * time.Millisecond
+	// A size this many times slower than the fastest so far gets no more samples.
+	hopeless = 2
+
+	fewestRounds, mostRounds = 7, 61
+	raceTime                 = 150 * time.Millisecond
+	// smallestGain is the least that is worth a change of size.
+	smallestGain = 1.015
+)
+
+// bench runs one launch over and over, each time on its original input.
+type bench struct {
+	launch  *compute.Op
+	sandbox *compute.Sandbox
+	encoded map[[3]int]*compute.Op
+	// changed marks the stand-ins that a run changes, which need restoring before the next.
+	changed []bool
+}
+
+func newBench(outer *compute.Sandbox, launch *compute.Op, growth int) (*bench, error) {
+	sandbox, err := launch.Call.Kernel.Device().NewSandbox(outer, []*compute.Op{launch}, growth)
+	if _, full := errors.AsType[*compute.OutOfMemoryError](err); full {
+		return nil, fmt.Errorf("trials run on a copy of the buffers: %w", err)
+	}
+	return &bench{launch: launch, sandbox: sandbox, encoded: map[[3]int]*compute.Op{}}, err
+}
+
+func (b *bench) release() {
+	b.sandbox.Release()
+	for _, op := range b.encoded {
+		op.Drop()
+	}
+}
+
+func (b *bench) keep(op *compute.Op, err error) (*compute.Op, error) {
+	if err == nil {
+		b.encoded[op.Choice.Local] = op
+	}
+	return op, err
+}
+
+// firstRun is output that also learns which stand-ins the launch changes.
+func (b *bench) firstRun(op *compute.Op) ([]uint64, error) {
+	before, err := b.sandbox.Digests()
+	if err != nil {
+		return nil, err
+	}
+	b.changed = make([]bool, len(before))
+	after, err := b.output(op)
+	for i := range after {
+		b.changed[i] = after[i] != before[i]
+	}
+	return after, err
+}
+
+// output runs op and returns digests of what it leaves.
+func (b *bench) output(op *compute.Op) ([]uint64, error) {
+	if _, err := b.sample(op); err != nil {
+		return nil, err
+	}
+	return b.sandbox.Digests()
+}
+
+// recover undoes a bad run. It fails if the device has, or if the wait was interrupted.
+func (b *bench) recover() error {
+	device := b.launch.Call.Kernel.Device()
+	if err := device.Session().Context.Err(); err != nil {
+		return err
+	}
+	if err := b.sandbox.Restore(nil); err != nil {
+		return err
+	}
+	return device.Sync()
+}
+
+func (b *bench) sample(op *compute.Op) (time.Duration, error) {
+	if err := b.sandbox.Restore(b.changed); err != nil {
+		return 0, err
+	}
+	elapsed, err := b.sandbox.Time(op)
+	return max(elapsed, time.Nanosecond), err
+}
+
+// screen returns the lowest of a few samples. The first may include compiling for the size.
+func (b *bench) screen(op *compute.Op, fastest time.Duration) (time.Duration, error) {
+	lowest, start := time.Duration(math.MaxInt64), time.Now()
+	for taken := 0; taken < fewestScreened || taken < mostScreened && time.Since(start) < screenTime; taken++ {
+		elapsed, err := b.sample(op)
+		if err != nil {
+			return 0, err
+		}
+		if lowest = min(lowest, elapsed); taken == 0 {
+			start = time.Now()
+		} else if lowest/hopeless > fastest {
+			break
+		}
+	}
+	return lowest, nil
+}
+
+// race samples the ops in turns, so that drift and other load fall on all alike.
+func (b *bench) race(ops []*compute.Op) ([][]time.Duration, error) {
+	samples, start := make([][]time.Duration, len(ops)), time.Now()
+	limit := raceTime * time.Duration(len(ops)-1)
+	for round := 0; round < fewestRounds || round < mostRounds && time.Since(start) < limit; round++ {
+		for turn := range ops {
+			i := (round + turn) % len(ops)
+			elapsed, err := b.sample(ops[i])
+			if err != nil {
+				return nil, err
+			}
+			samples[i] = append(samples[i], elapsed)
+		}
+	}
+	return samples, nil
+}
+
+func median(samples []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(samples))[len(samples)/2]
+}
+
+func medians(samples [][]time.Duration) []time.Duration {
+	times := make([]time.Duration, len(samples))
+	for i := range samples {
+		times[i] = median(samples[i])
+	}
+	return times
+}
+
+// clearlyFaster reports whether a beats b by a gain worth having, and by a
+// one-sided Mann-Whitney test that equal sizes pass once in two hundred times.
+func clearlyFaster(a, b []time.Duration) bool {
+	const deviations = 2.58
+	wins := 0.0
+	for _, x := range a {
+		for _, y := range b {
+			if float64(x)*smallestGain < float64(y) {
+				wins++
+			}
+		}
+	}
+	pairs := float64(len(a) * len(b))
+	return wins > pairs/2+deviations*math.Sqrt(pairs*float64(len(a)+len(b)+1)/12)
+}
+
+// Measurement is a launch's time and what it wrote.
+type Measurement struct {
+	Time time.Duration
+	// Outputs holds, by parameter, a new buffer for each buffer argument, else nil.
+	Outputs []*compute.Buffer
+}
+
+// Measure times a launch as it stands, on copies of its arguments.
+func Measure(call *compute.Call) (*Measurement, error) {
+	op, err := call.Encode()
+	if err != nil {
+		return nil, err
+	}
+	defer op.Drop()
+	b, err := newBench(nil, op, maxGrowth)
+	if err != nil {
+		return nil, err
+	}
+	defer b.release()
+	if _, err := b.firstRun(op); err != nil {
+		return nil, err
+	}
+	m := &Measurement{Outputs: make([]*compute.Buffer, len(call.Kernel.Params))}
+	for i := range m.Outputs {
+		if argument := call.Buffer(i); argument != nil {
+			if m.Outputs[i], err = b.sandbox.Snapshot(argument); err != nil {
+				return nil, err
+			}
+		}
+	}
+	m.Time, err = b.screen(op, math.MaxInt64)
+	return m, err
+}

@@ -1,0 +1,203 @@
+// Package tune times launches on copies of their arguments, to find the fastest local size.
+package tune
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"kiln/cmdbuf"
+	"kiln/internal/compute"
+	"kiln/lws"
+)
+
+// Options change how a launch is tuned.
+type Options struct {
+	// Deadline, unless zero, is when to stop trying new sizes.
+	Deadline time.Time
+	// Progress, unless nil, hears of each size that has been tried.
+	Progress func(done, total int)
+	// Warn hears of what went amiss without stopping the work.
+	Warn func(error)
+}
+
+// Trial is a size that was tried.
+type Trial struct {
+	Local   [3]int
+	Time    time.Duration
+	Problem error // why it could not be chosen
+}
+
+// Result is the outcome of tuning a launch.
+type Result struct {
+	Choice  lws.Choice
+	Speedup float64 // over the untuned size
+	Time    time.Duration
+	// Trials come fastest first. Candidates is how many an exhaustive sweep would have made.
+	Trials     []Trial
+	Candidates int
+	// Note says why no other size was tried.
+	Note string
+}
+
+// Launch finds and stores the fastest local size that gives the untuned size's output.
+func Launch(call *compute.Call, options Options) (*Result, error) {
+	if call.Range.Local != [3]int{} || call.Range.DriverLocal {
+		return nil, errors.New("the range has a local size already; leave it out to have one tuned")
+	}
+	op, err := call.Encode()
+	if err != nil {
+		return nil, err
+	}
+	defer op.Drop()
+	return tune(nil, op, options)
+}
+
+// Recording tunes each launch whose size was Kiln's or the driver's guess, on
+// the data that the commands before it leave, and updates the command buffer.
+func Recording(buffer *cmdbuf.CommandBuffer, options Options) error {
+	ops, last := buffer.Ops(), -1
+	for i, op := range ops {
+		if isGuessed(op) {
+			last = i
+		}
+	}
+	if last < 0 {
+		return nil
+	}
+	if err := rehearse(buffer.Device(), ops[:last+1], options); err != nil {
+		return err
+	}
+	for i, op := range ops {
+		if isGuessed(op) {
+			if err := buffer.Update(i, op.Call.Clone(), true); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func isGuessed(op *compute.Op) bool {
+	return op.Call != nil && len(op.Commands) > 0 && (op.Choice.Source == lws.Heuristic || op.Choice.Source == lws.Suggested)
+}
+
+// rehearse runs ops in a sandbox, and tunes each distinct launch when it is reached.
+func rehearse(device *compute.Device, ops []*compute.Op, options Options) error {
+	state, err := device.NewSandbox(nil, ops, 1)
+	if err != nil {
+		return err
+	}
+	defer state.Release()
+	seen := map[lws.Key]bool{}
+	for _, op := range ops {
+		if op.Call != nil && op.Call.Kernel.HasSideEffects() {
+			// It cannot be rehearsed, and without its output what follows could run wild.
+			options.Warn(fmt.Errorf("launches from %s on were not tuned: %s", op.Call.Kernel.Name, sideEffects))
+			return nil
+		}
+		if isGuessed(op) && !seen[op.Call.TuningKey()] {
+			seen[op.Call.TuningKey()] = true
+			if _, err := tune(state, op, options); err != nil {
+				return err
+			}
+		}
+		if err := state.Run(op); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// tune works on a launch as encoded with its present local size.
+func tune(outer *compute.Sandbox, op *compute.Op, options Options) (*Result, error) {
+	call, kernel := op.Call, op.Call.Kernel
+	result := &Result{Choice: op.Choice, Speedup: 1, Note: obstacle(op)}
+	if result.Note != "" {
+		return result, nil
+	}
+	growth := 1
+	if kernel.SeesGroups() {
+		growth = maxGrowth
+	}
+	b, err := newBench(outer, op, growth)
+	if err != nil {
+		return nil, err
+	}
+	defer b.release()
+	t := tuner{bench: b, request: call.SizeRequest(), options: options, result: result}
+	t.request.Tuned = nil
+	if err := t.run(); err != nil {
+		return nil, err
+	}
+
+	entry := lws.Entry{Key: call.TuningKey(), Local: result.Choice.Local, Speedup: result.Speedup, Date: time.Now().Truncate(time.Second)}
+	if err := kernel.Device().Session().Tuned.Put(entry); err != nil {
+		options.Warn(fmt.Errorf("the tuned size of %s was not saved: %w", kernel.Name, err))
+	}
+	return result, nil
+}
+
+const sideEffects = "the kernel may print or use program-scope variables, which trials would disturb"
+
+// obstacle says why a launch cannot be tuned, if so.
+func obstacle(op *compute.Op) string {
+	switch kernel := op.Call.Kernel; {
+	case len(op.Commands) == 0:
+		return "the range is empty"
+	case op.Choice.Source == lws.Required:
+		return "the kernel has a reqd_work_group_size"
+	case kernel.HasSideEffects():
+		return sideEffects
+	case kernel.Info.LocalMemory > lws.LocalScalars:
+		return "the kernel declares local arrays, whose size fixes the group's; vary both with search() from kiln/tune"
+	}
+	return ""
+}
+
+// tuner searches the local sizes of one launch.
+type tuner struct {
+	*bench
+	request lws.Request
+	options Options
+	result  *Result
+
+	untuned [3]int
+	// expected is the untuned size's output, or nil if that differs from run to run.
+	expected []uint64
+}
+
+var errDeadline = errors.New("out of time")
+
+func (t *tuner) run() error {
+	t.untuned = lws.Resolve(t.request).Local
+	if err := t.learnOutput(); err != nil {
+		return err
+	}
+	candidates := t.candidates()
+	t.result.Candidates = len(candidates)
+	search := lws.NewSearch(t.request, candidates, t.untuned)
+	fastest := time.Duration(math.MaxInt64)
+	err := search.Run(func(local [3]int) (float64, error) {
+		if deadline := t.options.Deadline; local != t.untuned && !deadline.IsZero() && time.Now().After(deadline) {
+			return 0, errDeadline
+		}
+		trial, err := t.try(local, fastest)
+		t.result.Trials = append(t.result.Trials, trial)
+		if t.options.Progress != nil {
+			t.options.Progress(len(t.result.Trials), search.Budget())
+		}
+		if trial.Problem != nil {
+			return math.Inf(1), err
+		}
+		fastest = min(fastest, trial.Time)
+		return float64(trial.Time), err
+	})
+	if err != nil && !errors.Is(err, errDeadline) {
+		return err
+	}
+	slices.SortStableFunc(t.result.Trials, compareTrials)
+	return t.decide()
+}

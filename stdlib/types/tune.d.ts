@@ -1,0 +1,92 @@
+interface Kernel {
+  /**
+   * Times local sizes on copies of the arguments and stores the fastest, which later launches
+   * over this range use. A size that changes the output is never chosen.
+   */
+  tune(range: LaunchRange, ...args: KernelArgument[]): TuneResult;
+}
+
+interface Device {
+  /** Measures the sub-group size inside a kernel that runs with this local size. */
+  subgroupSize(local: Size): number;
+}
+
+/** What Kernel.tune found. */
+interface TuneResult {
+  /** The size that launches now use. */
+  local: number[];
+  source: LocalSource;
+  split: boolean;
+  /** How many times faster it is than the untuned size; 1 if that stays. */
+  speedup: number;
+  /** The time of one launch; null if nothing was run. */
+  ms: number | null;
+  /** How many sizes an exhaustive sweep would try. */
+  candidates: number;
+  /** The sizes that were tried, fastest first. One with a problem could not be chosen. */
+  trials: { local: number[]; ms: number | null; problem?: string }[];
+  /** Why no other size was tried. */
+  note?: string;
+}
+
+/** A search over a kernel's defines and local sizes. */
+declare module "kiln/tune" {
+  import type { CloseOptions } from "kiln/test";
+
+  export type Defines = Record<string, string | number | bigint | boolean>;
+
+  /** A value, or a function that makes one for each candidate. */
+  export type PerCandidate<T, D> = T | ((defines: D, local: number[] | undefined) => T);
+
+  export interface SearchOptions<D extends Defines = Defines> extends Omit<BuildOptions, "defines"> {
+    /** OpenCL C text. Give this or path. */
+    source?: string;
+    /** A file to load, relative to the calling script. */
+    path?: string;
+    /** The kernel's name, if the program has several. */
+    kernel?: string;
+    /** The values to try for each macro. A single value is fixed. */
+    defines?: { [Name in keyof D]: D[Name] | readonly D[Name][] };
+    global: PerCandidate<Size, D>;
+    offset?: PerCandidate<Size, D>;
+    /** The local sizes to try, or a function giving the one that goes with the defines. Without it each variant is tuned. */
+    local?: readonly Size[] | ((defines: D) => Size);
+    /** The kernel's arguments. Candidates run on copies, so these never change. */
+    args: PerCandidate<readonly KernelArgument[], D>;
+    /** Leaves out the candidates for which it returns false. */
+    restrict?: (defines: D, local: number[] | undefined) => boolean;
+    /** What buffers must hold after a launch, by parameter name. Default: what the first working candidate leaves. */
+    reference?: Record<string, unknown>;
+    /** How close to the reference is close enough. */
+    tolerance?: Omit<CloseOptions, "message">;
+    /** Seconds after which no further candidate is started. */
+    budget?: number;
+    /** Default: gpu. */
+    device?: Device;
+  }
+
+  export interface Candidate<D extends Defines = Defines> {
+    defines: D;
+    /** null if the candidate failed before Kiln chose one. */
+    local: number[] | null;
+    status: "ok" | "wrong answer" | "launch failed" | "build failed";
+    /** The time of one launch, if status is "ok". */
+    ms: number | null;
+    /** What went wrong. */
+    problem?: string;
+  }
+
+  export interface SearchResult<D extends Defines = Defines> {
+    /** The fastest right candidate. kernel(range, ...args) launches it. */
+    best: Candidate<D> & { ms: number; kernel: Kernel; range: LaunchRange };
+    /** Every candidate that was tried, fastest first and failures last. */
+    results: Candidate<D>[];
+    /** How many candidates the budget left untried. */
+    untried: number;
+    /** The results as text, one line for each. */
+    table: string;
+  }
+
+  /** Builds, checks and times each candidate. It throws if none gives the right answer. */
+  export function search<D extends Defines>(options: SearchOptions<D>): SearchResult<D>;
+}

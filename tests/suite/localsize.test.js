@@ -1,0 +1,72 @@
+import { assert, assertEqual, skip, test } from "kiln/test";
+
+const { visit, sized, staged, partial, fixed } = gpu.compile(`
+  kernel void visit(global int *count, int width, int height) {
+    atomic_inc(count + (get_global_id(2) * height + get_global_id(1)) * width + get_global_id(0));
+  }
+  size_t total(void) { return get_global_size(0); }
+  kernel void sized(global int *out) { out[get_global_id(0)] = total(); }
+  kernel void staged(global int *out) {
+    local int tile[16];
+    size_t lane = get_local_id(0);
+    tile[lane] = get_global_id(0);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = tile[(lane + 1) % get_local_size(0)];
+  }
+  kernel void partial(global int *out, local int *tile) {
+    tile[get_local_id(0)] = 1;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = tile[0];
+  }
+  kernel __attribute__((reqd_work_group_size(4, 2, 1))) void fixed(global int *out) { *out = 1; }`);
+
+// Oclgrind is an interpreter, so it gets a smaller prime.
+const PRIME = /oclgrind/i.test(gpu.info.platform) ? 10007 : 1000003;
+
+test("a prime length is split, and every work-item runs once", () => {
+  const count = gpu.buffer("int", PRIME + 5), range = { global: PRIME, offset: 5 };
+  const recorded = gpu.record(() => visit(range, count, 0, 0));
+  const [{ local, split, localSource }] = recorded.commands;
+  assertEqual([recorded.commands.length, split, localSource], [1, true, "heuristic"]);
+  assert(local[0] >= 32, `local is ${local}`);
+  assertEqual(visit.suggestLocalSize(range, count, 0, 0), { local, source: "heuristic", split });
+  recorded.run();
+  visit(range, count, 0, 0);
+  assertEqual(count, new Int32Array(PRIME + 5).fill(2, 5));
+});
+
+test("awkward 2D and 3D ranges are covered once", () => {
+  for (const [width, height, depth] of [[4099, 3, 1], [3, 4099, 1], [7, 11, 131]]) {
+    const count = gpu.buffer("int", width * height * depth);
+    visit([width, height, depth], count, width, height);
+    assertEqual(count, new Int32Array(count.length).fill(1));
+  }
+});
+
+test("a kernel that reads the global size through a helper is not split", () => {
+  const out = gpu.buffer("int", PRIME);
+  assertEqual(sized.suggestLocalSize(PRIME, out).split, false);
+  sized(PRIME, out);
+  assertEqual(out, new Int32Array(PRIME).fill(PRIME));
+});
+
+test("a chosen group fits the kernel's local arrays", () => {
+  const out = gpu.buffer("int", 4096);
+  // Some drivers round a kernel's local memory up.
+  assert(staged.suggestLocalSize(4096, out).local[0] <= 16);
+  staged(4096, out);
+  assert(partial.suggestLocalSize(4096, out, gpu.local("int", 64)).local[0] <= 64);
+  assert(partial.suggestLocalSize(4096, out, gpu.local("int", 8)).local[0] <= 8);
+});
+
+test("sources come in their order", () => {
+  const out = gpu.buffer("int", 64);
+  assertEqual(fixed.suggestLocalSize([8, 8], out), { local: [4, 2], source: "required", split: false });
+  assertEqual(sized.suggestLocalSize({ global: 63, local: 7 }, out), { local: [7], source: "explicit", split: false });
+  assertEqual(sized.suggestLocalSize({ global: 64, local: "driver" }, out), { local: null, source: "driver", split: false });
+});
+
+test("the driver's suggestion is used where there is one", () => {
+  if (!gpu.info.extensions.includes("cl_khr_suggested_local_work_size")) skip("the driver suggests no sizes");
+  assertEqual(visit.suggestLocalSize(4096, gpu.buffer("int", 4096), 0, 0).source, "suggested");
+});

@@ -1,0 +1,152 @@
+import { assert, assertEqual, assertThrows, skip, test } from "kiln/test";
+import { search } from "kiln/tune";
+
+// Results persist, so each run builds a program that no earlier one has tuned.
+const build = (source) => gpu.compile(source, { defines: { RUN: `${Date.now()}${Math.random()}`.replace(".", "_") } });
+const counting = (n) => Int32Array.from({ length: n }, (_, i) => i);
+
+const { increment, follow, alias, groupSize, groupSums, tiled, noisy, fixed } = build(`
+  kernel void increment(global int *x) { x[get_global_id(0)] += 1; }
+  // Safe only on the original input: a second run would index far outside the buffer.
+  kernel void follow(global int *index, global int *out) {
+    size_t i = get_global_id(0);
+    out[index[i]] = i;
+    index[i] = 1 << 29;
+  }
+  kernel void alias(global int *a, global int *b, global int *out) {
+    size_t i = get_global_id(0);
+    a[i + 32] = 0;
+    out[b[i]] = 1;
+  }
+  kernel void groupSize(global int *out) { out[get_global_id(0)] = get_local_size(0); }
+  kernel void groupSums(global int *sums, global const int *x) { atomic_add(sums + get_group_id(0), x[get_global_id(0)]); }
+  kernel void tiled(global int *out) {
+    local int tile[16];
+    tile[get_local_id(0)] = out[get_global_id(0)];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = tile[0];
+  }
+  kernel void noisy(global int *out) { if (*out == 7) printf("seven"); }
+  kernel __attribute__((reqd_work_group_size(4, 1, 1))) void fixed(global int *out) { *out = 1; }`);
+
+test("tuning leaves buffers alone, and later launches use the result", () => {
+  const x = gpu.from(counting(256));
+  const { local, speedup, trials, candidates } = increment.tune(256, x);
+  assertEqual(x, counting(256));
+  assert(speedup >= 1 && trials.length > 1 && trials.length < candidates);
+  assertEqual(increment.suggestLocalSize(256, x), { local, source: "tuned", split: false });
+  assertEqual(gpu.record(() => increment(256, x)).commands[0].localSource, "tuned");
+  assert(increment.suggestLocalSize(128, x).source !== "tuned");
+});
+
+test("each trial sees the original input", () => {
+  const index = gpu.from(counting(64)), out = gpu.buffer("int", 64);
+  assert(follow.tune(64, index, out).trials.every((trial) => !trial.problem));
+  assertEqual([index, out], [counting(64), new Int32Array(64)]);
+});
+
+test("arguments that share memory share it in trials", () => {
+  const a = gpu.buffer("int", 96).fill(1 << 29), out = gpu.buffer("int", 1);
+  alias.tune(64, a, a.subarray(32, 96), out);
+  assertEqual(a, new Int32Array(96).fill(1 << 29));
+});
+
+test("a view at an odd offset is tuned", () => {
+  const x = gpu.from(counting(3000));
+  assertEqual(increment.tune(64, x.subarray(2003, 2067)).source, "tuned");
+  assertEqual(x, counting(3000));
+});
+
+test("a size that changes the output is reported and not chosen", () => {
+  const out = gpu.buffer("int", 256), before = groupSize.suggestLocalSize(256, out).local;
+  const { local, speedup, trials } = groupSize.tune(256, out);
+  assertEqual([local, speedup], [before, 1]);
+  assert(trials.length > 1 && trials.slice(1).every((trial) => /output differs/.test(trial.problem)));
+});
+
+test("a kernel with an output for each group is not overrun", () => {
+  const x = gpu.buffer("int", 4096), before = groupSums.suggestLocalSize(4096, x, x).local;
+  const sums = gpu.buffer("int", 4096 / before[0]);
+  assert(/changed nothing/.test(groupSums.tune(4096, sums, x).note));
+  assertEqual(groupSums.tune(4096, sums, x.fill(1)).local, before);
+});
+
+test("kernels that cannot be tuned say why", () => {
+  const out = gpu.buffer("int", 64);
+  assert(/local arrays/.test(tiled.tune(64, out).note));
+  assert(/print/.test(noisy.tune(64, out).note));
+  assert(/empty/.test(increment.tune(0, out).note));
+  assertEqual(fixed.tune(64, out).local, [4]);
+  assertThrows(() => increment.tune({ global: 64, local: 8 }, out), "leave it out");
+  assertThrows(() => gpu.record(() => increment.tune(64, out)), "while recording");
+});
+
+test("a recording is tuned on what its earlier commands produce", () => {
+  const index = gpu.buffer("int", 32).fill(1 << 29), out = gpu.buffer("int", 32);
+  const recorded = gpu.record(() => {
+    index.write(counting(32));
+    follow(32, index, out);
+    increment({ global: 32, local: 2 }, out);
+  }, { tune: true });
+  assertEqual(recorded.commands.slice(1).map((command) => command.localSource), ["tuned", "explicit"]);
+  assertEqual([index, out], [new Int32Array(32).fill(1 << 29), new Int32Array(32)]);
+  recorded.run();
+  assertEqual(out, counting(33).subarray(1));
+});
+
+test("tuning leaves images alone", () => {
+  if (!gpu.info.images) skip("the device has no images");
+  const { paint } = build(`kernel void paint(write_only image2d_t image) {
+    write_imagef(image, (int2)(get_global_id(0), get_global_id(1)), (float4)(1));
+  }`);
+  const image = gpu.image({ width: 4, height: 4, order: "rgba", type: "float" });
+  assertEqual(paint.tune([4, 4], image).source, "tuned");
+  const recorded = gpu.record(() => paint([2, 2], image), { tune: true });
+  assertEqual(recorded.commands[0].localSource, "tuned");
+  assertEqual(image, new Float32Array(64));
+});
+
+const doubling = () => ({
+  source: `kernel void twice(global int *x) {
+    #if STEP == 3
+    #error three is no good
+    #endif
+    for (int i = 0; i < STEP; i++) x[get_global_id(0) * STEP + i] *= STEP == 4 ? 3 : 2;
+  }`,
+  global: ({ STEP }) => 48 / STEP,
+  args: [gpu.from(counting(48))],
+  reference: { x: counting(48).map((value) => 2 * value) },
+});
+
+test("search reports failures and never chooses one", () => {
+  const options = { ...doubling(), defines: { STEP: [2, 3, 4, 6] }, local: [4, 5], restrict: ({ STEP }) => STEP < 6 };
+  const { best, results, table, untried } = search(options);
+  assertEqual([best.defines, best.local, untried], [{ STEP: 2 }, [4], 0]);
+  assertEqual(results.map(({ defines, local, status }) => `${defines.STEP} ${local} ${status}`).sort(), [
+    "2 4 ok", "2 5 launch failed", "3 4 build failed", "3 5 build failed", "4 4 wrong answer", "4 5 launch failed",
+  ]);
+  assertEqual(table.split("\n").length, 7);
+  assertEqual(options.args[0], counting(48));
+  best.kernel(best.range, ...options.args);
+  assertEqual(options.args[0], options.reference.x);
+});
+
+test("search without a reference holds candidates to the first, and tunes missing local sizes", () => {
+  const { results } = search({ ...doubling(), reference: undefined, defines: { STEP: [2, 4] } });
+  assertEqual(results.map(({ status }) => status), ["ok", "wrong answer"]);
+});
+
+test("search stops at its budget", () => {
+  const { results, untried } = search({ ...doubling(), defines: { STEP: [2, 1, 6] }, local: [4], budget: 0 });
+  assertEqual([results.length, untried], [1, 2]);
+});
+
+test("search refuses what it cannot do", () => {
+  const options = { ...doubling(), defines: { STEP: 2 }, local: [4] };
+  assertThrows(() => search({ ...options, budgit: 1 }), "budget");
+  assertThrows(() => search({ ...options, tolerance: { rtl: 1 } }), "rtol");
+  assertThrows(() => search({ ...options, reference: { y: [] } }), 'names "y"');
+  assertThrows(() => search({ ...options, restrict: () => false }), "no candidate");
+  assertThrows(() => search({ ...options, local: [5] }), "does not divide");
+  assertThrows(() => search({ ...options, defines: { A: Array(1000).fill(1), B: Array(1000).fill(1) } }), "past the limit");
+});
