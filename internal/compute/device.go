@@ -35,7 +35,8 @@ type Device struct {
 	queue   queue
 	heap    heap
 
-	samplers map[SamplerOptions]*Sampler
+	samplers     map[SamplerOptions]*Sampler
+	imageLayouts map[driver.Memory]driver.ImageLayout
 }
 
 // NewDevice takes ownership of an open back end.
@@ -48,7 +49,7 @@ func NewDevice(session *Session, backend driver.Device) *Device {
 	}
 	d := &Device{session: session, driver: backend, info: backend.Info(), samplers: map[SamplerOptions]*Sampler{}}
 	d.queue = queue{session: session, driver: backend, crashed: backend.Crashed(), epoch: 1}
-	d.heap = newHeap(d.info)
+	d.heap, d.imageLayouts = newHeap(d.info), map[driver.Memory]driver.ImageLayout{}
 	return d
 }
 

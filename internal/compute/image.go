@@ -75,7 +75,8 @@ func (d *Device) NewImage(format ImageFormat) (*Image, error) {
 	}
 	h := &d.heap
 	h.inUse += bytes
-	block := &storage{resource{1, func() { h.inUse -= bytes; h.retire(memory, bytes, 1) }}, memory}
+	d.imageLayouts[memory] = layout
+	block := &storage{resource{1, func() { h.inUse -= bytes; delete(d.imageLayouts, memory); h.retire(memory, bytes, 1) }}, memory}
 	image.pixels = Buffer{Type: channel.scalar.Type(), Length: length, device: d, block: block, lease: d.Lease(1, block.drop)}
 	if err := d.Unrecorded(func() error { return image.Fill(make([]byte, image.Channels*image.Scalar.Size())) }); err != nil {
 		image.Release()

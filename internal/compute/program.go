@@ -35,9 +35,7 @@ func (d *Device) Compile(request clsource.Request) (*Program, error) {
 	if err := d.Tidy(); err != nil {
 		return nil, err
 	}
-	if d.isNVIDIA() {
-		request.Defines = append(slices.Clip(request.Defines), clsource.Define{Name: "KILN_NVIDIA", Value: "1"})
-	}
+	request.Defines = slices.Concat(request.Defines, d.defines())
 	unit, err := clsource.Load(request)
 	if err != nil {
 		return nil, err
@@ -95,9 +93,9 @@ func (d *Device) loadCached(key cache.Key) (driver.Program, typeTable) {
 func (d *Device) buildAndStore(key cache.Key, unit *clsource.Unit) (driver.Program, typeTable, error) {
 	built, err := d.build(unit, "")
 	if refusal, refused := errors.AsType[*driver.BuildError](err); refused {
-		return nil, nil, unit.Explain(refusal.Log)
+		return nil, nil, d.withMissingFeature(unit, unit.Explain(refusal.Log))
 	} else if err != nil {
-		return nil, nil, err
+		return nil, nil, d.withMissingFeature(unit, err)
 	}
 	types, err := d.resolveTypes(unit, built)
 	if err != nil {
