@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"kiln/internal/files"
 )
@@ -74,6 +76,9 @@ func Decode(data []byte) ([]Entry, error) {
 	text, err := files.Text(data)
 	if err != nil {
 		return nil, err
+	}
+	if !utf8.Valid(data) && strings.ContainsRune(text, utf8.RuneError) {
+		return nil, errors.New("the file is not UTF-8, so its device names would match no device")
 	}
 	data = []byte(text)
 	// The version comes first and alone: a later format may give other fields new types.

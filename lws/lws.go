@@ -75,6 +75,9 @@ type Request struct {
 	Range  Range
 	// Tuned and Suggest return a stored size and the driver's. Either may be nil.
 	Tuned, Suggest func() ([3]int, bool)
+	// Compiled holds the sizes that the kernel has been given so far, on a driver
+	// that compiles it again for each. Elsewhere it is empty.
+	Compiled map[[3]int]bool
 }
 
 func items(size [3]int) int { return size[0] * size[1] * size[2] }

@@ -78,9 +78,9 @@ func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multi
 // cpuWork is the cost of a group, in work-items. Rows are vector loops, and a
 // few rows together keep neighbours and columns in the cache.
 func (m *model) cpuWork(local [3]int) float64 {
-	const rowOverhead, flatPenalty = 6, 0.25
+	const rowOverhead, flatPenalty, rowsPerLine = 6, 0.4, 32
 	row := float64(local[0]+roundUp(local[0], m.lanes))/2 + rowOverhead
-	return row * float64(local[1]*local[2]) * (1 + flatPenalty/float64(min(local[1], 8)))
+	return row * float64(local[1]*local[2]) * (1 + flatPenalty/float64(min(local[1], rowsPerLine)))
 }
 
 // gpuSlowdown is the factor that a group's shape costs beside an ideal one.

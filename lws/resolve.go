@@ -17,6 +17,9 @@ func Resolve(r Request) Choice {
 	if ok && (!own.Split() || !r.farSlower(suggested.Local, own.Local)) {
 		return suggested
 	}
+	if r.compilesTooOften(own) {
+		return r.frugal()
+	}
 	return own
 }
 

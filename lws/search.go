@@ -102,7 +102,11 @@ func (s *Search) learn(tried point, time float64) {
 	time = max(time, math.SmallestNonzeroFloat32)
 	s.scale = cmp.Or(s.scale, time)
 	spread := math.Sqrt(max(tried.variance, 0) + noiseVariance)
-	surprise := (min(math.Log(time/s.scale), max(worstLoss, tried.mean)) - tried.mean) / spread
+	loss := min(math.Log(time/s.scale), max(worstLoss, tried.mean))
+	if math.IsInf(time, 1) {
+		loss = tried.mean // it says nothing about its neighbours' speed
+	}
+	surprise := (loss - tried.mean) / spread
 	for i := range s.points {
 		p := &s.points[i]
 		shared := covariance(p.place, tried.place)

@@ -25,6 +25,7 @@ type sizeCache struct {
 	// tunings is the store's count of changes when these choices were made.
 	tunings uint64
 
+	compiled map[[3]int]bool // see lws.Request
 	accesses []lws.Access
 	scanned  bool
 }
@@ -97,7 +98,10 @@ func (c *Call) resolve(key sizeKey) (lws.Choice, error) {
 	case r.Empty():
 		choice = lws.Choice{Local: [3]int{1, 1, 1}, Source: lws.Heuristic}
 	default:
-		choice = lws.Resolve(c.SizeRequest())
+		request := c.SizeRequest()
+		request.Compiled = k.sizes.compiled
+		choice = lws.Resolve(request)
+		k.noteCompiled(choice)
 	}
 	if r.DriverLocal {
 		choice.Source = lws.Driver
@@ -109,6 +113,19 @@ func (c *Call) resolve(key sizeKey) (lws.Choice, error) {
 		return choice, err
 	}
 	return choice, checkGroupCount(choice.Parts)
+}
+
+// noteCompiled counts the sizes for which PoCL builds the kernel anew.
+func (k *Kernel) noteCompiled(choice lws.Choice) {
+	if k.device.info.Platform != "Portable Computing Language" {
+		return
+	}
+	if k.sizes.compiled == nil {
+		k.sizes.compiled = map[[3]int]bool{}
+	}
+	for _, part := range choice.Parts {
+		k.sizes.compiled[part.Local] = true
+	}
 }
 
 func checkGroupCount(parts []lws.Part) error {
