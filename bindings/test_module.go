@@ -60,15 +60,12 @@ func (c call) differences(tolerance compare.Tolerance, spread bool) goja.Value {
 	if !ok || actual.single != expected.single && (actual.single || !spread) {
 		return goja.Undefined()
 	}
-	if expected.single && actual.Len() > 0 {
-		expected.Data = slices.Repeat(expected.Data, actual.Len())
-	}
 	actual, expected = actual.withoutPadding(expected), expected.withoutPadding(actual)
 	return c.host.rt.ToValue(describeDifferences(actual, expected, tolerance))
 }
 
 func describeDifferences(actual, expected numbers, tolerance compare.Tolerance) string {
-	if actual.Len() != expected.Len() {
+	if actual.Len() != expected.Len() && (!expected.single || actual.Len() == 0) {
 		return fmt.Sprintf("got %d values, expected %d", actual.Len(), expected.Len())
 	}
 	if len(actual.shape) > 1 && len(actual.shape) == len(expected.shape) && !slices.Equal(actual.shape, expected.shape) {

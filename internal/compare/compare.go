@@ -64,7 +64,7 @@ func (r *Result) merge(later Result) {
 	}
 }
 
-// Compare checks arrays of the same length, and of any two types, on all cores.
+// Compare checks arrays of any two types on all cores. expected has the length of actual, or one value for all.
 func Compare(actual, expected Values, tolerance Tolerance) Result {
 	length := actual.Len()
 	shares := make([]Result, max(1, min(runtime.GOMAXPROCS(0), length/minShare)))
@@ -87,14 +87,24 @@ func Compare(actual, expected Values, tolerance Tolerance) Result {
 
 func (t Tolerance) compareRange(actual, expected Values, from, to int) (result Result) {
 	var scratch [2][blockSize]float64
+	spread := expected.Len() == 1
+	if spread {
+		expected.Data = bytes.Repeat(expected.Data, min(blockSize, to-from))
+	}
 	for start := from; start < to; start += blockSize {
 		end := min(to, start+blockSize)
-		a, e := actual.slice(start, end), expected.slice(start, end)
+		a, e := actual.slice(start, end), expected.slice(0, end-start)
+		if !spread {
+			e = expected.slice(start, end)
+		}
 		if t.plainlyClose(a, e) {
 			continue
 		}
 		wideA, wideE := a.widen(scratch[0][:end-start]), e.widen(scratch[1][:end-start])
 		exact := a.isWideInteger() || e.isWideInteger()
+		if !exact && allClose(wideA, wideE, t) {
+			continue
+		}
 		for i, got := range wideA {
 			want := wideE[i]
 			difference := math.Abs(got - want)
@@ -126,8 +136,6 @@ func (t Tolerance) plainlyClose(actual, expected Values) bool {
 		return false
 	case actual.Scalar == cltype.Float:
 		return allClose(view[float32](actual), view[float32](expected), t)
-	case actual.Scalar == cltype.Double:
-		return allClose(view[float64](actual), view[float64](expected), t)
 	}
 	return !actual.Scalar.IsFloat() && bytes.Equal(actual.Data, expected.Data)
 }

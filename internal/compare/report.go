@@ -48,6 +48,7 @@ func contrast(actual, expected Values, index int) string {
 
 // format spells a value in the fewest digits that tell it from its neighbours in its own type, or in a double.
 func (v Values) format(index int, asDouble bool) string {
+	index = min(index, v.Len()-1) // one value may stand for all
 	data := v.slice(index, index+1).Data
 	switch {
 	case v.Scalar.IsSigned():
