@@ -8,8 +8,8 @@ import (
 // Limits on the search for what computed includes may name.
 const (
 	maxExpansionLength = 4096
-	maxExpansionSteps  = 200_000 // for the whole program
-	maxExpansions      = 2000    // for one include
+	maxExpansionSteps  = 50_000_000 // bytes and tokens handled, for the whole program
+	maxExpansions      = 2000       // for one include
 )
 
 // expander works out the names that #include MACRO may stand for. It cannot
@@ -42,6 +42,9 @@ func (e *expander) learn(f *file) {
 
 // headerNames returns what operand can expand to, and whether that is all.
 func (e *expander) headerNames(operand string) (names []string, all bool) {
+	if len(operand) > maxExpansionLength {
+		return nil, false
+	}
 	all = true
 	queue := []string{spell(lex(operand))}
 	seen := map[string]bool{queue[0]: true}
@@ -56,7 +59,7 @@ func (e *expander) headerNames(operand string) (names []string, all bool) {
 		}
 		for i, t := range tokens {
 			for _, m := range e.macros[t.text] {
-				if e.steps++; e.steps > maxExpansionSteps {
+				if e.steps += len(text) + len(m.params) + len(m.body); e.steps > maxExpansionSteps {
 					return names, false
 				}
 				switch next := expandAt(text, tokens[i:], m); {

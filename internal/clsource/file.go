@@ -131,16 +131,21 @@ func (f *file) scanDirective(line []token) {
 	case directive.text == "import" || directive.text == "embed":
 		f.obscure = true
 	}
+	f.scanProbes(line)
+}
+
+func (f *file) scanProbes(line []token) {
+	end := 0
 	for i, t := range line[:len(line)-2] {
-		if !strings.HasPrefix(t.text, "__has_include") || line[i+1].text != "(" || line[i-1].text == "define" {
+		if t.start < end || !strings.HasPrefix(t.text, "__has_include") || line[i+1].text != "(" || line[i-1].text == "define" {
 			continue
 		}
-		if end, ok := headerNameEnd(line[i+2:]); ok && t.text == "__has_include" {
-			f.refer(probe, line[i+2].start, line[i+2].start, end)
-		} else {
+		var named bool
+		if end, named = headerNameEnd(line[i+2:]); !named || t.text != "__has_include" {
 			f.obscure = true
 			return
 		}
+		f.refer(probe, line[i+2].start, line[i+2].start, end)
 	}
 }
 

@@ -101,14 +101,16 @@ func isSPIRV(data []byte) bool {
 
 func (u *Unit) loadSPIRV(data []byte) error {
 	const wordSize, headerWords = 4, 5
+	// Kiln defines names of its own for every program.
+	given := slices.IndexFunc(u.settings.defines, func(d Define) bool { return !strings.HasPrefix(d.Name, "KILN_") })
 	switch path := u.request.Path; {
 	case len(data) > MaxBytes:
 		return tooLarge(path)
 	case len(data)%wordSize != 0 || len(data) <= headerWords*wordSize:
 		return fmt.Errorf("%s is a SPIR-V module that has been cut short", path)
-	case len(u.settings.defines) > 0:
+	case given >= 0:
 		return fmt.Errorf("%s is SPIR-V, which is compiled already: the define %s would have no effect",
-			path, u.settings.defines[0].Name)
+			path, u.settings.defines[given].Name)
 	}
 	u.il = data
 	u.complete = u.settings.understood()

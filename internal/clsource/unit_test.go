@@ -150,6 +150,7 @@ func TestCleanupRemovesTheCopies(t *testing.T) {
 func FuzzScan(f *testing.F) {
 	f.Add("#include \"a.h\"\n"+plainKernel, "#pragma once\n#define A(x, ...) x##y #x\n", "-DB=2 -I.")
 	f.Add("#define S(x) #x\n#include S(a.h)\n#if __has_include(<a.h>)\n#else\n#endif", "struct { int a; } b;\\\n", "")
+	f.Add("#if __has_include(<__has_include(<a.h>)\n#define R R R\n#include R", "", "")
 	f.Fuzz(func(t *testing.T, main, header, options string) {
 		t.Setenv("TMPDIR", t.TempDir())
 		unit, err := tree{"main.cl": main, "a.h": header}.load(Request{Options: options})
