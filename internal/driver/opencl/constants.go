@@ -35,17 +35,14 @@ func (d *Device) stageConstants(launch *driver.Command) ([]driver.Command, error
 			return nil, fmt.Errorf("kernel %s, parameter %s: %d bytes exceed the constant memory of %d",
 				info.Name, info.Params[i].Name, region.Size, d.info.ConstantMemory)
 		}
-		if len(copies) == len(d.scratch) {
-			scratch, err := d.Alloc(d.info.ConstantMemory)
-			if err != nil {
-				return nil, err
-			}
-			d.scratch = append(d.scratch, scratch)
+		scratch, err := d.scratchFor(len(copies), region.Size)
+		if err != nil {
+			return nil, err
 		}
 		if args == nil {
 			args = slices.Clone(launch.Args)
 		}
-		args[i].Region = driver.Region{Memory: d.scratch[len(copies)], Size: region.Size}
+		args[i].Region = driver.Region{Memory: scratch, Size: region.Size}
 		copies = append(copies, driver.Command{Kind: driver.Copy, Dst: args[i].Region, Src: region})
 	}
 	if copies == nil {
@@ -54,6 +51,20 @@ func (d *Device) stageConstants(launch *driver.Command) ([]driver.Command, error
 	staged := *launch
 	staged.Args = args
 	return append(copies, staged), nil
+}
+
+// scratchFor returns the buffer for a launch's nth staged argument.
+// It is hardly larger than needed, because a launch's constants share one limit.
+func (d *Device) scratchFor(nth, bytes int) (driver.Memory, error) {
+	key := [2]int{nth, roundUp(bytes, 256)}
+	if d.scratch[key] == nil {
+		scratch, err := d.Alloc(key[1])
+		if err != nil {
+			return nil, err
+		}
+		d.scratch[key] = scratch
+	}
+	return d.scratch[key], nil
 }
 
 // stagingReplay is a replay on a device with pointViews.

@@ -20,8 +20,8 @@ type Device struct {
 
 	encoder   encoder
 	views     viewCache
-	scratch   []driver.Memory // for stageConstants
-	allocated int             // bytes, on a device without hostMemory
+	scratch   map[[2]int]driver.Memory // for stageConstants
+	allocated int                      // bytes, on a device without hostMemory
 
 	// newCode is set from a kernel's first use until the next wait, the time
 	// in which a driver may start threads or a compiler.
@@ -49,7 +49,7 @@ func (h *hardware) open() (driver.Device, error) {
 		h.cl.releaseContext.release(context)
 		return nil, err
 	}
-	d := &Device{hardware: h, context: context, queue: queue}
+	d := &Device{hardware: h, context: context, queue: queue, scratch: map[[2]int]driver.Memory{}}
 	d.cQueue = C.kiln_make_queue(C.kiln_handle(context), C.kiln_handle(queue), C.bool(h.isOclgrind()))
 	if h.native != nil {
 		d.cQueue.enqueue_command_buffer = C.uintptr_t(h.native.enqueue.address)
