@@ -13,6 +13,7 @@ import (
 // kernel is an entry point. It has a kernel object for immediate launches, and lends others to replays.
 type kernel struct {
 	program   *Program
+	symbol    string // the driver's name for it
 	info      driver.KernelInfo
 	immediate *instance
 	// idle holds the objects that replays gave back. PoCL needs linear time to release
@@ -31,7 +32,7 @@ func (k *kernel) borrow() (*instance, error) {
 		return object, nil
 	}
 	p := k.program
-	created, err := p.device.cl.createKernel.create(p.handle, uintptr(cString(k.info.Name)))
+	created, err := p.device.cl.createKernel.create(p.handle, uintptr(cString(k.symbol)))
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +58,7 @@ func (k *kernel) ready() (err error) {
 // describe asks the driver about the kernel, before any argument is set.
 func (k *kernel) describe(askForParams bool) error {
 	d, info := k.program.device, &k.info
-	object, err := d.cl.createKernel.create(k.program.handle, uintptr(cString(info.Name)))
+	object, err := d.cl.createKernel.create(k.program.handle, uintptr(cString(k.symbol)))
 	if err != nil {
 		return err
 	}
@@ -117,6 +118,19 @@ func describeParam(about *query) driver.Param {
 		param.Class = driver.LocalPointer
 	}
 	return param
+}
+
+// restoreNames undoes PoCL's macros, which put a prefix on anything named like a built-in function.
+func (k *kernel) restoreNames(source string) {
+	restore := func(name *string) {
+		if plain, renamed := strings.CutPrefix(*name, "_cl_"); renamed && !strings.Contains(source, *name) {
+			*name = plain
+		}
+	}
+	restore(&k.info.Name)
+	for i := range k.info.Params {
+		restore(&k.info.Params[i].Name)
+	}
 }
 
 // Suggest asks the driver which local size it would choose for a launch.

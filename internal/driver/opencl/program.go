@@ -32,6 +32,7 @@ type Program struct {
 type manifest struct {
 	Options string
 	Kernels []driver.KernelInfo
+	Symbols []string // by kernel
 }
 
 // Build compiles OpenCL C or SPIR-V.
@@ -52,7 +53,7 @@ func (d *Device) Build(source driver.Source) (driver.Program, error) {
 		params, err = p.rebuildWithoutArgInfo(source, err)
 	}
 	if err == nil {
-		err = p.findKernels(params)
+		err = p.findKernels(source.Text, params)
 	}
 	if err != nil {
 		p.Release()
@@ -91,7 +92,7 @@ func (p *Program) build() error {
 }
 
 // findKernels asks the driver for parameters unless they are given.
-func (p *Program) findKernels(params map[string][]driver.Param) error {
+func (p *Program) findKernels(source string, params map[string][]driver.Param) error {
 	about := p.device.cl.getProgramInfo.about(p.handle)
 	if about.size(C.CL_PROGRAM_NUM_KERNELS) == 0 {
 		return about.err
@@ -100,9 +101,12 @@ func (p *Program) findKernels(params map[string][]driver.Param) error {
 		if about.err != nil {
 			return about.err
 		}
-		k := &kernel{program: p, info: driver.KernelInfo{Name: name, Params: params[name]}}
+		k := &kernel{program: p, symbol: name, info: driver.KernelInfo{Name: name, Params: params[name]}}
 		if err := k.describe(params == nil); err != nil {
 			return fmt.Errorf("kernel %s: %w", name, err)
+		}
+		if p.device.info.Platform == poclPlatform {
+			k.restoreNames(source)
 		}
 		p.kernels = append(p.kernels, k)
 	}
@@ -113,15 +117,15 @@ func (p *Program) findKernels(params map[string][]driver.Param) error {
 func (d *Device) Load(packed []byte) (driver.Program, error) {
 	header, binary, _ := bytes.Cut(packed, []byte{'\n'})
 	var contents manifest
-	if err := json.Unmarshal(header, &contents); err != nil || len(binary) == 0 {
+	if err := json.Unmarshal(header, &contents); err != nil || len(binary) == 0 || len(contents.Symbols) != len(contents.Kernels) {
 		return nil, errors.New("not a program that Kiln packed")
 	}
 	p, err := d.buildBinary(binary, contents.Options)
 	if err != nil {
 		return nil, err
 	}
-	for _, info := range contents.Kernels {
-		p.kernels = append(p.kernels, &kernel{program: p, info: info})
+	for i, info := range contents.Kernels {
+		p.kernels = append(p.kernels, &kernel{program: p, symbol: contents.Symbols[i], info: info})
 	}
 	return p, nil
 }
@@ -156,6 +160,7 @@ func (p *Program) Binary() ([]byte, error) {
 	contents := manifest{Options: p.options}
 	for _, k := range p.kernels {
 		contents.Kernels = append(contents.Kernels, *k.Info())
+		contents.Symbols = append(contents.Symbols, k.(*kernel).symbol)
 	}
 	header, err := json.Marshal(contents)
 	return slices.Concat(header, []byte{'\n'}, binary), err

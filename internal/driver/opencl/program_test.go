@@ -41,6 +41,18 @@ func TestParamsSurviveABinary(t *testing.T) {
 	expect(t, d, out, 7)
 }
 
+func TestNamesOfBuiltInFunctionsAreKept(t *testing.T) {
+	d := openDevice(t)
+	built := keep(t, d, must(d.Build(driver.Source{Text: "kernel void step(global int *dot, int _cl_own) { dot[0] = _cl_own; }"})))
+	step := kernelsOf(keep(t, d, must(d.Load(must(built.Binary())))))["step"]
+	if step == nil || step.Info().Params[0].Name != "dot" || step.Info().Params[1].Name != "_cl_own" {
+		t.Fatalf("got %+v", built.Kernels()[0].Info())
+	}
+	out := upload(t, d, []int32{0})
+	ok(t, d.Submit(launchOf(step, 1, out, 3)))
+	expect(t, d, out, 3)
+}
+
 func TestBuildErrors(t *testing.T) {
 	d := openDevice(t)
 	for want, source := range map[string]driver.Source{
