@@ -37,6 +37,14 @@ kernel void fill(global uint4 *to, ulong units, ulong head, ulong tail, Pattern 
   if (first < tail) *after = pattern.bytes[(ulong)after % 128];
 }
 
+// delay keeps the GPU busy while the host queues work that is to be timed.
+kernel void delay(uint cycles) {
+  uint start, now;
+  asm volatile("mov.u32 %0, %%clock;" : "=r"(start));
+  do asm volatile("mov.u32 %0, %%clock;" : "=r"(now));
+  while (now - start < cycles);
+}
+
 // The self-check runs this kernel through CUDA and through OpenCL and compares what they write.
 // It leans on everything that the translation assumes and NVIDIA does not document.
 

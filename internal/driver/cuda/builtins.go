@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"kiln/internal/cache"
 	"kiln/internal/driver"
 	"kiln/internal/ptx"
 )
@@ -25,6 +26,7 @@ type builtins struct {
 	*program
 	copies    [widestUnit + 1]*kernel // by unit
 	fills     *kernel
+	delay     *kernel
 	selfCheck *kernel
 }
 
@@ -32,7 +34,7 @@ type builtins struct {
 // the same driver. The cache holds the program if the check passed, and an empty entry if it did not.
 func (d *device) loadBuiltins() error {
 	source := driver.Source{Text: builtinSource, Options: fmt.Sprintf("-DGROUP=%d -DSTEPS=%d", builtinGroup, builtinSteps)}
-	key := d.cacheKey("self-check", source.Text, source.Options)
+	key := cache.KeyOf("self-check", binaryFormat, source.Text, source.Options, d.info.Name, d.info.DriverVersion)
 	if binary, ok := d.store.Get(key); ok {
 		if len(binary) == 0 {
 			return errSelfCheck
@@ -65,7 +67,8 @@ func (d *device) adoptBuiltins(p *program) error {
 	b := &builtins{program: p}
 	d.builtins = b
 	places := map[string]**kernel{
-		"copy16": &b.copies[16], "copy4": &b.copies[4], "copy1": &b.copies[1], "fill": &b.fills, "self_check": &b.selfCheck,
+		"copy16": &b.copies[16], "copy4": &b.copies[4], "copy1": &b.copies[1],
+		"fill": &b.fills, "delay": &b.delay, "self_check": &b.selfCheck,
 	}
 	for _, k := range p.kernels {
 		info := k.Info()

@@ -84,7 +84,8 @@ func TestImmediateLaunchesKeepTheirArguments(t *testing.T) {
 	r.submit(launch(kernels["spin"], line(1, 1), r.alloc(4), uint32(1<<22)))
 	var want [2]uint32
 	for n := range uint32(5000) {
-		r.submit(launch(kernels["step_by"], line(32<<(n%3), 8<<(n%3)), part(x, int(n%2)*2048, 2048), n))
+		// A few shapes at a time, and more in all than a function keeps shortcuts for.
+		r.submit(launch(kernels["step_by"], line(int(8*(1+n/100+n%3)), 4<<(n%2)), part(x, int(n%2)*2048, 2048), n))
 		want[n%2] = stepped(want[n%2], 1, n)
 	}
 	if got := [2]uint32{r.word(x), r.word(part(x, 2048, 4))}; got != want {

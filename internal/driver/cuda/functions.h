@@ -22,15 +22,8 @@
   X(cuEventQuery, (CUevent event), (event)) \
   X(cuEventSynchronize, (CUevent event), (event)) \
   X(cuEventElapsedTime, (float *milliseconds, CUevent start, CUevent end), (milliseconds, start, end)) \
-  X(cuLinkCreate_v2, (unsigned count, CUjit_option *options, void **values, CUlinkState *state), \
-    (count, options, values, state)) \
-  X(cuLinkAddData_v2, \
-    (CUlinkState state, CUjitInputType type, void *data, size_t size, const char *name, unsigned count, CUjit_option \
-     *options, void **values), \
-    (state, type, data, size, name, count, options, values)) \
-  X(cuLinkComplete, (CUlinkState state, void **cubin, size_t *size), (state, cubin, size)) \
-  X(cuLinkDestroy, (CUlinkState state), (state)) \
-  X(cuModuleLoadData, (CUmodule *module, const void *image), (module, image)) \
+  X(cuModuleLoadDataEx, (CUmodule *module, const void *image, unsigned count, CUjit_option *options, void **values), \
+    (module, image, count, options, values)) \
   X(cuModuleUnload, (CUmodule module), (module)) \
   X(cuModuleGetFunction, (CUfunction *function, CUmodule module, const char *name), (function, module, name)) \
   X(cuFuncGetAttribute, (int *value, CUfunction_attribute attribute, CUfunction function), \

@@ -2,8 +2,6 @@
 
 #include <dlfcn.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #define POINTER(name, parameters, arguments) static CUresult(*name) parameters;
 KILN_CUDA_FUNCTIONS(POINTER)
@@ -73,22 +71,20 @@ CUresult kiln_launch_graphs(CUcontext context, CUstream stream, const CUgraphExe
   return status;
 }
 
-CUresult kiln_assemble(CUcontext context, char *ptx, size_t ptx_size, unsigned max_registers, unsigned level, char *log,
-                       size_t log_size, void **cubin, size_t *cubin_size) {
-  CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_OPTIMIZATION_LEVEL,
-                            CU_JIT_MAX_REGISTERS};
-  void *values[] = {log, (void *)log_size, (void *)(uintptr_t)level, (void *)(uintptr_t)max_registers};
-  CUlinkState linker;
-  CUresult status = kiln_cuLinkCreate_v2(context, max_registers ? 4 : 3, options, values, &linker);
-  if (status != CUDA_SUCCESS) return status;
-
-  void *linked;
-  status = cuLinkAddData_v2(linker, CU_JIT_INPUT_PTX, ptx, ptx_size, "kernels", 0, NULL, NULL);
-  if (status == CUDA_SUCCESS) status = cuLinkComplete(linker, &linked, cubin_size);
-  if (status == CUDA_SUCCESS && !(*cubin = malloc(*cubin_size))) status = CUDA_ERROR_OUT_OF_MEMORY;
-  if (status == CUDA_SUCCESS) memcpy(*cubin, linked, *cubin_size);
-  cuLinkDestroy(linker);
-  return status;
+CUresult kiln_load_ptx(CUcontext context, CUmodule *module, const char *ptx, int max_registers, int level, char *log,
+                       size_t log_size) {
+  CUjit_option options[4] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+  void *values[4] = {log, (void *)log_size};
+  unsigned count = 2;
+  if (max_registers >= 0) {
+    options[count] = CU_JIT_MAX_REGISTERS;
+    values[count++] = (void *)(uintptr_t)max_registers;
+  }
+  if (level >= 0) {
+    options[count] = CU_JIT_OPTIMIZATION_LEVEL;
+    values[count++] = (void *)(uintptr_t)level;
+  }
+  return kiln_cuModuleLoadDataEx(context, module, ptx, count, options, values);
 }
 
 CUresult kiln_wait(CUcontext context, CUstream stream, CUevent event) {

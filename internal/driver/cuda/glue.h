@@ -29,9 +29,8 @@ CUresult kiln_add_node(CUcontext, CUgraph, const kiln_grid *, const uint64_t *va
 CUresult kiln_set_node(CUcontext, CUgraphExec, CUgraphNode, const kiln_grid *, const uint64_t *values, CUstream);
 CUresult kiln_launch_graphs(CUcontext, CUstream, const CUgraphExec *graphs, size_t count, size_t times);
 
-// kiln_assemble turns PTX into a cubin that the caller frees. max_registers may be 0 for no limit.
-CUresult kiln_assemble(CUcontext, char *ptx, size_t ptx_size, unsigned max_registers, unsigned level, char *log,
-                       size_t log_size, void **cubin, size_t *cubin_size);
+// kiln_load_ptx assembles and loads a module. A max_registers or level below 0 leaves that choice to the driver.
+CUresult kiln_load_ptx(CUcontext, CUmodule *, const char *ptx, int max_registers, int level, char *log, size_t log_size);
 
 // kiln_wait waits for the event or, without one, the stream, and flushes what kernels printed.
 CUresult kiln_wait(CUcontext, CUstream, CUevent);

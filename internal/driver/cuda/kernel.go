@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 
-	"kiln/internal/cache"
 	"kiln/internal/driver"
 	"kiln/internal/ptx"
 )
@@ -55,11 +54,15 @@ func (k *kernel) functionFor(threads int) (*function, error) {
 	if threads <= k.function.maxThreads {
 		return k.function, nil
 	}
-	m, err := k.program.moduleWithin(registersFor(threads))
-	if err != nil {
-		return nil, err
+	p, registers := k.program, registersFor(threads)
+	if p.lean[registers] == nil {
+		m, err := p.device.loadModule(p.PTX, assembly{MaxRegisters: registers, Level: p.Assembly.Level})
+		if err != nil {
+			return nil, err
+		}
+		p.lean[registers] = m
 	}
-	f, err := m.function(k.info.Name)
+	f, err := p.lean[registers].function(k.info.Name)
 	if err == nil && threads > f.maxThreads {
 		err = fmt.Errorf("a group of %d items is past its limit of %d", threads, f.maxThreads)
 	}
@@ -71,26 +74,4 @@ func (k *kernel) functionFor(threads int) (*function, error) {
 func registersFor(threads int) int {
 	const warpSize, files, registersPerFile = 32, 4, 16384
 	return registersPerFile / (warpSize * divideUp(threads, warpSize*files)) &^ 7
-}
-
-func (p *program) moduleWithin(registers int) (m *module, err error) {
-	if m := p.modules[registers]; m != nil {
-		return m, nil
-	}
-	d, options := p.device, assembly{MaxRegisters: registers, Level: p.Assembly.Level}
-	key := d.cacheKey("cubin", p.PTX, fmt.Sprint(options))
-	cubin, ok := d.store.Get(key)
-	if !ok {
-		if cubin, err = d.assemble(p.PTX, options); err != nil {
-			return nil, err
-		}
-		d.store.Put(key, cubin)
-	}
-	p.modules[registers], err = d.loadModule(cubin)
-	return p.modules[registers], err
-}
-
-// cacheKey names an entry that holds for this model of GPU, driver and translator.
-func (d *device) cacheKey(parts ...string) cache.Key {
-	return cache.KeyOf(append(parts, binaryFormat, d.info.Name, d.info.DriverVersion)...)
 }

@@ -31,8 +31,8 @@ type slab struct {
 	size     int
 	imported driver.Memory
 
-	slotSize int
-	free     []uint64 // addresses
+	slotBytes int
+	free      []uint64 // addresses
 }
 
 // heap hands out device memory.
@@ -80,23 +80,23 @@ func (d *device) Alloc(bytes int) (driver.Memory, error) {
 		}
 		return &buffer{s, s.address}, nil
 	}
-	slotSize := slotSizeFor(max(bytes, 1))
-	if len(h.roomy[slotSize]) == 0 {
+	slotBytes := slotSizeFor(max(bytes, 1))
+	if len(h.roomy[slotBytes]) == 0 {
 		s, err := h.newSlab(2 * maxShared)
 		if err != nil {
 			return nil, err
 		}
-		s.slotSize = slotSize
-		for slot := s.size/slotSize - 1; slot >= 0; slot-- {
-			s.free = append(s.free, s.address+uint64(slot*slotSize))
+		s.slotBytes = slotBytes
+		for slot := s.size/slotBytes - 1; slot >= 0; slot-- {
+			s.free = append(s.free, s.address+uint64(slot*slotBytes))
 		}
-		h.roomy[slotSize] = []*slab{s}
+		h.roomy[slotBytes] = []*slab{s}
 	}
-	slabs := h.roomy[slotSize]
+	slabs := h.roomy[slotBytes]
 	s := slabs[len(slabs)-1]
 	b := &buffer{s, s.free[len(s.free)-1]}
 	if s.free = s.free[:len(s.free)-1]; len(s.free) == 0 {
-		h.roomy[slotSize] = slabs[:len(slabs)-1]
+		h.roomy[slotBytes] = slabs[:len(slabs)-1]
 	}
 	return b, nil
 }
@@ -104,18 +104,18 @@ func (d *device) Alloc(bytes int) (driver.Memory, error) {
 // Release frees the buffer, and its slab once that is empty and not the last of its slot size with room.
 func (b *buffer) Release() {
 	s := b.slab
-	if s.slotSize == 0 {
+	if s.slotBytes == 0 {
 		s.destroy()
 		return
 	}
 	roomy := s.heap.roomy
 	s.free = append(s.free, b.address)
 	if len(s.free) == 1 {
-		roomy[s.slotSize] = append(roomy[s.slotSize], s)
+		roomy[s.slotBytes] = append(roomy[s.slotBytes], s)
 	}
-	if slabs := roomy[s.slotSize]; len(s.free) == s.size/s.slotSize && len(slabs) > 1 {
+	if slabs := roomy[s.slotBytes]; len(s.free) == s.size/s.slotBytes && len(slabs) > 1 {
 		at := slices.Index(slabs, s)
-		roomy[s.slotSize] = slices.Delete(slabs, at, at+1)
+		roomy[s.slotBytes] = slices.Delete(slabs, at, at+1)
 		s.destroy()
 	}
 }

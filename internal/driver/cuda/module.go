@@ -14,14 +14,14 @@ import (
 )
 
 // assembly holds the build options that NVIDIA's OpenCL applies after the PTX is made.
-type assembly struct {
-	MaxRegisters int // 0 for no limit
-	Level        int
-}
+type assembly struct{ MaxRegisters, Level int }
+
+// unset leaves an option of an assembly to the driver.
+const unset = -1
 
 func assemblyFor(options string) assembly {
 	const highestLevel = 4
-	a := assembly{Level: highestLevel}
+	a := assembly{MaxRegisters: unset, Level: unset}
 	words := strings.Fields(strings.ReplaceAll(options, "=", " "))
 	for i, word := range words {
 		value := 0
@@ -34,32 +34,19 @@ func assemblyFor(options string) assembly {
 		case "-cl-nv-opt-level":
 			a.Level = min(max(value, 0), highestLevel)
 		case "-cl-nv-maxrregcount":
-			a.MaxRegisters = max(value, 0)
+			if value > 0 {
+				a.MaxRegisters = value
+			}
 		}
 	}
 	return a
-}
-
-// assemble turns PTX into machine code for the device.
-func (d *device) assemble(text string, options assembly) ([]byte, error) {
-	source, log := append([]byte(text), 0), make([]C.char, 1024)
-	var cubin unsafe.Pointer
-	var size C.size_t
-	status := C.kiln_assemble(d.context, (*C.char)(unsafe.Pointer(&source[0])), C.size_t(len(source)),
-		C.uint(options.MaxRegisters), C.uint(options.Level), &log[0], C.size_t(len(log)-1), &cubin, &size)
-	if status != C.CUDA_SUCCESS {
-		reason, _, _ := strings.Cut(C.GoString(&log[0]), "\n")
-		return nil, check(fmt.Sprintf("CUDA refused its PTX with %q", reason), status)
-	}
-	defer C.free(cubin)
-	return C.GoBytes(cubin, C.int(size)), nil
 }
 
 // module is loaded machine code.
 type module struct {
 	device    *device
 	handle    C.CUmodule
-	image     unsafe.Pointer // the driver may read it when a function is first used
+	text      *C.char // the driver may read it when a function is first used
 	functions map[string]*function
 }
 
@@ -68,19 +55,21 @@ type function struct {
 	handle     C.CUfunction
 	maxThreads int
 	maxShared  int // bytes of dynamic shared memory
-	// launches counts immediate launches until there is a graph to make them with.
-	launches int
-	direct   *graph
+	shortcuts  map[gridShape]*shortcut
 }
 
-func (d *device) loadModule(cubin []byte) (*module, error) {
-	image := C.CBytes(cubin)
+// loadModule has the driver assemble PTX, which it caches itself. Its linker would hand
+// out the machine code for Kiln to cache, but makes code that is up to a tenth slower.
+func (d *device) loadModule(ptx string, options assembly) (*module, error) {
+	text, log := C.CString(ptx), make([]C.char, 1024)
 	var handle C.CUmodule
-	if err := check("loading a program", C.kiln_cuModuleLoadData(d.context, &handle, image)); err != nil {
-		C.free(image)
-		return nil, err
+	status := C.kiln_load_ptx(d.context, &handle, text, C.int(options.MaxRegisters), C.int(options.Level), &log[0], C.size_t(len(log)-1))
+	if status != C.CUDA_SUCCESS {
+		C.free(unsafe.Pointer(text))
+		reason, _, _ := strings.Cut(C.GoString(&log[0]), "\n")
+		return nil, check(strings.TrimSpace("CUDA refused its PTX "+reason), status)
 	}
-	return &module{device: d, handle: handle, image: image, functions: map[string]*function{}}, nil
+	return &module{device: d, handle: handle, text: text, functions: map[string]*function{}}, nil
 }
 
 func (m *module) function(name string) (*function, error) {
@@ -100,7 +89,7 @@ func (m *module) function(name string) (*function, error) {
 	if err := check("loading kernel "+name, status); err != nil {
 		return nil, err
 	}
-	m.functions[name] = &function{handle: handle, maxThreads: int(threads), maxShared: int(shared)}
+	m.functions[name] = &function{handle: handle, maxThreads: int(threads), maxShared: int(shared), shortcuts: map[gridShape]*shortcut{}}
 	return m.functions[name], nil
 }
 
@@ -118,8 +107,8 @@ func (m *module) release() {
 		return
 	}
 	for _, f := range m.functions {
-		f.direct.release()
+		f.dropShortcuts()
 	}
 	C.kiln_cuModuleUnload(m.device.context, m.handle)
-	C.free(m.image)
+	C.free(unsafe.Pointer(m.text))
 }

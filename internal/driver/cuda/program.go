@@ -11,15 +11,13 @@ import (
 )
 
 // binaryFormat changes with the translator and with the meaning of a compiled.
-const binaryFormat = "cuda 1, ptx " + ptx.Version
+const binaryFormat = "cuda 2, ptx " + ptx.Version
 
 // compiled is a program in the form that is cached.
 type compiled struct {
-	Format  string
-	Kernels []compiledKernel
-	Cubin   []byte // empty if no kernel was translated
-	// PTX and Assembly make the cubin again with fewer registers.
-	PTX      string
+	Format   string
+	Kernels  []compiledKernel
+	PTX      string // empty if no kernel was translated
 	Assembly assembly
 	// OpenCL is that back end's binary, for the kernels and launches that run there.
 	OpenCL []byte
@@ -35,7 +33,8 @@ type program struct {
 	compiled
 	device  *device
 	kernels []driver.Kernel
-	modules map[int]*module // by register limit; 0 is the one as built
+	module  *module
+	lean    map[int]*module // the same code within fewer registers, by their number
 	twin    driver.Program  // on the OpenCL side, once needed
 }
 
@@ -61,7 +60,7 @@ func (d *device) build(source driver.Source) (*program, error) {
 		err = p.translate()
 	}
 	if err == nil {
-		err = p.load()
+		err = p.findKernels()
 	}
 	if err != nil {
 		p.Release()
@@ -70,7 +69,7 @@ func (d *device) build(source driver.Source) (*program, error) {
 	return p, nil
 }
 
-// translate fills in the kernels and the cubin. Only a failure of the device itself is an error.
+// translate describes the kernels and loads those that it can translate. Only a failure of the device itself is an error.
 func (p *program) translate() error {
 	holder, ok := p.twin.(ptxHolder)
 	if !ok {
@@ -82,8 +81,9 @@ func (p *program) translate() error {
 	}
 	translated, refusal := ptx.Translate(string(text))
 	if refusal == nil && translated.Text != "" {
-		p.PTX = translated.Text
-		p.Cubin, refusal = p.device.assemble(p.PTX, p.Assembly)
+		if p.module, refusal = p.device.loadModule(translated.Text, p.Assembly); refusal == nil {
+			p.PTX = translated.Text
+		}
 		if isDeviceFailure(refusal) {
 			return refusal
 		}
@@ -147,24 +147,26 @@ func (d *device) restore(binary []byte) (*program, error) {
 	if err := json.Unmarshal(binary, &p.compiled); err != nil || p.Format != binaryFormat {
 		return nil, errors.New("not a program that this version of Kiln translated")
 	}
-	if err := p.load(); err != nil {
+	var err error
+	if p.PTX != "" {
+		p.module, err = d.loadModule(p.PTX, p.Assembly)
+	}
+	if err == nil {
+		err = p.findKernels()
+	}
+	if err != nil {
 		p.Release()
 		return nil, err
 	}
 	return p, nil
 }
 
-func (p *program) load() (err error) {
-	p.modules = map[int]*module{}
-	if len(p.Cubin) > 0 {
-		if p.modules[0], err = p.device.loadModule(p.Cubin); err != nil {
-			return err
-		}
-	}
+func (p *program) findKernels() (err error) {
+	p.lean = map[int]*module{}
 	for i, saved := range p.compiled.Kernels {
 		k := &kernel{program: p, index: i, info: saved.Info, translated: saved.Translated}
 		if k.info.Fallback == "" {
-			if k.function, err = p.modules[0].function(k.info.Name); err != nil {
+			if k.function, err = p.module.function(k.info.Name); err != nil {
 				return err
 			}
 			k.info.MaxWorkGroupSize = k.function.maxThreads
@@ -182,7 +184,8 @@ func (p *program) Binary() ([]byte, error) { return json.Marshal(&p.compiled) }
 
 // Release frees the program on both sides.
 func (p *program) Release() {
-	for _, m := range p.modules {
+	p.module.release()
+	for _, m := range p.lean {
 		m.release()
 	}
 	if p.twin != nil {

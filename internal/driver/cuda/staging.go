@@ -8,7 +8,10 @@ import (
 	"unsafe"
 )
 
-var slotSize = 2 << 20
+const (
+	slotSize = 2 << 20
+	maxSlots = maxCopiers + 4
+)
 
 // pinned is host memory that the GPU can reach.
 type pinned struct {
@@ -40,7 +43,13 @@ func (p *pinned) free(d *device) {
 // slot holds one chunk of a transfer.
 type slot struct {
 	pinned
-	idle C.CUevent // completes when the GPU is done with it
+	idle    C.CUevent // completes when the GPU is done with it
+	pending bool      // until that has been seen
+}
+
+func (s *slot) isIdle(d *device) bool {
+	s.pending = s.pending && C.kiln_cuEventQuery(d.context, s.idle) != C.CUDA_SUCCESS
+	return !s.pending
 }
 
 // staging is the pinned memory that transfers pass through. Pinning is slow, so it grows only on demand.
@@ -52,19 +61,22 @@ type staging struct {
 	made  int
 }
 
-// take returns a slot that the GPU is done with. It prefers a new one to waiting, up to two for each thread.
+// take returns a slot that the GPU is done with. It prefers a new one to waiting.
 func (s *staging) take(d *device) (*slot, error) {
 	s.mutex.Lock()
-	if len(s.slots) == 0 || s.made < 2*maxCopiers && C.kiln_cuEventQuery(d.context, s.slots[0].idle) != C.CUDA_SUCCESS {
+	if len(s.slots) == 0 || s.made < maxSlots && !s.slots[0].isIdle(d) {
 		defer s.mutex.Unlock()
 		return s.newSlot(d)
 	}
 	oldest := s.slots[0]
 	s.slots = s.slots[1:]
 	s.mutex.Unlock()
-	if err := d.wait(oldest.idle); err != nil {
-		s.giveBack(oldest)
-		return nil, err
+	if oldest.pending {
+		if err := d.wait(oldest.idle); err != nil {
+			s.giveBack(oldest)
+			return nil, err
+		}
+		oldest.pending = false
 	}
 	return oldest, nil
 }
@@ -80,7 +92,7 @@ func (s *staging) newSlot(d *device) (*slot, error) {
 		return nil, err
 	}
 	s.made++
-	return &slot{memory, idle}, nil
+	return &slot{pinned: memory, idle: idle}, nil
 }
 
 func (s *staging) giveBack(used *slot) {

@@ -5,10 +5,13 @@ import "C"
 
 import (
 	"cmp"
+	"encoding/binary"
 	"sync"
 	"sync/atomic"
 	"time"
 	"unsafe"
+
+	"kiln/internal/driver"
 )
 
 // clock adds up laps. A lap runs from the first work on a side until the sides change or Time ends,
@@ -50,8 +53,10 @@ func (d *device) stopLap() error {
 func (d *device) startLap() (err error) {
 	c := &d.clock
 	if d.onOpenCL.Load() {
-		c.stop = d.startOpenCLLap()
-		return nil
+		if err = d.delayOpenCL(); err == nil {
+			c.stop = d.startOpenCLLap()
+		}
+		return err
 	}
 	for _, event := range []*C.CUevent{&c.start, &c.end} {
 		if *event == nil {
@@ -75,6 +80,18 @@ func (d *device) stopCUDALap() (time.Duration, error) {
 	var milliseconds C.float
 	status := C.kiln_cuEventElapsedTime(d.context, &milliseconds, c.start, c.end)
 	return time.Duration(float64(milliseconds) * float64(time.Millisecond)), check("reading the GPU's clock", status)
+}
+
+// delayOpenCL stands in for a gate on the OpenCL side: it gives the host a head start of some 100 µs.
+func (d *device) delayOpenCL() error {
+	const cycles = 200_000
+	k, err := d.builtins.delay.twin()
+	if err != nil {
+		return err
+	}
+	one := [3]int{1, 1, 1}
+	args := []driver.Arg{{Value: binary.LittleEndian.AppendUint32(nil, cycles)}}
+	return d.opencl.Submit(&driver.Command{Kernel: k, Args: args, Dims: 1, Global: one, Local: one})
 }
 
 // startOpenCLLap holds a call to the OpenCL side's Time open on another goroutine.

@@ -19,10 +19,9 @@ const (
 	// maxOpenCLTransfer is where the gain from staging outweighs a change of sides.
 	maxOpenCLTransfer = 2 << 20
 	minChunk          = 256 << 10
+	// maxCopiers is enough threads to keep up with the bus.
+	maxCopiers = 12
 )
-
-// maxCopiers is enough threads to keep up with the bus.
-var maxCopiers = 8
 
 // route enters the side that a transfer should use, and returns the region as that side knows it.
 func (d *device) route(region driver.Region, bytes int) (_ driver.Region, side bool, err error) {
@@ -51,6 +50,7 @@ func (d *device) Write(to driver.Region, data []byte) error {
 		if err := d.upload(address, s.data[:len(chunk)]); err != nil {
 			return err
 		}
+		s.pending = true
 		return d.record(s.idle)
 	})
 }

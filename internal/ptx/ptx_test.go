@@ -1,0 +1,251 @@
+package ptx
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// The fixtures are what NVIDIA's driver 580 makes of the .cl files beside them, less most metadata.
+var fixtures = []string{"builtins", "effects", "spaces", "values", "variables"}
+
+func fixture(t testing.TB, name string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join("testdata", name+".ptx"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func translate(t *testing.T, text string) *Module {
+	t.Helper()
+	m, err := Translate(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+// summary is a kernel's refusal, or a letter for each parameter (value, local,
+// read-only or writable) and an exclamation mark for side effects.
+func summary(k Kernel) string {
+	text := k.Refusal
+	for _, p := range k.Params {
+		switch {
+		case p.Space == Value:
+			text += "v"
+		case p.Space == Local:
+			text += "l"
+		case p.ReadOnly:
+			text += "r"
+		default:
+			text += "w"
+		}
+	}
+	if k.SideEffects {
+		text += "!"
+	}
+	return text
+}
+
+func TestCompilerOutput(t *testing.T) {
+	want := map[string]string{
+		"builtins": "wv", "called": "w", "nothing": "",
+		"saxpy": "wrv", "cast_away": "wr", "scatter": "wrr", "choose": "wwr", "escape": "ww", "chase": "w!",
+		"prints": "v!", "prints_status": "w!", "prints_vector": `it prints with "%v2d", which CUDA's printf lacks`,
+		"sample": usesImages, "invert": usesImages,
+		"table": "w", "argument": "wr", "either": "wr", "indirect": "w", "passed": "wr",
+		"scratch": "wll", "atomics": "wrl", "copies": "wrl",
+		"structs": "wvvvv", "vectors": "wvvvvvvv", "maths": "wr", "shuffled": "wr",
+		"bump": "it uses the program-scope variable counter", "generic_pointers": "wl!",
+	}
+	for _, name := range fixtures {
+		m := translate(t, fixture(t, name)+"\x00")
+		for _, k := range m.Kernels {
+			if got := summary(k); got != want[k.Name] {
+				t.Errorf("%s is %q, want %q", k.Name, got, want[k.Name])
+			}
+			if defined := strings.Contains(m.Text, " "+k.Name+"("); defined != (k.Refusal == "") {
+				t.Errorf("%s is defined: %v", k.Name, defined)
+			}
+			delete(want, k.Name)
+		}
+		for _, foreign := range []string{"envreg", ".const", "texmode", "metadata", ".ptr .shared", "ref "} {
+			if strings.Contains(m.Text, foreign) {
+				t.Errorf("%s still has %q", name, foreign)
+			}
+		}
+	}
+	if len(want) > 0 {
+		t.Errorf("missing kernels: %v", want)
+	}
+}
+
+func TestOutputAssembles(t *testing.T) {
+	if _, err := exec.LookPath("ptxas"); err != nil {
+		t.Skip("the CUDA toolkit's ptxas is not installed")
+	}
+	for _, name := range fixtures {
+		file := filepath.Join(t.TempDir(), name+".ptx")
+		if err := os.WriteFile(file, []byte(translate(t, fixture(t, name)).Text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if log, err := exec.Command("ptxas", "-arch", "sm_90", "-o", file+".cubin", file).CombinedOutput(); err != nil {
+			t.Errorf("%s: %v: %s", name, err, log)
+		}
+	}
+}
+
+func TestParameterSizes(t *testing.T) {
+	var sizes []int
+	for _, k := range translate(t, fixture(t, "values")).Kernels[:2] {
+		for _, p := range k.Params[1:] {
+			sizes = append(sizes, p.Size)
+		}
+	}
+	if want := []int{1, 64, 3, 2, 4, 16, 2, 16, 64, 128, 2}; !slices.Equal(sizes, want) {
+		t.Errorf("got %v, want %v", sizes, want)
+	}
+}
+
+func TestWhatKernelsReadOfTheirLaunch(t *testing.T) {
+	kernels := translate(t, fixture(t, "builtins")).Kernels
+	if called := kernels[1]; !called.TakesEnvironment || called.ReadsGlobalSize != [3]bool{true, true, true} || kernels[2].TakesEnvironment {
+		t.Errorf("got %+v", kernels)
+	}
+	if saxpy := translate(t, fixture(t, "effects")).Kernels[0]; saxpy.ReadsGlobalSize != [3]bool{} {
+		t.Errorf("got %+v", saxpy)
+	}
+}
+
+const header = ".version 8.0\n.target sm_80, texmode_independent\n.address_size 64\n"
+
+func TestWholeTranslation(t *testing.T) {
+	got := translate(t, header+`
+		.const .align 4 .b8 table[4] = {7};
+		.const .align 4 .b8 unused[4];
+		.func id() { mov.b32 %r1, %envreg3; }
+		.entry k(.param .u64 .ptr .shared .align 64 tile, .param .u64 .ptr .const .align 4 in) .reqntid 8 {
+			.loc 1 2 3
+			@!%p1 ld.param.u32 %r1, [tile]; /* comment */ ld .const.u32 %r2, [table+0];
+			call.uni id, ();
+		}`).Text
+	want := `.version 8.0
+.target sm_80
+.address_size 64
+.extern .shared .align 64 .b8 $kiln_local[];
+.global .align 4 .b8 table[4] = {7};
+
+.func id(.reg .b32 %$kiln_word3)
+{
+mov.b32 %r1, %$kiln_word3;
+}
+
+.visible .entry k(.param .u64 tile, .param .u64 .ptr .global .align 4 in, .param .align 4 .b8 $kiln_environment[40]) .reqntid 8
+{
+.reg .b32 %$kiln_word3;
+ld.param.u32 %$kiln_word3, [$kiln_environment+12];
+.reg .b64 %$kiln_base;
+mov.u64 %$kiln_base, $kiln_local;
+.reg .b64 %$kiln_tile;
+ld.param.u64 %$kiln_tile, [tile];
+add.s64 %$kiln_tile, %$kiln_tile, %$kiln_base;
+@!%p1 cvt.u32.u64 %r1, %$kiln_tile;
+ld.global.nc.u32 %r2, [table+0];
+call.uni id, (%$kiln_word3);
+}`
+	if !slices.Equal(strings.Fields(got), strings.Fields(want)) {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestKernelBodies(t *testing.T) {
+	for body, want := range map[string]string{
+		"": "rrl",
+		"ld.global.u32 %r, [%b]; st.global.u32 [%a+4], %r;":                        "wrl",
+		"st.global.u64 [%a], %b;":                                                  "wwl",
+		"st.local.u64 [%sp], %b;":                                                  "rwl",
+		"mov.b64 {%lo, %hi}, %b; st.shared.u32 [%s], %lo;":                         "rwl",
+		"cvta.global.u64 %g, %b; red.add.u32 [%g], 1;":                             "rwl",
+		"atom.global.exch.b32 %r, [%b], 1;":                                        "rwl",
+		"mov.u64 %p, %a; L: st.global.u8 [%p], 0; add.s64 %p, %p, 1; @%q bra L;":   "wrl",
+		"mov.u64 %p, %a; L: st.global.u8 [%p], 0; mov.u64 %p, %b; @%q bra L;":      "wwl",
+		"setp.lt.u64 %q, %a, %b; selp.u32 %r, 1, 0, %q; st.global.u32 [%a], %r;":   "wrl",
+		"sub.s64 %d, %b, %a; add.s64 %p, %a, %d; st.global.u8 [%p], 0;":            "wwl",
+		"ld.global.u64 %p, [%a]; ld.global.u32 %r, [%p];":                          "rrl!",
+		"ld.global.u64 %p, [%a]; selp.b64 %p2, %p, %a, %q; st.global.u8 [%p2], 0;": "wwl!",
+		"st.global.u8 [4096], 0;":                                                  "wwl!",
+		"cp.async.ca.shared.global [%s], [%b], 4;":                                 "wwl!",
+		"{ .param .b64 p; st.param.b64 [p], %b; call.uni helper, (p); }":           "rwl",
+		"mov.u32 %r, %envreg10;":                                                   "it reads %envreg10",
+		"frobnicate.b32 %r;":                                                       "it has the PTX instruction frobnicate.b32",
+		"isspacep.const %q, %a;":                                                   "it has the PTX instruction isspacep.const",
+		"call.uni outside, ();":                                                    "it calls outside, which only OpenCL provides",
+		"call %p, (), prototype;":                                                  "it makes an indirect call",
+		"mov.u64 %p, helper;":                                                      "it takes the address of helper",
+		"mov.u64 %p, tile;":                                                        "it reads a local pointer with mov.u64",
+		".const .b8 inner[1];":                                                     "it has the PTX directive .const",
+		"tex.1d.v4.f32.s32 {%f, %f, %f, %f}, [%t, {%r}];":                          usesImages,
+	} {
+		m := translate(t, header+`.func outside(); .func helper(.param .b64 p) { ret; }
+			.entry k(.param .u64 .ptr .global .align 4 a, .param .u64 .ptr .global .align 4 b, .param .u64 .ptr .shared .align 4 tile) {
+			ld.param.u64 %a, [a]; ld.param.u64 %b, [b]; ld.param.u64 %s, [tile]; `+body+"}")
+		if got := summary(m.Kernels[0]); got != want {
+			t.Errorf("%s\n\tis %q, want %q", body, got, want)
+		}
+	}
+}
+
+func TestParametersThatAreRefused(t *testing.T) {
+	for declaration, want := range map[string]string{
+		".param .align 4 .b8 big[4096]":      "its parameters leave no room for the launch's description",
+		".param .u64 .ptr .local .align 4 p": `it has the parameter ".param .u64 .ptr .local .align 4 p"`,
+	} {
+		if m := translate(t, header+".entry k("+declaration+") { ret; }"); m.Kernels[0].Refusal != want || m.Text != "" {
+			t.Errorf("%s gave %+v", declaration, m)
+		}
+	}
+}
+
+func TestProgramsThatAreNotUnderstood(t *testing.T) {
+	for text, want := range map[string]string{
+		"\x7fELF":                                   "at program scope",
+		"":                                          "no .version",
+		".version 8.0\n.target sm_80\n":             "its target",
+		header + ".address_size 32":                 "32 bits",
+		header + ".alias a, b;":                     `".alias"`,
+		header + ".extern .shared .b8 s[];":         "external .shared variable",
+		header + ".entry k() { ret;":                "ends inside",
+		header + "/* open":                          "does not end",
+		header + ".func f() {} .func f() {}":        "defines f twice",
+		header + ".const .b8 $kiln_environment[1];": "reserved name",
+	} {
+		if _, err := Translate(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gave %v, want %q", text, err, want)
+		}
+	}
+}
+
+func FuzzTranslate(f *testing.F) {
+	f.Add(header + `.func (.param .b32 r) f(.param .b64 p); .const .align 1 .b8 s[2] = {37, 100};
+		.entry k(.param .u64 .ptr .shared .align 4 a, .param .u64 .ptr .global .align 4 b) {
+		L: @!%p ld.param.u64 %r, [a]; mov.b32 %r, %envreg6; ld.const.u8 %r, [s]; st.u8 [%r], %r; call (x), f, (y); }
+		.func (.param .b32 r) f(.param .b64 p) { mov.b32 %r, %envreg1; }`)
+	f.Add(header + `.global .b8 _$_str[1]; .func (.param .b32 r) vprintf(); .metadata_section { "}" }
+		.entry k(.param .align 2 .b8 v[2]) .reqntid 1 { .reg .b32 t; mov.u64 %r, _$_str; call (r), vprintf, (); selp.b64 %p, %a, %b, %q; }`)
+	f.Fuzz(func(t *testing.T, text string) {
+		m, err := Translate(text)
+		if err != nil {
+			return
+		}
+		for _, k := range m.Kernels {
+			if k.Refusal == "" && !strings.Contains(m.Text, k.Name+"(") {
+				t.Errorf("%s is neither refused nor defined", k.Name)
+			}
+		}
+	})
+}
