@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"slices"
@@ -256,4 +257,27 @@ func TestAnIllegalAddressIsAFault(t *testing.T) {
 			t.Errorf("the device then gave %v", err)
 		}
 	})
+}
+
+func TestOverlappingViewsOnBothSides(t *testing.T) {
+	const size, length = 6000, 700
+	r := openCUDA(t)
+	k := r.build(`kernel void mix_in(global uchar *to, constant uchar *from) {
+		to[get_global_id(0)] = 3 * to[get_global_id(0)] + from[get_global_id(0)];
+	}`, "")["mix_in"]
+	want, constants := noise(size), noise(size+1)
+	table, x := r.from(constants), r.from(want)
+	random := rand.New(rand.NewPCG(3, 4))
+	for step := range 3000 {
+		to, from, s := random.IntN(size-length), random.IntN(size-length), shape{global: []int{length}}
+		if random.IntN(50) == 0 {
+			s = line(length, 100)
+		}
+		r.submit(launch(k, s, part(x, to, length), part(table, from, length)), fill(part(x, from, 3), byte(step)))
+		for i := range length {
+			want[to+i] = 3*want[to+i] + constants[from+i]
+		}
+		copy(want[from:], bytes.Repeat([]byte{byte(step)}, 3))
+	}
+	sameBytes(t, "the buffer", r.read(x), want)
 }
