@@ -23,7 +23,9 @@ func BenchmarkStart(b *testing.B) {
 // BenchmarkLaunch launches an empty range, which leaves only the host's share of the cost.
 func BenchmarkLaunch(b *testing.B) {
 	const setUp = saxpySource + `const n = 0, x = gpu.buffer("float", 4), y = gpu.buffer("float", 4);`
-	loop := func(b *testing.B) string { return "for (let i = 0; i < " + strconv.Itoa(b.N) + "; i++) saxpy(n, y, x, 2);" }
+	loop := func(b *testing.B) string {
+		return "for (let i = 0; i < " + strconv.Itoa(b.N) + "; i++) saxpy(n, y, x, 2);"
+	}
 	vm, _ := newVM(b, runtime.Options{CacheDir: b.TempDir()})
 	eval(b, vm, setUp)
 	b.Run("script", func(b *testing.B) {

@@ -6,6 +6,9 @@ import (
 	"strings"
 
 	"github.com/dop251/goja"
+	"github.com/dop251/goja/ast"
+	"github.com/dop251/goja/file"
+	"github.com/dop251/goja/token"
 	"github.com/evanw/esbuild/pkg/api"
 )
 
@@ -64,7 +67,28 @@ func (vm *VM) startModule(script entry) (goja.Value, error) {
 	if err != nil {
 		return nil, vm.engineSyntaxError(err)
 	}
+	vm.restoreLexicals(tree)
 	return vm.start(tree, true)
+}
+
+// restoreLexicals undoes esbuild's turning of each top-level let and const into
+// var, under which a use before the declaration would quietly give undefined.
+func (vm *VM) restoreLexicals(tree *ast.Program) {
+	wrapper := wrapperOf(tree)
+	restored := map[file.Idx]bool{}
+	for i, statement := range wrapper.Body.List {
+		declaration, ok := statement.(*ast.VariableStatement)
+		if !ok || declaration.List[0].Initializer == nil {
+			continue
+		}
+		at := tree.File.Position(int(declaration.Var) - tree.File.Base())
+		line := vm.sources.line(unescapePath(at.Filename), at.Line)
+		if original := line[min(at.Column, len(line)):]; strings.HasPrefix(original, "const ") || strings.HasPrefix(original, "let ") {
+			wrapper.Body.List[i] = &ast.LexicalDeclaration{Idx: declaration.Var, Token: token.LET, List: declaration.List}
+			restored[declaration.Var] = true
+		}
+	}
+	wrapper.DeclarationList = slices.DeleteFunc(wrapper.DeclarationList, func(d *ast.VariableDeclaration) bool { return restored[d.Var] })
 }
 
 func isJavaScript(text string) bool {

@@ -78,6 +78,13 @@ func parse(code string, sourceMap []byte) (*ast.Program, error) {
 	}))
 }
 
+// wrapperOf returns the function that wrapperStart begins.
+func wrapperOf(tree *ast.Program) *ast.FunctionLiteral {
+	statement, _ := tree.Body[0].(*ast.ExpressionStatement)
+	wrapper, _ := statement.Expression.(*ast.FunctionLiteral)
+	return wrapper
+}
+
 // start runs a wrapped program up to its first await, and returns the promise of its result.
 func (vm *VM) start(tree *ast.Program, strict bool) (goja.Value, error) {
 	program, err := goja.CompileAST(tree, strict)

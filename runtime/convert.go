@@ -18,6 +18,9 @@ const maxExact = 1 << 53
 func (vm *VM) toJS(value any) goja.Value {
 	switch value := value.(type) {
 	case Value:
+		if value.handle == nil {
+			return goja.Undefined()
+		}
 		if value.vm != vm {
 			panic(vm.js.NewTypeError("the value belongs to another VM"))
 		}
@@ -94,7 +97,7 @@ func (vm *VM) store(value goja.Value, target reflect.Value) error {
 	fits := true
 	switch kind := target.Kind(); {
 	case target.Type() == reflect.TypeFor[Value]():
-		target.Set(reflect.ValueOf(Value{vm: vm, js: value}))
+		target.Set(reflect.ValueOf(vm.value(value)))
 		return nil
 	case target.CanInt() || target.CanUint():
 		if storeInteger(value, target) {

@@ -77,9 +77,7 @@ func (vm *VM) evaluate(ctx context.Context, path, code string) (goja.Value, erro
 	if err != nil {
 		return nil, vm.engineSyntaxError(err)
 	}
-	if err := makeGlobal(tree); err != nil {
-		return nil, err
-	}
+	makeGlobal(tree)
 	promise, err := vm.start(tree, false)
 	if err != nil {
 		return nil, err
@@ -179,14 +177,8 @@ func (vm *VM) link(call goja.FunctionCall) goja.Value {
 
 // makeGlobal changes a wrapped program so that its declarations are the global
 // object's variables, and so that it returns its last expression in an array.
-func makeGlobal(tree *ast.Program) error {
-	var wrapper *ast.FunctionLiteral
-	if statement, ok := tree.Body[0].(*ast.ExpressionStatement); ok {
-		wrapper, _ = statement.Expression.(*ast.FunctionLiteral)
-	}
-	if wrapper == nil {
-		return errors.New("internal error: the input is not wrapped in a function")
-	}
+func makeGlobal(tree *ast.Program) {
+	wrapper := wrapperOf(tree)
 	tree.DeclarationList, wrapper.DeclarationList = wrapper.DeclarationList, nil
 	declare := func(source ast.Node, bindings ...*ast.Binding) ast.Statement {
 		tree.DeclarationList = append(tree.DeclarationList, &ast.VariableDeclaration{Var: source.Idx0(), List: bindings})
@@ -216,5 +208,4 @@ func makeGlobal(tree *ast.Program) error {
 		body = append(body, statement)
 	}
 	wrapper.Body.List = append(hoisted, body...)
-	return nil
 }

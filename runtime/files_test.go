@@ -115,9 +115,13 @@ func TestEmbeddedScripts(t *testing.T) {
 }
 
 func TestStandardInput(t *testing.T) {
-	vm, _ := newVM(t, runtime.Options{Stdin: strings.NewReader("\uFEFFone\r\n\ntwo\nrest")})
-	got := eval(t, vm, "const { line, text } = kiln.stdin; [line(), line(), text(), line(), kiln.stdin.bytes().length]").String()
-	if want := `[ 'one', '', 'two\nrest', null, 0 ]`; got != want {
-		t.Errorf("got %s, want %s", got, want)
+	const input = "\uFEFFone\r\n\ntwo\nrest"
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(input)
+	for _, encoded := range []string{input, wide} {
+		vm, _ := newVM(t, runtime.Options{Stdin: strings.NewReader(encoded)})
+		got := eval(t, vm, "const { line, text } = kiln.stdin; [line(), line(), text(), line(), kiln.stdin.bytes().length]").String()
+		if want := `[ 'one', '', 'two\nrest', null, 0 ]`; got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
 	}
 }

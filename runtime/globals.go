@@ -103,10 +103,15 @@ func (vm *VM) newStdin() *goja.Object {
 		vm.check(err)
 		return text
 	}
-	stdin := vm.js.NewObject()
+	stdin, started := vm.js.NewObject(), false
 	vm.method(stdin, "bytes", func(goja.FunctionCall) goja.Value { return vm.toJS(rest()) })
 	vm.method(stdin, "text", func(goja.FunctionCall) goja.Value { return vm.js.ToValue(decode(rest())) })
 	vm.method(stdin, "line", func(goja.FunctionCall) goja.Value {
+		// The line breaks of UTF-16, which its byte order mark gives away, cannot be found before decoding.
+		if first, err := input.Peek(1); err == nil && first[0] >= 0xFE && !started {
+			input = bufio.NewReader(strings.NewReader(decode(rest())))
+		}
+		started = true
 		line, err := input.ReadBytes('\n')
 		if !errors.Is(err, io.EOF) {
 			vm.check(err)

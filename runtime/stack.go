@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/dop251/goja"
 )
@@ -13,24 +14,22 @@ const nearFrames = 6
 
 // sources maps the engine's stack frames back to what the user wrote.
 type sources struct {
-	text    map[string]string // by absolute path, as last compiled
-	virtual map[string]bool   // paths that stand for text with no file
+	text    map[string]func() []string // the lines of each absolute path, as last compiled
+	virtual map[string]bool            // paths that stand for text with no file
 	places  map[goja.StackFrame]Frame
 	scratch []goja.StackFrame
 }
 
 func (s *sources) add(path, text string) {
 	if s.text == nil {
-		s.text = map[string]string{}
+		s.text = map[string]func() []string{}
 	}
-	s.text[path] = text
+	s.text[path] = sync.OnceValue(func() []string { return strings.Split(text, "\n") })
 }
 
 func (s *sources) line(path string, number int) string {
-	for line := range strings.Lines(s.text[path]) {
-		if number--; number == 0 {
-			return strings.TrimRight(line, "\r\n")
-		}
+	if lines := s.text[path]; lines != nil && number >= 1 && number <= len(lines()) {
+		return strings.TrimSuffix(lines()[number-1], "\r")
 	}
 	return ""
 }

@@ -10,9 +10,19 @@ import (
 
 // Value is a JavaScript value. It belongs to its VM, and follows the VM's rule of
 // one goroutine at a time.
-type Value struct {
+type Value struct{ *handle }
+
+// handle keeps a Value to one word, which an argument list holds without allocating.
+type handle struct {
 	vm *VM
 	js goja.Value
+}
+
+func (vm *VM) value(js goja.Value) Value {
+	if js == nil || goja.IsUndefined(js) {
+		return vm.undefined
+	}
+	return Value{&handle{vm, js}}
 }
 
 // Set defines a global.
@@ -28,7 +38,7 @@ func (vm *VM) Set(name string, value any) error {
 
 // Get returns a global, or a declaration that Eval has made.
 func (vm *VM) Get(name string) (Value, error) {
-	return Value{vm: vm, js: vm.js.GlobalObject()}.Get(name)
+	return vm.value(vm.js.GlobalObject()).Get(name)
 }
 
 // Get returns a property. One that is missing is an error.
@@ -60,16 +70,29 @@ func (v Value) CallMethod(ctx context.Context, name string, args ...any) (Value,
 	})
 }
 
+// lastCall is what a call leaves for the next, so that a loop of launches allocates nothing here.
+type lastCall struct {
+	function *goja.Object
+	callable goja.Callable
+	args     []goja.Value
+}
+
 func (vm *VM) call(ctx context.Context, function, this goja.Value, args []any) (goja.Value, error) {
-	callable, ok := goja.AssertFunction(function)
-	if !ok {
-		return nil, fmt.Errorf("%s is not a function", vm.inspector.Inspect(function, false))
+	if object, _ := function.(*goja.Object); object == nil || object != vm.lastCall.function {
+		callable, ok := goja.AssertFunction(function)
+		if !ok {
+			return nil, fmt.Errorf("%s is not a function", vm.inspector.Inspect(function, false))
+		}
+		vm.lastCall.function, vm.lastCall.callable = object, callable
 	}
-	converted := make([]goja.Value, len(args))
-	for i, arg := range args {
-		converted[i] = vm.toJS(arg)
+	callable, converted := vm.lastCall.callable, vm.lastCall.args[:0]
+	vm.lastCall.args = nil // a call made by this one needs its own
+	for _, arg := range args {
+		converted = append(converted, vm.toJS(arg))
 	}
 	result, err := callable(this, converted...)
+	clear(converted)
+	vm.lastCall.args = converted
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +113,7 @@ func (v Value) IsUndefined() bool { return goja.IsUndefined(v.js) }
 
 // String renders the value as the REPL does, without colour.
 func (v Value) String() string {
-	if v.vm == nil {
+	if v.handle == nil {
 		return "undefined"
 	}
 	text, err := v.vm.Inspect(context.Background(), v, false)

@@ -129,6 +129,18 @@ func TestVMsRunInParallel(t *testing.T) {
 	}
 }
 
+func TestAnErrorIsNotHeldBackByPendingWork(t *testing.T) {
+	vm, out := newVM(t, runtime.Options{})
+	wantError(t, vm.Run(t.Context(), "test", saxpySource+`
+		const y = gpu.buffer("float", 1);
+		gpu.record(() => saxpy(1, y, y, 0)).run(1e9);
+		setTimeout(console.log, 0, "stale");
+		throw new Error("early");`), "early")
+	if err := vm.Run(t.Context(), "test", "1"); err != nil || out.Len() > 0 {
+		t.Errorf("the next run printed %q with error %v", out, err)
+	}
+}
+
 func TestContextStopsALongReplay(t *testing.T) {
 	vm, _ := newVM(t, runtime.Options{})
 	eval(t, vm, saxpySource+`const y = gpu.buffer("float", 1), step = gpu.record(() => saxpy(1, y, y, 0)); step.run(); gpu.sync();`)

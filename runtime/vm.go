@@ -28,7 +28,12 @@ import (
 // through Go takes goja a time that grows with the square of their depth.
 const MaxCallDepth = 4000
 
-const closeGrace = 500 * time.Millisecond
+const (
+	// closeGrace is how long Close waits for a device after an interruption.
+	closeGrace = 500 * time.Millisecond
+	// failureGrace is how long a script's error is held back for its pending work.
+	failureGrace = 3 * time.Second
+)
 
 // ErrClosed is returned by every use of a VM after Close.
 var ErrClosed = errors.New("the VM is closed")
@@ -43,12 +48,14 @@ type VM struct {
 	options   Options
 	folder    string // the working folder
 
-	loop    loop
-	watch   contextWatch
-	linker  *goja.Object // what compiled code knows as __kiln
-	modules map[string]*goja.Object
-	sources sources
-	inputs  int // how many times Eval has run
+	loop      loop
+	watch     contextWatch
+	linker    *goja.Object // what compiled code knows as __kiln
+	modules   map[string]*goja.Object
+	sources   sources
+	undefined Value
+	lastCall  lastCall
+	inputs    int // how many times Eval has run
 
 	current context.Context //nolint:containedctx // that of the running call, or nil
 	// interrupted is set if the last call that failed was stopped from outside.
@@ -73,6 +80,7 @@ func New(options Options) (*VM, error) {
 	if options.Trace {
 		vm.trace = trace.New()
 	}
+	vm.undefined = Value{&handle{vm, goja.Undefined()}}
 	vm.js.SetMaxCallStackSize(MaxCallDepth)
 	// Otherwise a comment in code passed to eval could have goja read any file.
 	vm.js.SetParserOptions(parser.WithDisableSourceMaps)
@@ -114,6 +122,9 @@ func (vm *VM) runToEnd(ctx context.Context, script entry) error {
 		}
 		return vm.runTimers(ctx, nil, func() bool { return false })
 	})
+	if err != nil && vm.current == nil {
+		vm.loop.clearTimers() // or the next run would inherit them
+	}
 	return vm.Finish(ctx, err)
 }
 
@@ -124,11 +135,16 @@ func (vm *VM) Finish(ctx context.Context, err error) error {
 	if err != nil && vm.interrupted {
 		return err // what it was waiting for may never end
 	}
-	pending := vm.Sync(ctx)
-	if exit, ok := errors.AsType[*ExitError](err); ok && (exit.Code == 0 || pending != nil) {
-		return pending
+	if exit, ok := errors.AsType[*ExitError](err); err == nil || ok {
+		if pending := vm.Sync(ctx); pending != nil || err == nil || exit.Code == 0 {
+			return pending
+		}
+		return err
 	}
-	if pending == nil || errors.Is(err, pending) || ExitCode(err) == ExitFault {
+	ctx, cancel := context.WithTimeout(ctx, failureGrace)
+	defer cancel()
+	pending := vm.Sync(ctx)
+	if pending == nil || ctx.Err() != nil || errors.Is(err, pending) || ExitCode(err) == ExitFault {
 		return err
 	}
 	return errors.Join(pending, err)
@@ -261,9 +277,9 @@ func (vm *VM) produce(ctx context.Context, work func() (goja.Value, error)) (Val
 		return err
 	})
 	if err != nil {
-		return Value{vm: vm, js: goja.Undefined()}, err
+		return vm.undefined, err
 	}
-	return Value{vm: vm, js: result}, nil
+	return vm.value(result), nil
 }
 
 func (vm *VM) absolute(path string) string {

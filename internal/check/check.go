@@ -19,11 +19,11 @@ import (
 // maxErrors is where Oclgrind stops logging. One bad line fails in every work-item.
 const maxErrors = 200_000
 
-// Environment returns the variables that send a process to Oclgrind alone. vendors
-// is a folder with an ICD file that names it, and log is where it is to write.
-func Environment(vendors, log string) []string {
+// Environment returns the variables that send a process to Oclgrind alone,
+// given its library and the file that it is to log to.
+func Environment(library, log string) []string {
 	return []string{
-		"OCL_ICD_VENDORS=" + vendors,
+		"OCL_ICD_VENDORS=" + library,
 		"OCL_ICD_FILENAMES=",
 		"OCLGRIND_LOG=" + log,
 		"OCLGRIND_DATA_RACES=1",

@@ -52,12 +52,11 @@ func (a *app) runChildren() error {
 	defer cancel()
 	env := append(os.Environ(), childVariable+"=1")
 	if a.check {
-		vendors, err := oclgrindVendors()
-		if err != nil {
-			return err
+		library, ok := opencl.FindOclgrind()
+		if !ok {
+			return &stopped{oclgrindAdvice, runtime.ExitNoDevice}
 		}
-		defer func() { _ = os.RemoveAll(vendors) }()
-		env = append(env, check.Environment(vendors, logPath)...)
+		env = append(env, check.Environment(library, logPath)...)
 	}
 	var err error
 	if a.watch {
@@ -71,19 +70,6 @@ func (a *app) runChildren() error {
 		return &runtime.ExitError{Code: runtime.ExitInterrupt}
 	}
 	return err
-}
-
-// oclgrindVendors makes a folder whose one ICD file names Oclgrind.
-func oclgrindVendors() (string, error) {
-	library, ok := opencl.FindOclgrind()
-	if !ok {
-		return "", &stopped{oclgrindAdvice, runtime.ExitNoDevice}
-	}
-	folder, err := os.MkdirTemp("", "kiln-check-")
-	if err != nil {
-		return "", err
-	}
-	return folder, os.WriteFile(filepath.Join(folder, "oclgrind.icd"), []byte(library+"\n"), 0o600)
 }
 
 // watchOnce runs the child, and returns when a file changes, stopping the child if need be.
@@ -100,8 +86,8 @@ func (a *app) watchOnce(ctx context.Context, env []string) error {
 		err := a.runChild(round, env, watcher)
 		switch code := runtime.ExitCode(err); {
 		case round.Err() != nil:
-		case code == runtime.ExitUsage || code == 128+int(syscall.SIGPIPE):
-			endRound(err) // no edit can cure these
+		case code == 128+int(syscall.SIGPIPE):
+			endRound(err) // no edit can cure a closed pipe
 		default:
 			report(os.Stderr, err)
 			fmt.Fprintf(os.Stderr, "[watch] ended with code %d; waiting for changes\n", code)

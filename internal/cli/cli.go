@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	goruntime "runtime"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,8 @@ import (
 	"kiln/runtime"
 	"kiln/scripts"
 )
+
+const heapFloor = 16 << 20
 
 // app is one invocation: the flags that all commands share.
 type app struct {
@@ -35,6 +38,10 @@ type app struct {
 
 // Main runs a command line and returns its exit code.
 func Main(args []string) int {
+	// Scripts make much short-lived garbage over a tiny heap, so the collector would run
+	// constantly. This block, never touched, spaces it out, and unlike a higher GOGC
+	// does not multiply the memory of large arrays.
+	defer goruntime.KeepAlive(make([]byte, heapFloor))
 	a := &app{args: args, cacheDir: runtime.DefaultCacheDir(), interrupts: make(chan os.Signal, 1)}
 	root := a.rootCommand()
 	root.SetArgs(args)

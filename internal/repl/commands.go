@@ -27,7 +27,7 @@ func commands() []command {
 		{"load", "FILE", "run a file as if it had been typed here", (*session).load},
 		{"save", "FILE", "write the inputs that have run to a file", (*session).save},
 		{"time", "CODE", "run code and show how long it and its device work took", (*session).time},
-		{"mem", "", "show how much device and host memory is in use", (*session).memory},
+		{"mem", "", "show how much device memory is in use", (*session).memory},
 		{"exit", "", "leave (also Ctrl-D)", func(*session, string) error { return &runtime.ExitError{} }},
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	goruntime "runtime"
 	"strings"
 	"text/tabwriter"
 
@@ -108,10 +107,7 @@ func DeviceTable(listings []devices.Listing) string {
 func (s *session) memory(string) error {
 	return s.onDevice(func(device *compute.Device) {
 		stats := device.MemoryStats()
-		var host goruntime.MemStats
-		goruntime.ReadMemStats(&host)
-		say(os.Stdout, fmt.Sprintf("device  %s in use, %s kept for reuse, of %s\nhost    %s in use", formatBytes(stats.InUse),
-			formatBytes(stats.Pooled), formatBytes(stats.Total), formatBytes(int(host.HeapAlloc))))
+		say(os.Stdout, fmt.Sprintf("%s in use and %s kept for reuse, of %s", formatBytes(stats.InUse), formatBytes(stats.Pooled), formatBytes(stats.Total)))
 	})
 }
 

@@ -107,7 +107,7 @@ func TestCommands(t *testing.T) {
 	tty.mentions(".device nothing like it", "no device matches")
 	tty.mentions(".device", "gpu is ")
 	tty.says("const kept = gpu.buffer('float', 1 << 20)", "")
-	tty.mentions(".mem", "device  4 MiB in use")
+	tty.mentions(".mem", "4 MiB in use")
 	tty.mentions(".time [\r1 + 1]", "[ 2 ]", " ms")
 	tty.mentions("null.x", "TypeError")
 	tty.says("assertEqual(kept.length, 1 << 20); console.log('checked')", "checked")
