@@ -55,6 +55,9 @@ func (vm *VM) startModule(script entry) (goja.Value, error) {
 		}
 		script.text = &text
 	}
+	if err := checkDepth(*script.text); err != nil {
+		return nil, err
+	}
 	result := vm.bundle(script, loaderFor(script.path))
 	if len(result.Errors) > 0 && vm.sources.virtual[script.path] && !isJavaScript(*script.text) {
 		result = vm.bundle(script, api.LoaderTS) // text with no file name may be either language

@@ -54,6 +54,16 @@ func (vm *VM) readSource(path string) (string, error) {
 	return files.Text(data)
 }
 
+// checkDepth refuses source whose brackets would exhaust the stack of esbuild's parser.
+// The engine's own limit, of about 5,000, comes later and is exact.
+func checkDepth(text string) error {
+	const farTooDeep = 50_000
+	if bracketDepth(text) > farTooDeep {
+		return &Error{Message: "SyntaxError: Maximum nesting depth exceeded"}
+	}
+	return nil
+}
+
 // prepare makes source text fit for esbuild without moving any of it.
 func prepare(text string, loader api.Loader) string {
 	if loader == api.LoaderText {

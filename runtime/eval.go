@@ -68,6 +68,9 @@ func (vm *VM) EvalFile(ctx context.Context, path string) (Value, error) {
 }
 
 func (vm *VM) evaluate(ctx context.Context, path, code string) (goja.Value, error) {
+	if err := checkDepth(code); err != nil {
+		return nil, err
+	}
 	vm.sources.add(path, code)
 	result := transform(path, code)
 	if len(result.Errors) > 0 {

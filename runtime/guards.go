@@ -51,7 +51,7 @@ func (vm *VM) installGuards() {
 		}
 	})
 	vm.guard(vm.js.Get("JSON").ToObject(vm.js), "parse", func(call goja.FunctionCall) {
-		if goja.IsString(call.Argument(0)) && jsonDepth(call.Argument(0).String()) > MaxCallDepth {
+		if goja.IsString(call.Argument(0)) && bracketDepth(call.Argument(0).String()) > MaxCallDepth {
 			vm.throw("RangeError", "JSON.parse: values are nested more than %d deep", MaxCallDepth)
 		}
 	})
@@ -108,7 +108,8 @@ func (vm *VM) checkNesting(value goja.Value, depth int) {
 	}
 }
 
-func jsonDepth(text string) (deepest int) {
+// bracketDepth is exact for JSON. For a script it is a guess, since it knows only one kind of quote.
+func bracketDepth(text string) (deepest int) {
 	depth, inString := 0, false
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
@@ -117,10 +118,10 @@ func jsonDepth(text string) (deepest int) {
 		case c == '"':
 			inString = !inString
 		case inString:
-		case c == '[' || c == '{':
+		case c == '[' || c == '{' || c == '(':
 			depth++
 			deepest = max(deepest, depth)
-		case c == ']' || c == '}':
+		case c == ']' || c == '}' || c == ')':
 			depth--
 		}
 	}

@@ -98,7 +98,10 @@ func (b *bundler) load(args api.OnLoadArgs) (result api.OnLoadResult, err error)
 	path := unescapePath(args.Path)
 	text, loader := *b.entry.text, b.loader
 	if path != b.entry.path {
-		if text, err = b.vm.readSource(path); err != nil {
+		if text, err = b.vm.readSource(path); err == nil {
+			err = checkDepth(text)
+		}
+		if err != nil {
 			return result, err
 		}
 		loader = loaderFor(path)

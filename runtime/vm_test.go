@@ -137,6 +137,15 @@ func TestFailuresLeaveTheVMUsable(t *testing.T) {
 	}
 }
 
+func TestDeeplyNestedSourceIsRefused(t *testing.T) {
+	deep := strings.Repeat("([", 2_000_000)
+	vm, _ := newVM(t, runtime.Options{Root: writeFiles(t, "deep.js", deep)})
+	_, err := vm.Eval(t.Context(), deep)
+	wantError(t, err, "nesting depth")
+	wantError(t, vm.RunFile(t.Context(), "deep.js"), "nesting depth")
+	wantError(t, vm.Run(t.Context(), "test", `import "./deep.js"`), "nesting depth")
+}
+
 func TestErrorsShowTheUsersPlace(t *testing.T) {
 	const folder = "a b%20é#?"
 	root := writeFiles(t,

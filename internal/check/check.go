@@ -24,7 +24,6 @@ const maxErrors = 200_000
 func Environment(library, log string) []string {
 	return []string{
 		"OCL_ICD_VENDORS=" + library,
-		"OCL_ICD_FILENAMES=",
 		"OCLGRIND_LOG=" + log,
 		"OCLGRIND_DATA_RACES=1",
 		"OCLGRIND_MAX_ERRORS=" + strconv.Itoa(maxErrors),

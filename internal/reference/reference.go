@@ -65,6 +65,9 @@ func (s *scanner) members(parent *Entry) {
 		entry := header(s.rest)
 		hasBody := slices.Contains([]string{"interface", "class", "module", "namespace"}, entry.Kind)
 		entry.Doc, entry.Signature = doc, s.signature(hasBody)
+		if strings.HasPrefix(entry.Signature, "import ") {
+			continue
+		}
 		earlier := parent.Find(entry.Name)
 		if i := slices.IndexFunc(earlier, func(e *Entry) bool { return e.Kind == entry.Kind }); hasBody && i >= 0 {
 			entry = earlier[i]
