@@ -64,12 +64,29 @@ func newFile(name, dir, text string) (*file, error) {
 	if strings.IndexByte(text, '\r') >= 0 {
 		text = lineEnds.Replace(text)
 	}
+	if strings.Contains(text, noBreakSpace) {
+		text = withPlainSpaces(text)
+	}
 	if !strings.HasSuffix(text, "\n") {
 		text += "\n"
 	}
 	f := &file{name: name, dir: dir, text: text, code: joinLines(text)}
 	f.scan()
 	return f, nil
+}
+
+const noBreakSpace = "\u00a0"
+
+// withPlainSpaces mends code copied from a web page, which only some compilers accept. Literals are left alone.
+func withPlainSpaces(text string) string {
+	var out strings.Builder
+	last := 0
+	for l := (lexer{text: text}); last < len(text); {
+		t := l.next()
+		out.WriteString(strings.ReplaceAll(text[last:t.start], noBreakSpace, " ") + t.text)
+		last = t.end()
+	}
+	return out.String()
 }
 
 // scan notes the directives of every branch: which ones count is for the compiler to say.

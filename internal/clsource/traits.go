@@ -26,7 +26,6 @@ type graph struct {
 	functions map[string]bool
 	users     map[string][]string // the names whose definitions use a name
 	own       map[string]trait    // what a name's definitions do themselves
-	verdicts  map[string]verdict
 }
 
 // findTraits returns the traits of each function, or nil if the program cannot be followed.
@@ -36,7 +35,7 @@ func (u *Unit) findTraits() map[string]trait {
 	}
 	g := graph{
 		macros: map[string]bool{}, functions: map[string]bool{},
-		users: map[string][]string{}, own: map[string]trait{}, verdicts: map[string]verdict{},
+		users: map[string][]string{}, own: map[string]trait{},
 	}
 	var outline outliner
 	var macros []macro
@@ -91,7 +90,7 @@ func (g *graph) addDeclarations(outline *outliner, declaring map[string]bool) {
 	owners := make([][]string, len(outline.declarations))
 	for i, d := range outline.declarations {
 		name, plain := d.functionName()
-		if name != "" && !g.macros[name] && !g.judge(name).builtin && g.judge(name).traits == 0 {
+		if name != "" && !g.macros[name] && judge(name) == (verdict{}) {
 			owners[i] = []string{name}
 			if d.hasBody() {
 				g.functions[name] = true
@@ -151,7 +150,7 @@ func (g *graph) addUses(owner string, tokens []token, params map[string]bool) {
 		}
 		defined := g.macros[t.text] || g.functions[t.text]
 		called := i+1 < len(tokens) && tokens[i+1].text == "("
-		v := g.judge(t.text)
+		v := judge(t.text)
 		if called && !defined && !v.builtin {
 			v.traits = anything
 		}
@@ -186,15 +185,6 @@ func (g *graph) possibleCalls(tokens []token) []bool {
 		}
 	}
 	return marks
-}
-
-func (g *graph) judge(name string) verdict {
-	v, known := g.verdicts[name]
-	if !known {
-		v = judge(name)
-		g.verdicts[name] = v
-	}
-	return v
 }
 
 // reach returns the starts and every name that edges lead to from them.

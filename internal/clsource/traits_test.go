@@ -13,21 +13,22 @@ func kernelWith(body string) string { return "kernel void k(global int *a) { " +
 func TestKernelsThatCannotTellAreSplittable(t *testing.T) {
 	const reduce = "kernel void sum(global int *a, local int *t) { t[get_local_id(0)] = a[0]; barrier(CLK_LOCAL_MEM_FENCE); }\n"
 	for name, source := range map[string]string{
-		"plain":                      plainKernel,
-		"beside a reduction":         reduce + plainKernel,
-		"variable named like it":     reduce + kernelWith("int sum = 0; sum += 2; a[0] = abs(sum);"),
-		"builtins in comments":       kernelWith("/* barrier(0) */ printf(\"get_local_id(0)\"); // local\n"),
-		"helpers and maths":          "float get_area(float r) { return M_PI_F * pown(r, 2); }\n" + kernelWith("a[0] = convert_int_sat(get_area(2));"),
-		"macros":                     "#define AT(_x, f) f(a[_x])\n#define LID get_local_id(0)\n" + kernelWith("a[0] = AT(1, abs);"),
-		"unused pasting":             "#define CAT(a, b) a##b\n" + plainKernel,
-		"types and constants":        "typedef struct { int a; } S;\nconstant int t[2] = {1, 2};\nenum E { A };\n" + plainKernel,
-		"prototype with local":       "void other(local int *t);\n" + plainKernel,
-		"balanced conditionals":      kernelWith("\n#if A\nif (a) { a[0] = 1; }\n#else\na[0] = 2;\n#endif\n"),
-		"dead code":                  "#if 0\n} don't get_local_id(\n#endif\n" + plainKernel,
-		"header shared with C++":     "#ifdef __cplusplus\nextern \"C\" {\n#endif\n" + plainKernel + "#ifdef __cplusplus\n}\n#endif\n",
-		"attributes":                 "__kernel __attribute__((vec_type_hint(int))) void k(__global int *a) { atomic_inc(a); }",
-		"beside a required size":     "kernel __attribute__((reqd_work_group_size(8, 1, 1))) void j() {}\n" + plainKernel,
-		"names that only look alike": kernelWith("int group_size = 2, local_sum = 0, img_width = 3; a[0] = group_size;"),
+		"plain":                       plainKernel,
+		"beside a reduction":          reduce + plainKernel,
+		"variable named like it":      reduce + kernelWith("int sum = 0; sum += 2; a[0] = abs(sum);"),
+		"builtins in comments":        kernelWith("/* barrier(0) */ printf(\"get_local_id(0)\"); // local\n"),
+		"helpers and maths":           "float get_area(float r) { return M_PI_F * pown(r, 2); }\n" + kernelWith("a[0] = convert_int_sat(get_area(2));"),
+		"macros":                      "#define AT(_x, f) f(a[_x])\n#define LID get_local_id(0)\n" + kernelWith("a[0] = AT(1, abs);"),
+		"unused pasting":              "#define CAT(a, b) a##b\n" + plainKernel,
+		"types and constants":         "typedef struct { int a; } S;\nconstant int t[2] = {1, 2};\nenum E { A };\n" + plainKernel,
+		"prototype with local":        "void other(local int *t);\n" + plainKernel,
+		"balanced conditionals":       kernelWith("\n#if A\nif (a) { a[0] = 1; }\n#else\na[0] = 2;\n#endif\n"),
+		"beside a user of sub-groups": "#include <kiln/subgroup.h>\nkernel void j() { kiln_subgroup_add(1); }\n" + plainKernel,
+		"dead code":                   "#if 0\n} don't get_local_id(\n#endif\n" + plainKernel,
+		"header shared with C++":      "#ifdef __cplusplus\nextern \"C\" {\n#endif\n" + plainKernel + "#ifdef __cplusplus\n}\n#endif\n",
+		"attributes":                  "__kernel __attribute__((vec_type_hint(int))) void k(__global int *a) { atomic_inc(a); }",
+		"beside a required size":      "kernel __attribute__((reqd_work_group_size(8, 1, 1))) void j() {}\n" + plainKernel,
+		"names that only look alike":  kernelWith("int group_size = 2, local_sum = 0, img_width = 3; a[0] = group_size;"),
 	} {
 		if !(tree{"main.cl": source}).mustLoad(t, Request{}).Splittable("k") {
 			t.Errorf("%s: not splittable:\n%s", name, source)
@@ -71,7 +72,7 @@ func TestAnyDoubtForbidsSplitting(t *testing.T) {
 	for _, use := range []string{
 		"get_local_size(0)", "get_global_size(0)", "get_global_offset(0)", "get_global_linear_id()", "get_enqueued_local_size(0)",
 		"get_sub_group_id()", "sub_group_reduce_add(1)", "work_group_any(1)", "barrier(0)", "async_work_group_copy(a, a, 1, 0)",
-		"intel_sub_group_shuffle(1, 2)", "__nvvm_read_ptx_sreg_tid_x()", "asm(\"\")", "__local int t", "vendor_lane()",
+		"intel_sub_group_shuffle(1, 2)", "__nvvm_read_ptx_sreg_tid_x()", "asm(\"\")", "__local int t", "vendor_lane()", "kiln_subgroup_size()",
 	} {
 		sources[use] = kernelWith(use + ";")
 	}

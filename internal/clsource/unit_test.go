@@ -14,10 +14,11 @@ func TestHashFollowsContentAlone(t *testing.T) {
 	base := tree{"main.cl": main, "a.h": "int y;\n"}
 	want := hash(base, Request{})
 	for name, got := range map[string]string{
-		"Windows twin": hash(tree{"main.cl": "\ufeff#include \"a.h\"\r\nint x;", "a.h": "\ufeffint y;\r\n"}, Request{}),
-		"UTF-16":       hash(tree{"main.cl": main, "a.h": "\xff\xfei\x00n\x00t\x00 \x00y\x00;\x00"}, Request{}),
-		"inline":       hash(base, Request{Text: main, Script: "/project/a.js", Line: 7}),
-		"moved header": hash(tree{"main.cl": main, "inc/a.h": "int y;\n"}, Request{Options: "-I inc"}),
+		"Windows twin":   hash(tree{"main.cl": "\ufeff#include \"a.h\"\r\nint x;", "a.h": "\ufeffint y;\r\n"}, Request{}),
+		"UTF-16":         hash(tree{"main.cl": main, "a.h": "\xff\xfei\x00n\x00t\x00 \x00y\x00;\x00"}, Request{}),
+		"no-break space": hash(tree{"main.cl": main, "a.h": "int\u00a0y;\n"}, Request{}),
+		"inline":         hash(base, Request{Text: main, Script: "/project/a.js", Line: 7}),
+		"moved header":   hash(tree{"main.cl": main, "inc/a.h": "int y;\n"}, Request{Options: "-I inc"}),
 	} {
 		if got != want {
 			t.Errorf("%s changes the hash", name)
@@ -47,6 +48,7 @@ func TestCacheable(t *testing.T) {
 		{Request{Text: "#include \"absent.h\""}, true},
 		{Request{Text: "#include NAME", Defines: []Define{{"NAME", `"a.h"`}}}, true},
 		{Request{Text: "#include UNKNOWN"}, false},
+		{Request{Text: "#define R R R\n#include R"}, false},
 		{Request{Text: "constant char when[] = __TIME__;"}, false},
 		{Request{Text: "int line = __LINE__;"}, false},
 		{Request{Text: "%:include \"a.h\""}, false},
@@ -150,7 +152,7 @@ func TestCleanupRemovesTheCopies(t *testing.T) {
 func FuzzScan(f *testing.F) {
 	f.Add("#include \"a.h\"\n"+plainKernel, "#pragma once\n#define A(x, ...) x##y #x\n", "-DB=2 -I.")
 	f.Add("#define S(x) #x\n#include S(a.h)\n#if __has_include(<a.h>)\n#else\n#endif", "struct { int a; } b;\\\n", "")
-	f.Add("#if __has_include(<__has_include(<a.h>)\n#define R R R\n#include R", "", "")
+	f.Add("#if __has_include(<__has_include(<a.h>)", "", "")
 	f.Fuzz(func(t *testing.T, main, header, options string) {
 		t.Setenv("TMPDIR", t.TempDir())
 		unit, err := tree{"main.cl": main, "a.h": header}.load(Request{Options: options})
