@@ -1,0 +1,122 @@
+// Package report writes benchmark results as a terminal table, CSV, Go benchmark lines and a web page.
+package report
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"kiln/internal/bench"
+)
+
+// figure writes a positive number to four significant digits, without an exponent.
+func figure(value float64) string {
+	const mostDecimals = 9
+	decimals := 3 - int(math.Floor(math.Log10(max(value, 1e-9))))
+	return strconv.FormatFloat(value, 'f', min(max(decimals, 0), mostDecimals), 64)
+}
+
+// inUnit scales nanoseconds to the largest unit that leaves at least 1.
+func inUnit(nanoseconds float64) (float64, string) {
+	for _, unit := range []string{"ns", "µs", "ms"} {
+		if nanoseconds < 999.95 {
+			return nanoseconds, unit
+		}
+		nanoseconds /= 1000
+	}
+	return nanoseconds, "s"
+}
+
+func duration(nanoseconds float64) string {
+	value, unit := inUnit(nanoseconds)
+	return figure(value) + " " + unit
+}
+
+func spread(e bench.Estimate) string {
+	percent := 100 * e.Spread()
+	if percent >= 9.95 {
+		return fmt.Sprintf("±%.0f%%", percent)
+	}
+	return fmt.Sprintf("±%.1f%%", percent)
+}
+
+// ratio words a variant's time over the first variant's.
+func ratio(t *bench.Timing) string {
+	switch {
+	case t == nil || t.Ratio == nil:
+		return ""
+	case t.Ratio.Covers(1):
+		return fmt.Sprintf("~%s× %s", figure(t.Ratio.Median), spread(*t.Ratio))
+	}
+	return fmt.Sprintf("%s× %s", figure(t.Ratio.Median), spread(*t.Ratio))
+}
+
+func change(c *bench.Comparison) string {
+	switch {
+	case c == nil:
+		return ""
+	case c.Verdict == bench.Same:
+		return fmt.Sprintf("~%+.1f%%", 100*c.Change)
+	}
+	return fmt.Sprintf("%+.1f%% %s", 100*c.Change, c.Verdict)
+}
+
+// Printable spells out the characters of text that would move or restyle a terminal's cursor.
+func Printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return out.String()
+}
+
+// Summary counts a run's outcomes in a sentence.
+func Summary(t bench.Tally) string {
+	text := fmt.Sprintf("%d measured", t.Measured)
+	if t.Skipped > 0 {
+		text += fmt.Sprintf(", %d skipped", t.Skipped)
+	}
+	if t.Failed > 0 {
+		text += fmt.Sprintf(", %d failed", t.Failed)
+	}
+	if t.Compared > 0 {
+		text += fmt.Sprintf("; against the baseline %d slower, %d faster, %d unchanged", t.Slower, t.Faster, t.Compared-t.Slower-t.Faster)
+		if t.Compared < t.Measured {
+			text += fmt.Sprintf(", %d new", t.Measured-t.Compared)
+		}
+	}
+	return text
+}
+
+// Conditions names the device, driver and replay mode of a run.
+func Conditions(run *bench.Results) string {
+	text := fmt.Sprintf("%s, driver %s, replay mode %s", run.Device, run.Device.DriverVersion, run.Replay)
+	if run.Traced {
+		text += ", slowed by tracing"
+	}
+	return text
+}
+
+// benchmarks gathers the results that share a name, a cache state and the names of their axes.
+func benchmarks(results []*bench.Result) [][]*bench.Result {
+	return bench.GroupBy(results, func(r *bench.Result) string {
+		parts := []string{r.Name, string(r.Cache)}
+		for _, axis := range r.Axes {
+			parts = append(parts, axis.Name)
+		}
+		return fmt.Sprintf("%q", parts)
+	})
+}
+
+func title(c bench.Case) string {
+	if c.Cache == bench.Cold {
+		return c.Name + " (cold cache)"
+	}
+	return c.Name
+}
