@@ -35,11 +35,14 @@ func duration(nanoseconds float64) string {
 }
 
 func spread(e bench.Estimate) string {
-	percent := 100 * e.Spread()
-	if percent >= 9.95 {
+	switch percent := 100 * e.Spread(); {
+	case percent >= 99.5:
+		return "±>99%"
+	case percent >= 9.95:
 		return fmt.Sprintf("±%.0f%%", percent)
+	default:
+		return fmt.Sprintf("±%.1f%%", percent)
 	}
-	return fmt.Sprintf("±%.1f%%", percent)
 }
 
 // ratio words a variant's time over the first variant's.
@@ -48,9 +51,9 @@ func ratio(t *bench.Timing) string {
 	case t == nil || t.Ratio == nil:
 		return ""
 	case t.Ratio.Covers(1):
-		return fmt.Sprintf("~%s× %s", figure(t.Ratio.Median), spread(*t.Ratio))
+		return fmt.Sprintf("~%s× %5s", figure(t.Ratio.Median), spread(*t.Ratio))
 	}
-	return fmt.Sprintf("%s× %s", figure(t.Ratio.Median), spread(*t.Ratio))
+	return fmt.Sprintf("%s× %5s", figure(t.Ratio.Median), spread(*t.Ratio))
 }
 
 func change(c *bench.Comparison) string {
