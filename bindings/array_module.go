@@ -1,5 +1,107 @@
 package bindings
 
-import "github.com/dop251/goja"
+import (
+	"github.com/dop251/goja"
 
-func (h *Host) arrayModule() *goja.Object { return h.define(h.rt.NewObject(), functions{}) }
+	"kiln/internal/array"
+	"kiln/internal/compute"
+	"kiln/internal/formula"
+)
+
+// arrays is the state of kiln/array.
+type arrays struct {
+	libraries map[*compute.Device]*array.Library
+}
+
+func (h *Host) arrayModule() *goja.Object {
+	a := &arrays{libraries: map[*compute.Device]*array.Library{}}
+	all := functions{
+		"dot": a.dot, "reduce": a.reduce, "scan": a.scan, "sort": a.sort, "argsort": a.argsort, "histogram": a.histogram,
+		"transpose": a.transpose, "matmul": a.matmul, "arange": a.arange, "random": a.random,
+	}
+	for _, kind := range []array.Reduction{array.Sum, array.Min, array.Max, array.Argmin, array.Argmax} {
+		all[string(kind)] = func(c call) goja.Value { return a.builtinReduction(kind, c) }
+	}
+	module := h.define(h.rt.NewObject(), all)
+	expr := h.function("expr", func(c call) goja.Value { return c.returnBuffer(a.evaluate(c, nil)) })
+	h.throw(module.Set("expr", h.define(expr, functions{"into": a.into})))
+	return module
+}
+
+func (a *arrays) on(d *compute.Device) *array.Library {
+	if a.libraries[d] == nil {
+		a.libraries[d] = array.New(d)
+	}
+	return a.libraries[d]
+}
+
+func (a *arrays) into(c call) goja.Value {
+	c.atMost(1, "out")
+	h, target := c.host, c.Argument(0)
+	if list, _ := asList(target); list != nil && list.Get("raw") != nil {
+		c.fail("it takes the buffer first, as in expr.into(out)`2 * ${x}`")
+	}
+	out := c.buffer("out", target)
+	return h.rt.ToValue(func(js goja.FunctionCall) goja.Value {
+		c := call{js, h, "expr"}
+		_, err := a.evaluate(c, out)
+		c.check(err)
+		return target
+	})
+}
+
+// evaluate serves a tagged template.
+func (a *arrays) evaluate(c call, out *compute.Buffer) (*compute.Buffer, error) {
+	texts, count := asList(c.Argument(0))
+	if texts == nil || count != len(c.Arguments) {
+		c.fail("it is a template tag, written without parentheses: expr`2 * ${x} + ${y}`")
+	}
+	parts, operands := make([]string, count), make([]array.Operand, count-1)
+	for i := range parts {
+		parts[i] = c.text("the template's text", itemOf(texts, i))
+	}
+	first := out
+	for i, value := range c.Arguments[1:] {
+		var ok bool
+		if operands[i].Buffer, ok = as[*compute.Buffer](value); !ok {
+			operands[i].Number, ok = exactNumber(value)
+		}
+		if !ok {
+			c.fail("value %d must be a buffer or a number, not %s%s", i+1, c.host.kindOf(value), operandAdvice(value))
+		}
+		if first == nil {
+			first = operands[i].Buffer
+		}
+	}
+	if first == nil {
+		return nil, array.ErrNoBuffer
+	}
+	return a.on(first.Device()).Expr(out, parts, operands)
+}
+
+func operandAdvice(v goja.Value) string {
+	if list, _ := asList(v); list != nil {
+		return "; gpu.from() makes a buffer of it"
+	}
+	if goja.IsString(v) {
+		return "; text is never pasted into a kernel, so write it in the template itself"
+	}
+	return ""
+}
+
+// exactNumber reads a number, or a BigInt of up to 64 bits.
+func exactNumber(v goja.Value) (formula.Number, bool) {
+	if goja.IsNumber(v) {
+		return formula.Number{Value: v.ToFloat()}, true
+	}
+	if !goja.IsBigInt(v) {
+		return formula.Number{}, false
+	}
+	switch big := bigIntOf(v); {
+	case big.IsUint64():
+		return formula.Whole(false, big.Uint64()), true
+	case big.IsInt64():
+		return formula.Whole(true, -uint64(big.Int64())), true
+	}
+	return formula.Number{}, false
+}

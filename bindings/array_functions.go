@@ -1,0 +1,184 @@
+package bindings
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/dop251/goja"
+
+	"kiln/internal/array"
+	"kiln/internal/cltype"
+	"kiln/internal/compute"
+	"kiln/internal/formula"
+	"kiln/internal/spell"
+)
+
+// leadingOptions reads options from an argument on. The first may be given by position, before the others.
+func (c call) leadingOptions(from int, usage string, known ...string) options {
+	first := c.Argument(from)
+	if asRecord(first) != nil {
+		c.atMost(from+1, usage)
+		return c.options(first, known...)
+	}
+	c.atMost(from+2, usage)
+	given := c.options(c.Argument(from+1), known...)
+	if absent(first) {
+		return given
+	}
+	if given[known[0]] != nil {
+		c.fail("%s is given twice", known[0])
+	}
+	if given == nil {
+		given = options{}
+	}
+	given[known[0]] = first
+	return given
+}
+
+func (c call) out(given options) *compute.Buffer { return option(given, "out", c.buffer, nil) }
+
+// returnResult returns the script's own object for out, if there is one.
+func (c call) returnResult(given options, result *compute.Buffer, err error) goja.Value {
+	if c.check(err); given["out"] != nil {
+		return given["out"]
+	}
+	return c.host.wrapBuffer(result)
+}
+
+// returnReduced returns out or the value. Sums of narrow integers are numbers as long as those are exact.
+func (c call) returnReduced(given options, narrow bool, value array.Value, err error) goja.Value {
+	if c.check(err); given["out"] != nil {
+		return given["out"]
+	}
+	if number := (formula.Number{Value: value.Type.Float(value.Bytes[:])}); narrow && number.IsWhole() {
+		return c.host.rt.ToValue(number.Value)
+	}
+	return c.host.decode(value.Type.Type(), value.Bytes[:])
+}
+
+func (a *arrays) builtinReduction(kind array.Reduction, c call) goja.Value {
+	c.atMost(2, "x, {out}?")
+	x, given := c.buffer("x", c.Argument(0)), c.options(c.Argument(1), "out")
+	value, err := a.on(x.Device()).Reduce(kind, x, c.out(given))
+	return c.returnReduced(given, x.Type.Size < 8 || kind == array.Argmin || kind == array.Argmax, value, err)
+}
+
+func (a *arrays) dot(c call) goja.Value {
+	c.atMost(3, "x, y, {out}?")
+	x, y, given := c.buffer("x", c.Argument(0)), c.buffer("y", c.Argument(1)), c.options(c.Argument(2), "out")
+	value, err := a.on(x.Device()).Dot(x, y, c.out(given))
+	return c.returnReduced(given, max(x.Type.Size, y.Type.Size) < 8, value, err)
+}
+
+func (a *arrays) reduce(c call) goja.Value {
+	x := c.buffer("x", c.Argument(0))
+	c.expect(goja.IsString(c.Argument(1)), "the operation", `an expression in a and b, such as "a * b"`, c.Argument(1))
+	given := c.leadingOptions(2, "x, operation, initial?, {out}?", "initial", "out")
+	var initial *formula.Number
+	if v := given["initial"]; v != nil {
+		number, ok := exactNumber(v)
+		c.expect(ok, "initial", "a number", v)
+		initial = &number
+	}
+	value, err := a.on(x.Device()).Fold(x, c.Argument(1).String(), initial, c.out(given))
+	return c.returnReduced(given, false, value, err)
+}
+
+func (a *arrays) scan(c call) goja.Value {
+	c.atMost(2, "x, {exclusive, out}?")
+	x, given := c.buffer("x", c.Argument(0)), c.options(c.Argument(1), "exclusive", "out")
+	result, err := a.on(x.Device()).Scan(x, c.out(given), option(given, "exclusive", c.boolean, false))
+	return c.returnResult(given, result, err)
+}
+
+func (a *arrays) sort(c call) goja.Value {
+	keys, given := c.buffer("keys", c.Argument(0)), c.leadingOptions(1, "keys, values?, {descending}?", "values", "descending")
+	c.check(a.on(keys.Device()).Sort(keys, option(given, "values", c.buffer, nil), option(given, "descending", c.boolean, false)))
+	return c.Argument(0)
+}
+
+func (a *arrays) argsort(c call) goja.Value {
+	c.atMost(2, "x, {descending}?")
+	x, given := c.buffer("x", c.Argument(0)), c.options(c.Argument(1), "descending")
+	return c.returnBuffer(a.on(x.Device()).Argsort(x, option(given, "descending", c.boolean, false)))
+}
+
+func (a *arrays) histogram(c call) goja.Value {
+	x, given := c.buffer("x", c.Argument(0)), c.leadingOptions(1, "x, bins?, {range, out}?", "bins", "range", "out")
+	bins, out := array.Bins{Count: 10}, c.out(given)
+	if out != nil {
+		bins.Count = out.Length
+	}
+	bins.Count = option(given, "bins", c.count, bins.Count)
+	if v := given["range"]; v != nil {
+		ends, length := asList(v)
+		c.expect(length == 2, "range", "[low, high]", v)
+		bins.Range = &[2]float64{c.number("the range's low end", itemOf(ends, 0)), c.number("the range's high end", itemOf(ends, 1))}
+	}
+	result, err := a.on(x.Device()).Histogram(x, bins, out)
+	return c.returnResult(given, result, err)
+}
+
+func (a *arrays) transpose(c call) goja.Value {
+	c.atMost(2, "x, {out}?")
+	x, given := c.buffer("x", c.Argument(0)), c.options(c.Argument(1), "out")
+	result, err := a.on(x.Device()).Transpose(x, c.out(given))
+	return c.returnResult(given, result, err)
+}
+
+func (a *arrays) matmul(c call) goja.Value {
+	c.atMost(3, "a, b, {out}?")
+	left, right, given := c.buffer("a", c.Argument(0)), c.buffer("b", c.Argument(1)), c.options(c.Argument(2), "out")
+	result, err := a.on(left.Device()).Matmul(left, right, c.out(given))
+	return c.returnResult(given, result, err)
+}
+
+// chosen returns the library of the device option, else of the first buffer, else of the default device.
+func (a *arrays) chosen(c call, given options, buffers ...*compute.Buffer) *array.Library {
+	if v := given["device"]; v != nil {
+		d, ok := as[*device](v)
+		c.expect(ok, "device", "a device, from kiln.open()", v)
+		return a.on(c.host.use(d))
+	}
+	for _, b := range buffers {
+		if b != nil {
+			return a.on(b.Device())
+		}
+	}
+	return a.on(c.host.use(c.host.gpu))
+}
+
+func (a *arrays) arange(c call) goja.Value {
+	shape, given := c.shape(c.Argument(0)), c.leadingOptions(1, "lengthOrShape, type?, {device}?", "type", "device")
+	length := 1.0
+	for _, size := range shape {
+		length *= float64(size)
+	}
+	t := option(given, "type", c.elementType, array.IndexType(int(min(length, compute.MaxBytes))))
+	return c.returnBuffer(a.chosen(c, given).Arange(t, shape))
+}
+
+func (a *arrays) random(c call) goja.Value {
+	c.atMost(2, "lengthOrShape, {seed, distribution, type, out, device}?")
+	given := c.options(c.Argument(1), "seed", "distribution", "type", "out", "device")
+	draw, out := array.Draw{Type: cltype.Float.Type(), Shape: c.shape(c.Argument(0)), Seed: rand.Uint64()}, c.out(given)
+	if out != nil {
+		draw.Type = out.Type
+	}
+	draw.Type = option(given, "type", c.elementType, draw.Type)
+	distribution, known := option(given, "distribution", c.text, "uniform"), []string{"uniform", "normal"}
+	if !slices.Contains(known, distribution) {
+		c.check(typeError{spell.Unknown("distribution", distribution, known)})
+	}
+	draw.Normal = distribution == "normal"
+	if v := given["seed"]; v != nil {
+		if draw.StoredSeed, _ = as[*compute.Buffer](v); draw.StoredSeed == nil {
+			var seed [8]byte
+			err := c.host.encodeScalar(seed[:], cltype.ULong, v)
+			c.expect(err == nil, "seed", "a whole number from 0 up, or a buffer that holds one", v)
+			draw.Seed = cltype.ULong.Uint(seed[:])
+		}
+	}
+	result, err := a.chosen(c, given, out, draw.StoredSeed).Random(draw, out)
+	return c.returnResult(given, result, err)
+}

@@ -1,0 +1,205 @@
+package array
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"kiln/internal/cltype"
+	"kiln/internal/compute"
+	"kiln/internal/formula"
+)
+
+// batch is steps of one length that run as one kernel, each work-item taking its elements through all of them.
+type batch struct {
+	steps []step
+	slots []slot
+	// wiring has, for each step, the slot of each operand (-1 for a number) and then that of out.
+	wiring  []int
+	numbers int
+}
+
+// slot is a buffer that a batch uses.
+type slot struct {
+	*compute.Buffer
+	// loaded is set if a step reads the buffer before any writes it.
+	loaded, written bool
+}
+
+// same reports whether two buffers are the same elements.
+func same(a, b *compute.Buffer) bool { return a.Type == b.Type && a.Region() == b.Region() }
+
+// clash reports whether two buffers share bytes other than element for element.
+func clash(a, b *compute.Buffer) bool { return a.Region().Overlaps(b.Region()) && !same(a, b) }
+
+func (b *batch) length() int { return b.steps[0].out.Length }
+
+func (b *batch) reset() {
+	clear(b.steps)
+	clear(b.slots)
+	*b = batch{steps: b.steps[:0], slots: b.slots[:0], wiring: b.wiring[:0]}
+}
+
+func (b *batch) add(s step) {
+	b.steps = append(b.steps, s)
+	for _, operand := range s.operands {
+		if operand.Buffer == nil {
+			b.wiring = append(b.wiring, -1)
+			b.numbers++
+		} else if read := b.wire(operand.Buffer); !read.written {
+			read.loaded = true
+		}
+	}
+	b.wire(s.out).written = true
+}
+
+func (b *batch) wire(buffer *compute.Buffer) *slot {
+	index := slices.IndexFunc(b.slots, func(s slot) bool { return same(s.Buffer, buffer) })
+	if index < 0 {
+		index, b.slots = len(b.slots), append(b.slots, slot{Buffer: buffer})
+	}
+	b.wiring = append(b.wiring, index)
+	return &b.slots[index]
+}
+
+// mapKernel is a batch's kernel and the elements that each of its groups covers.
+type mapKernel struct {
+	*compute.Kernel
+	tile int
+}
+
+// launch issues a batch. Its arguments are the slots, the numbers and the length.
+func (l *Library) launch(b *batch) error {
+	k, err := l.mapKernel(b)
+	if err != nil {
+		return err
+	}
+	call := k.NewCall()
+	defer call.Done()
+	call.Range = compute.Range1(pieces(b.length(), k.tile) * k.Info.RequiredSize[0])
+	for i := range b.slots {
+		if err := call.Set(i, b.slots[i].Buffer); err != nil {
+			return err
+		}
+	}
+	next := len(b.slots)
+	for _, s := range b.steps {
+		for i, operand := range s.operands {
+			if operand.Buffer != nil {
+				continue
+			}
+			if err := operand.Number.Put(call.Value(next), s.formula.Params[i]); err != nil {
+				return fmt.Errorf("value %d: %w", i+1, err)
+			}
+			next++
+		}
+	}
+	if err := cltype.ULong.PutInt(call.Value(next), int64(b.length())); err != nil {
+		return err
+	}
+	return call.Launch()
+}
+
+func (l *Library) mapKernel(b *batch) (*mapKernel, error) {
+	key := append(l.key[:0], byte(len(b.slots)), byte(len(b.steps)))
+	for _, s := range b.slots {
+		key = append(key, byte(s.Type.Scalar), byte(bit(s.Length != b.length())))
+	}
+	for _, s := range b.steps {
+		key = append(append(key, s.formula.Code...), 0)
+	}
+	for _, index := range b.wiring {
+		key = append(key, byte(index))
+	}
+	l.key = key
+	if k := l.maps[string(key)]; k != nil {
+		return k, nil
+	}
+	group, items := l.mapShape(b)
+	built, err := l.build(group, func(s *source) {
+		s.define("ITEMS", items)
+		b.write(s)
+		s.include("map")
+	})
+	if err != nil {
+		return nil, err
+	}
+	k := &mapKernel{built, group * items}
+	l.maps.put(string(key), k)
+	return k, nil
+}
+
+// mapShape returns the size of a group, and the elements that each work-item takes.
+func (l *Library) mapShape(b *batch) (group, items int) {
+	const (
+		serialItems = 4096
+		// A GPU needs some bytes in flight for each work-item to hide its memory's latency.
+		bytesInFlight = 16
+		// Past this many, arithmetic hides it, and copies of the code only slow the build.
+		manyOperations = 48
+	)
+	if l.serial() {
+		return 1, serialItems
+	}
+	operations, widest := 0, 1
+	for _, s := range b.steps {
+		operations += s.formula.Operations
+	}
+	for _, s := range b.slots {
+		widest = max(widest, s.Type.Size)
+	}
+	if operations > manyOperations || len(b.slots) > 8 {
+		return l.group, 1
+	}
+	return l.group, bytesInFlight / widest
+}
+
+// write defines the formulas and the macros that map.cl needs. Slot N is the pointer bN, and its element vN[k].
+func (b *batch) write(s *source) {
+	var params, declare, loads, work strings.Builder
+	for i, slot := range b.slots {
+		t, pointer, index, qualifier := slot.Type.Scalar, fmt.Sprint("b", i), "i", "const "
+		if slot.written {
+			qualifier = ""
+		}
+		if slot.Length != b.length() {
+			index = "0"
+		}
+		fmt.Fprintf(&params, "global %s%s *restrict %s, ", qualifier, t, pointer)
+		fmt.Fprintf(&declare, "%s v%d[GROUP == 1 ? 1 : ITEMS]; ", formula.Computed(t), i)
+		if slot.loaded {
+			fmt.Fprintf(&loads, "v%d[k] = %s; ", i, load(pointer, index, t, t))
+		}
+	}
+	names, wiring, numbers := map[string]string{}, b.wiring, 0
+	for _, step := range b.steps {
+		name := names[step.formula.Code]
+		if name == "" {
+			name = fmt.Sprint("formula", len(names))
+			names[step.formula.Code] = name
+			s.WriteString(step.formula.Define(name))
+		}
+		args := []string{"i"}
+		for i, param := range step.formula.Params {
+			if wiring[i] >= 0 {
+				args = append(args, fmt.Sprintf("v%d[k]", wiring[i]))
+				continue
+			}
+			args = append(args, fmt.Sprint("number", numbers))
+			fmt.Fprintf(&params, "%s number%d, ", param, numbers)
+			numbers++
+		}
+		fmt.Fprintf(&work, "v%d[k] = %s(%s); ", wiring[len(step.operands)], name, strings.Join(args, ", "))
+		wiring = wiring[len(step.operands)+1:]
+	}
+	for i, slot := range b.slots {
+		if t, value := slot.Type.Scalar, fmt.Sprintf("v%d[k]", i); slot.written {
+			if t.IsFloat() {
+				// Which NaN an operation gives depends on how it was compiled, so only one is ever stored.
+				value = fmt.Sprintf("(%s == %[1]s ? %[1]s : NAN)", value)
+			}
+			fmt.Fprintf(&work, "%s; ", store(fmt.Sprint("b", i), "i", t, value, t))
+		}
+	}
+	s.define("PARAMS", &params, "DECLARE", &declare, "LOAD(k)", &loads, "COMPUTE(k)", &work)
+}

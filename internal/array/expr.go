@@ -1,0 +1,179 @@
+package array
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+
+	"kiln/internal/cltype"
+	"kiln/internal/compute"
+	"kiln/internal/formula"
+)
+
+// MaxOperands is the most values that one expression interpolates.
+const MaxOperands = 100
+
+// Operand is an interpolated value: a buffer or, if that is nil, a number.
+type Operand struct {
+	Buffer *compute.Buffer
+	Number formula.Number
+}
+
+func (o *Operand) formulaType() formula.Type {
+	switch {
+	case o.Buffer != nil:
+		return formula.Of(o.Buffer.Type.Scalar)
+	case o.Number.IsWhole():
+		return formula.WholeNumber
+	}
+	return formula.Fraction
+}
+
+// step is one expression to store in a buffer.
+type step struct {
+	library  *Library
+	formula  *formula.Formula
+	operands []Operand
+	out      *compute.Buffer
+}
+
+// Expr evaluates an expression for each element, into out or, if that is nil, a new buffer.
+// parts is the text around the operands.
+func (l *Library) Expr(out *compute.Buffer, parts []string, operands []Operand) (*compute.Buffer, error) {
+	return l.evaluate("expr", output{given: out}, parts, operands)
+}
+
+// Arange returns 0, 1, 2 and so on, in a shape.
+func (l *Library) Arange(t *cltype.Type, shape []int) (*compute.Buffer, error) {
+	if err := l.checkType(t); err != nil {
+		return nil, err
+	}
+	out, err := l.device.NewScratch(t, shape...)
+	if err != nil {
+		return nil, err
+	}
+	_, err = l.evaluate("arange", output{given: out}, []string{"i"}, nil)
+	return new(output).kept(out, err)
+}
+
+func (l *Library) evaluate(kind string, o output, parts []string, operands []Operand) (*compute.Buffer, error) {
+	model, err := l.modelOf(o.given, operands)
+	if err != nil {
+		return nil, err
+	}
+	f, err := l.formula(parts, nil, operands, scalarOf(o.given, cltype.None))
+	if err != nil {
+		return nil, err
+	}
+	s := step{l, f, operands, o.given}
+	if s.out == nil {
+		if s.out, err = l.device.NewScratch(f.Result.Type(), model.Shape...); err != nil {
+			return nil, err
+		}
+	}
+	if !l.device.Recording() {
+		return o.kept(s.out, s.issue())
+	}
+	entry := compute.Op{Kind: kind}
+	if s.out.Length > 0 && !s.overlaps() {
+		entry.Fuser = s.recorded()
+	}
+	return o.kept(s.out, l.device.Group(entry, s.issue))
+}
+
+// modelOf checks the buffers, and returns one that has the result's shape.
+func (l *Library) modelOf(out *compute.Buffer, operands []Operand) (*compute.Buffer, error) {
+	if len(operands) > MaxOperands {
+		return nil, fmt.Errorf("an expression interpolates at most %d values, not %d", MaxOperands, len(operands))
+	}
+	if err := l.checkNumbers(out); err != nil {
+		return nil, fmt.Errorf("out: %w", err)
+	}
+	model, modelAt := out, 0
+	for i, operand := range operands {
+		b := operand.Buffer
+		switch err := l.checkNumbers(b); {
+		case err != nil:
+			return nil, fmt.Errorf("value %d: %w", i+1, err)
+		case b == nil:
+		case model == nil || out == nil && model.Length == 1 && b.Length != 1:
+			model, modelAt = b, i
+		case b.Length != model.Length && b.Length != 1:
+			other := "out"
+			if out == nil {
+				other = fmt.Sprint("value ", modelAt+1)
+			}
+			return nil, fmt.Errorf("the lengths differ: value %d has %d elements, but %s has %d", i+1, b.Length, other, model.Length)
+		}
+	}
+	if model == nil {
+		return nil, ErrNoBuffer
+	}
+	return model, nil
+}
+
+// ErrNoBuffer means that nothing says how long an expression's result is.
+var ErrNoBuffer = errors.New("there is no buffer to take the length from; interpolate one, or use expr.into(out)")
+
+// formula compiles an expression once for each combination of types.
+func (l *Library) formula(parts, names []string, operands []Operand, result cltype.Scalar) (*formula.Formula, error) {
+	key := append(l.key[:0], byte(result), byte(len(names)), byte(len(operands)))
+	for i := range operands {
+		t := operands[i].formulaType()
+		key = append(key, byte(t.Scalar), byte(bit(t.Weak)))
+	}
+	for _, part := range parts {
+		key = append(binary.AppendUvarint(key, uint64(len(part))), part...)
+	}
+	l.key = key
+	if f := l.formulas[string(key)]; f != nil {
+		return f, nil
+	}
+	request := formula.Request{Parts: parts, Names: names, Result: result}
+	for i := range operands {
+		request.Operands = append(request.Operands, operands[i].formulaType())
+	}
+	f, err := formula.Compile(request)
+	if err != nil {
+		return nil, err
+	}
+	if f.UsesDouble {
+		if err := l.checkType(cltype.Double.Type()); err != nil {
+			return nil, err
+		}
+	}
+	l.formulas.put(string(key), f)
+	return f, nil
+}
+
+// overlaps reports whether writing one element of out may change what another reads.
+func (s *step) overlaps() bool {
+	return slices.ContainsFunc(s.operands, func(o Operand) bool { return o.Buffer != nil && clash(o.Buffer, s.out) })
+}
+
+func (s *step) issue() error {
+	switch {
+	case s.out.Length == 0:
+		return nil
+	case s.overlaps():
+		return s.library.viaScratch(s.out, func(scratch *compute.Buffer) error {
+			return (&step{s.library, s.formula, s.operands, scratch}).issue()
+		})
+	}
+	b := &s.library.single
+	defer b.reset()
+	b.add(*s)
+	return s.library.launch(b)
+}
+
+// recorded returns a copy that stays valid with its op, whatever the script does to its buffers.
+func (s *step) recorded() *step {
+	kept := &step{s.library, s.formula, slices.Clone(s.operands), s.out.Borrowed()}
+	for i, operand := range kept.operands {
+		if operand.Buffer != nil {
+			kept.operands[i].Buffer = operand.Buffer.Borrowed()
+		}
+	}
+	return kept
+}

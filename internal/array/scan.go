@@ -1,0 +1,122 @@
+package array
+
+import (
+	"fmt"
+
+	"kiln/internal/cltype"
+	"kiln/internal/compute"
+	"kiln/internal/formula"
+)
+
+// Scan returns the running sums of x, in out if that is not nil. Exclusive sums leave out each element itself.
+func (l *Library) Scan(x, out *compute.Buffer, exclusive bool) (*compute.Buffer, error) {
+	if err := l.checkNumbers(x, out); err != nil {
+		return nil, err
+	}
+	t := x.Type.Scalar
+	if scalarOf(out, t).IsFloat() != t.IsFloat() {
+		return nil, fmt.Errorf("the sums of %s cannot go in a %s buffer; convert the elements with expr first", t, out.Type.Name)
+	}
+	o := output{given: out, elem: widened(t).Type(), shape: x.Shape}
+	if out != nil && !same(x, out) {
+		o.inputs = []*compute.Buffer{x}
+	}
+	return l.produce("scan", o, func(out *compute.Buffer) error { return l.scan(x, out, exclusive) })
+}
+
+// widened is the type of running sums, which would overflow a char or a short at once.
+func widened(t cltype.Scalar) cltype.Scalar {
+	if t.IsSigned() {
+		return max(t, cltype.Int)
+	}
+	return max(t, cltype.UInt)
+}
+
+func (l *Library) scanTile(total cltype.Scalar) int {
+	switch {
+	case l.serial():
+		return 4096
+	case total.Size() == 8:
+		return 11 * l.group
+	}
+	return 23 * l.group
+}
+
+func (l *Library) scan(x, out *compute.Buffer, exclusive bool) error {
+	from, to := x.Type.Scalar, out.Type.Scalar
+	total := formula.Wrapping(max(from, to))
+	tile := l.scanTile(total)
+	k, err := l.kernel(variant{name: "scan", types: [4]cltype.Scalar{from, to}}, func(s *source) {
+		s.define("X", from, "OUT", to, "TILE", tile)
+		s.define("LOAD(i)", load("x", "i", from, total), "STORE(i, sum)", store("out", "i", to, "sum", total))
+		l.defineSums(s, total)
+		if l.nvidia {
+			s.define("LINK", "ulong")
+			s.include("lookback")
+		} else {
+			s.define("LINK", total)
+			defineEights(s, from, to, total)
+		}
+		s.include("scan")
+	})
+	if err != nil {
+		return err
+	}
+	tiles := pieces(x.Length, tile)
+	var links *compute.Buffer
+	if tiles > 1 {
+		if links, err = l.scanLinks(x, total, tile); links != nil {
+			defer links.Release()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return l.run(k, tiles, out, x, orNull(links), x.Length, bit(exclusive))
+}
+
+// defineSums defines ACC and ZERO, and group_scan where there are groups.
+func (l *Library) defineSums(s *source, total cltype.Scalar) {
+	zero := "(ACC)0"
+	if total.IsFloat() {
+		zero = "(ACC)-0.0f"
+	}
+	s.define("ACC", total, "ZERO", zero)
+	if !l.serial() {
+		s.include("group")
+	}
+}
+
+// defineEights defines the vector forms of LOAD and STORE.
+func defineEights(s *source, from, to, total cltype.Scalar) {
+	read, write := "vload8(0, x + i)", fmt.Sprintf("vstore8(convert_%s8(sums), 0, out + i)", to)
+	if from == cltype.Half {
+		read = "vload_half8(0, x + i)"
+	}
+	if to == cltype.Half {
+		write = "vstore_half8_rte(convert_float8(sums), 0, out + i)"
+	}
+	s.define("LOAD8(i)", fmt.Sprintf("convert_%s8(%s)", total, read), "STORE8(i, sums)", write)
+}
+
+// scanLinks prepares what carries sums from tile to tile. The caller releases it, also after an error.
+func (l *Library) scanLinks(x *compute.Buffer, total cltype.Scalar, tile int) (*compute.Buffer, error) {
+	tiles := pieces(x.Length, tile)
+	if l.nvidia {
+		// Each of the board's levels is a 32nd of the one below, and one more.
+		const levels = 8
+		board, err := l.device.NewScratch(cltype.ULong.Type(), 1+(tiles+tiles/31+levels)*total.Size()/4)
+		if err != nil {
+			return nil, err
+		}
+		return board, board.Fill(make([]byte, 8))
+	}
+	sums, err := l.device.NewScratch(total.Type(), tiles)
+	if err != nil {
+		return nil, err
+	}
+	if err := l.reduceTiles(reduction{kind: Sum, x: x, total: total}, tile, sums, false); err != nil {
+		return sums, err
+	}
+	return sums, l.scan(sums, sums, false)
+}

@@ -1,0 +1,241 @@
+// Package formula compiles the expressions of kiln/array into OpenCL C.
+//
+// The code that it writes comes from its own tables. None of the user's text reaches it.
+package formula
+
+import (
+	"cmp"
+	_ "embed" // for Support
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"kiln/internal/cltype"
+)
+
+// Limits on an expression.
+const (
+	MaxLength = 1 << 14 // in bytes
+	MaxDepth  = 200
+)
+
+// Support is the OpenCL C that formulas and Convert rely on.
+//
+//go:embed support.cl
+var Support string
+
+// Request is an expression and the types around it.
+type Request struct {
+	// Parts is the text before, between and after the interpolated operands.
+	Parts []string
+	// Names, if set, are how a text of one part refers to its operands. It then has no index.
+	Names    []string
+	Operands []Type
+	// Result is the type to convert to, or None for the expression's own.
+	Result cltype.Scalar
+}
+
+// Formula is an expression as a function of the element's index and the operands.
+type Formula struct {
+	// Code is the function's definition, less its result type and name.
+	Code string
+	// Params gives the type in which each operand is passed.
+	Params []cltype.Scalar
+	Result cltype.Scalar
+	// Operations counts the operators and functions, and Inexact those
+	// among them whose result the standard does not fix to the last bit.
+	Operations, Inexact int
+	UsesDouble          bool
+}
+
+// Define returns the formula as a function of that name.
+func (f *Formula) Define(name string) string {
+	return fmt.Sprintf("INLINE %s %s%s", Computed(f.Result), name, f.Code)
+}
+
+type compiler struct {
+	Request
+	source
+	formula Formula
+	// floating is where integers meet fractions: double if the expression has a double, else float.
+	floating cltype.Scalar
+	body     strings.Builder
+	values   int
+	err      error
+}
+
+// Compile parses and checks an expression.
+func Compile(request Request) (*Formula, error) {
+	length := 0
+	for _, part := range request.Parts {
+		length += len(part)
+	}
+	if length > MaxLength {
+		return nil, fmt.Errorf("an expression has at most %d bytes of text, not %d", MaxLength, length)
+	}
+	text, tokens, err := lex(request.Parts)
+	if err != nil {
+		return nil, err
+	}
+	p := parser{source: text, tokens: tokens, names: request.Names}
+	root := p.whole()
+	if p.err != nil {
+		return nil, p.err
+	}
+	c := compiler{Request: request, source: text, floating: cltype.Float}
+	if p.castsToDouble || request.Result == cltype.Double || slices.Contains(request.Operands, Of(cltype.Double)) {
+		c.floating, c.formula.UsesDouble = cltype.Double, true
+	}
+	if err := c.check(root); err != nil {
+		return nil, err
+	}
+	return c.function(root)
+}
+
+func (c *compiler) function(root *node) (*Formula, error) {
+	f := &c.formula
+	for _, operand := range c.Operands {
+		f.Params = append(f.Params, Computed(operand.Scalar))
+	}
+	own := c.settled(root.Type)
+	if root.Type == WholeNumber {
+		own = cltype.Int
+	}
+	f.Result = cmp.Or(c.Result, own)
+	result := c.stored(root, f.Result)
+	if c.err != nil {
+		return nil, c.err
+	}
+	params := []string{"long i"}
+	for i, param := range f.Params {
+		params = append(params, fmt.Sprintf("%s p%d", param, i))
+	}
+	f.Code = fmt.Sprintf("(%s) {\n%s  return %s;\n}\n", strings.Join(params, ", "), &c.body, result)
+	return f, nil
+}
+
+// settled is the type of a value that meets no other.
+func (c *compiler) settled(t Type) cltype.Scalar {
+	if t == Fraction {
+		return c.floating
+	}
+	return t.Scalar
+}
+
+// assign names a value, so that an operation may mention it more than once.
+func (c *compiler) assign(t cltype.Scalar, value string) string {
+	c.values++
+	name := "t" + strconv.Itoa(c.values)
+	fmt.Fprintf(&c.body, "  %s %s = (%[1]s)(%[3]s);\n", Computed(t), name, value)
+	return name
+}
+
+// stored is value, and also rounds to half as a buffer would.
+func (c *compiler) stored(n *node, want cltype.Scalar) string {
+	value := c.value(n, want)
+	if want == cltype.Half {
+		return c.assign(want, "round_half("+value+")")
+	}
+	return value
+}
+
+// value emits a tree, giving its numbers their types from the root down, and returns it as a want.
+func (c *compiler) value(n *node, want cltype.Scalar) string {
+	have := c.settled(n.Type)
+	adapts := n.kind != applyNode || n.op.adapts || n.op.isTest
+	if n.Type == Fraction && want.IsFloat() || n.Type == WholeNumber && (adapts || want == cltype.ULong) {
+		have = want
+	}
+	value := c.emit(n, have)
+	if converted := Convert(value, have, want); converted != value {
+		return c.assign(want, converted)
+	}
+	return value
+}
+
+func (c *compiler) emit(n *node, t cltype.Scalar) string {
+	switch n.kind {
+	case literalNode:
+		return c.literal(n, Computed(t))
+	case operandNode:
+		c.formula.Params[n.operand] = Computed(t)
+		return "p" + strconv.Itoa(n.operand)
+	case indexNode:
+		return "i"
+	case castNode:
+		return c.stored(n.args[0], t)
+	}
+	return c.application(n, t)
+}
+
+func (c *compiler) literal(n *node, t cltype.Scalar) string {
+	number := n.number
+	if n.Type == WholeNumber && number.Value == 0 {
+		number.Value = 0 // an integer has no -0
+	}
+	var bytes [8]byte
+	if err := number.Put(bytes[:], t); err != nil && c.err == nil {
+		c.err = c.errorAt(n.at, "%w", err)
+	}
+	switch bits := t.Uint(bytes[:]); t {
+	case cltype.Float:
+		return c.assign(t, fmt.Sprintf("as_float(%#xu)", bits))
+	case cltype.Double:
+		return c.assign(t, fmt.Sprintf("as_double(%#xul)", bits))
+	default:
+		return c.assign(t, fmt.Sprintf("%#xul", bits))
+	}
+}
+
+func (c *compiler) application(n *node, result cltype.Scalar) string {
+	op, common := n.op, result
+	if op.isTest {
+		common = c.comparedAs(n)
+	}
+	code, inexact := op.integers, op.inexact && common.IsFloat()
+	if common.IsFloat() {
+		code = op.floats
+	}
+	replacements := []string{"$T", Computed(common).String(), "$U", Wrapping(common).String()}
+	for i, arg := range n.args {
+		var value string
+		switch op.role(i) {
+		case shared:
+			if value = c.value(arg, common); inexact {
+				value = c.opaque(common, value)
+			}
+		case condition:
+			value = c.condition(arg)
+		case count:
+			value = c.value(arg, cltype.Long)
+		}
+		replacements = append(replacements, "$"+strconv.Itoa(i+1), value)
+	}
+	c.formula.Operations++
+	if inexact {
+		c.formula.Inexact++
+	}
+	return c.assign(result, strings.NewReplacer(replacements...).Replace(code))
+}
+
+// opaque keeps the compiler from treating an inexact function differently for what it knows of an argument.
+func (c *compiler) opaque(t cltype.Scalar, value string) string {
+	return c.assign(t, fmt.Sprintf("OPAQUE(%s, %s)", Computed(t), value))
+}
+
+// comparedAs widens integers that are compared with a number, which then need not fit their type.
+func (c *compiler) comparedAs(n *node) cltype.Scalar {
+	common := c.settled(n.common)
+	if common < cltype.Long && slices.ContainsFunc(n.args, func(arg *node) bool { return arg.Weak }) {
+		return cltype.Long
+	}
+	return common
+}
+
+func (c *compiler) condition(n *node) string {
+	if n.kind == applyNode && n.op.isTest {
+		return c.value(n, cltype.Int)
+	}
+	return c.assign(cltype.Int, c.value(n, c.settled(n.Type))+" != 0")
+}

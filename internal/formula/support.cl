@@ -1,0 +1,92 @@
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+
+// Each operation is rounded once and on its own. NVIDIA's assembler merges a
+// product into a sum, and its compiler divides roughly, unless the rounding is spelt out.
+#ifdef KILN_NVIDIA
+#define ROUNDED(T, name, suffix, reg)                                          \
+  INLINE T name##_##T(T a, T b) {                                              \
+    T result;                                                                  \
+    asm(#name ".rn." suffix " %0, %1, %2;" : "=" reg(result) : reg(a), reg(b)); \
+    return result;                                                             \
+  }
+#define ARITHMETIC(T, suffix, reg)                                \
+  ROUNDED(T, add, suffix, reg)                                    \
+  ROUNDED(T, sub, suffix, reg)                                    \
+  ROUNDED(T, mul, suffix, reg)                                    \
+  ROUNDED(T, div, suffix, reg)                                    \
+  INLINE T sqrt_##T(T a) {                                        \
+    T result;                                                     \
+    asm("sqrt.rn." suffix " %0, %1;" : "=" reg(result) : reg(a)); \
+    return result;                                                \
+  }                                                               \
+  INLINE T opaque_##T(T a) {                                      \
+    asm volatile("" : "+" reg(a));                                \
+    return a;                                                     \
+  }
+ARITHMETIC(float, "f32", "f")
+ARITHMETIC(double, "f64", "d")
+#define ADD(T, a, b) add_##T(a, b)
+#define SUB(T, a, b) sub_##T(a, b)
+#define MUL(T, a, b) mul_##T(a, b)
+#define DIV(T, a, b) div_##T(a, b)
+#define SQRT(T, a) sqrt_##T(a)
+#define OPAQUE(T, a) opaque_##T(a)
+#else
+// One operation in a statement leaves nothing to contract.
+#define ADD(T, a, b) (a + b)
+#define SUB(T, a, b) (a - b)
+#define MUL(T, a, b) (a * b)
+#define DIV(T, a, b) (a / b)
+#define SQRT(T, a) sqrt(a)
+#define OPAQUE(T, a) a
+#endif
+
+// A NaN on either side wins.
+#define LESSER(a, b) ((a) < (b) || (a) != (a) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) || (a) != (a) ? (a) : (b))
+
+// Not every driver turns NaN into 0 itself.
+#define SATURATE(T, a) ((a) != (a) ? (T)0 : convert_##T##_sat(a))
+
+// Dividing by 0 traps on CPUs, and so does the least integer by -1.
+#define IS_MINUS_ONE(T, b) ((T)-1 < 0 && b == (T)-1)
+#define DIVISOR(T, b) (b == 0 || IS_MINUS_ONE(T, b) ? (T)1 : b)
+#define ROUNDS_UP(T, a, b) (a % DIVISOR(T, b) != 0 && (a < 0) != (b < 0))
+#define FLOOR_DIVIDE(T, U, a, b) \
+  (b == 0 ? 0 : IS_MINUS_ONE(T, b) ? -(U)a : (U)(a / DIVISOR(T, b) - ROUNDS_UP(T, a, b)))
+#define FLOOR_REMAINDER(T, a, b) (a % DIVISOR(T, b) + (ROUNDS_UP(T, a, b) ? b : 0))
+
+// The quotient comes from the exact remainder: floor(1 / 0.1) is 10, but 0.1 goes into 1 nine times.
+#define FLOORED(T)                                                      \
+  INLINE T floor_remainder_##T(T a, T b) {                              \
+    T rest = fmod(a, b);                                                \
+    if (rest == 0) return copysign(rest, b);                            \
+    return (rest < 0) != (b < 0) ? ADD(T, rest, b) : rest;              \
+  }                                                                     \
+  INLINE T floor_divide_##T(T a, T b) {                                 \
+    T rough = DIV(T, a, b), rest = fmod(a, b);                          \
+    T whole = rint(DIV(T, SUB(T, a, rest), b));                         \
+    whole = whole - (rest != 0 && (rest < 0) != (b < 0));               \
+    return b == 0 ? rough : whole == 0 ? copysign(whole, rough) : whole; \
+  }
+FLOORED(float)
+#ifdef cl_khr_fp64
+FLOORED(double)
+#endif
+
+INLINE ulong integer_power(ulong base, ulong exponent) {
+  ulong result = 1;
+  for (; exponent != 0; exponent >>= 1, base *= base)
+    if (exponent & 1) result *= base;
+  return result;
+}
+
+INLINE float round_half(float value) {
+  ushort bits;
+  vstore_half_rte(value, 0, (half *)&bits);
+  return vload_half(0, (const half *)&bits);
+}
