@@ -9,6 +9,7 @@ import (
 type timings struct {
 	launch float64 // one more part
 	group  float64 // a compute unit starting a group
+	wake   float64 // putting one more compute unit to work
 	// The time of a work-item is unknown, so a size is judged on a light and a heavy kernel.
 	lightItem, heavyItem float64
 	// latency is how many work-items a compute unit could finish while a lone one runs.
@@ -16,12 +17,15 @@ type timings struct {
 }
 
 var (
-	gpuTimings = timings{launch: 4000, group: 80, lightItem: 0.5, heavyItem: 10, latency: 512}
+	gpuTimings = timings{launch: 4000, group: 80, wake: 2, lightItem: 0.5, heavyItem: 10, latency: 512}
 	cpuTimings = timings{launch: 10000, group: 6, lightItem: 0.4, heavyItem: 20, latency: 1}
 
 	// rowMajor is assumed of a kernel whose accesses are unknown.
 	rowMajor = []Access{{Stride: [3]int{4, CacheLine, CacheLine}, Weight: 1}}
 )
+
+// tinyRange is a number of work-items whose launch is seldom more than its own overhead on a GPU.
+const tinyRange = 1024
 
 // model estimates how long a launch takes with a given local size.
 type model struct {
@@ -31,12 +35,18 @@ type model struct {
 	units, lanes int
 	accesses     []Access
 	weight       float64 // of all accesses
+	// unhindered is how many work-items a compute unit runs as fast as one; spreading thinner gains nothing.
+	unhindered float64
 }
 
 func (r Request) model() *model {
 	m := &model{timings: cpuTimings, gpu: r.Device.GPU, global: r.Range.Global, units: max(r.Device.ComputeUnits, 1)}
 	if m.gpu {
 		m.timings, m.lanes = gpuTimings, cmp.Or(r.Kernel.PreferredMultiple, 32)
+		m.unhindered = float64(4 * m.lanes)
+		if items(m.global) <= tinyRange {
+			m.unhindered = float64(9 * m.lanes)
+		}
 	} else {
 		m.lanes = min(cmp.Or(r.Kernel.PreferredMultiple, 8), 16)
 	}
@@ -65,10 +75,10 @@ func (m *model) cost(local [3]int) float64 {
 		// Threads drift apart, so the last one ends about half a group late.
 		work = (rounds + 0.5) * m.cpuWork(local)
 	}
-	dispatch := rounds * m.group
+	dispatch, waking := rounds*m.group, min(groups, float64(m.units))*m.wake
 	time := func(item float64) float64 {
 		// Starting groups mostly overlaps running them.
-		return parts*(m.launch+m.latency*item) + slowdown*max(work*item, dispatch) + dispatch/16
+		return parts*(m.launch+m.latency*item) + max(m.unhindered*item, slowdown*max(work*item, dispatch)) + dispatch/16 + waking
 	}
 	return math.Sqrt(time(m.lightItem) * time(m.heavyItem))
 }
@@ -88,6 +98,7 @@ func (m *model) gpuSlowdown(local [3]int) float64 {
 	const (
 		perExtraLine = 0.2  // for each further cache line that a warp's access touches
 		perEdge      = 2.0  // bytes wasted at the ends of each run that a group reads or writes
+		straddling   = 9    // times as much where runs are out of line
 		perBulk      = 0.02 // for each 256 work-items: large groups leave compute units part empty
 		flatPenalty  = 0.02 // a few rows together share their neighbours in the cache
 	)
@@ -97,7 +108,7 @@ func (m *model) gpuSlowdown(local [3]int) float64 {
 		warp[d] = min(float64(side), room)
 		room /= warp[d]
 	}
-	slowdown := 0.0
+	size, slowdown := items(local), 0.0
 	for _, access := range m.accesses {
 		lines, run, shared := 1.0, 0, false
 		for d, stride := range access.Stride {
@@ -107,16 +118,16 @@ func (m *model) gpuSlowdown(local [3]int) float64 {
 				run = max(run, stride*local[d])
 			}
 		}
-		extra := perExtraLine * (lines - 1)
+		slowdown += access.Weight * perExtraLine * (lines - 1)
 		if run > 0 && !shared { // what many groups share stays in the cache
-			extra += perEdge / float64(run)
+			edges := perEdge / float64(run)
 			if run%32 != 0 || run > CacheLine && run%CacheLine != 0 { // warps straddle sectors or lines
-				extra += 8 * perEdge / float64(run)
+				edges *= straddling
 			}
+			// A part-filled warp has been charged as a whole one already.
+			slowdown += access.Weight * edges * min(1, float64(size)/float64(m.lanes))
 		}
-		slowdown += access.Weight * extra
 	}
-	size := items(local)
 	rows := min(size/max(local[0], local[1], local[2]), 4)
 	return (1 + slowdown/m.weight) * (1 + perBulk*float64(size)/256 + flatPenalty/float64(rows))
 }

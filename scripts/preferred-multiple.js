@@ -1,5 +1,11 @@
 // Asks for a kernel's preferred work-group multiple on the host and, with OpenCL C 2.0, on the device.
-// Without device-side enqueue the build fails with an error that names the feature.
+console.log("measured sub-group size:", gpu.subgroupSize());
+
+if (!gpu.info.features.includes("__opencl_c_device_enqueue") && !gpu.info.version.startsWith("OpenCL 2.")) {
+  console.log(`${gpu.info.name} lacks device-side enqueue (__opencl_c_device_enqueue), which the rest of this example needs.`);
+  kiln.exit(0);
+}
+
 const { ask } = gpu.compile(`
   kernel void ask(global uint *answers) {
     // The blocks describe kernels that could be enqueued. Neither runs.
@@ -13,4 +19,3 @@ const [plain, withLocalMemory] = answers.read();
 console.log("host query:", ask.preferredWorkGroupSizeMultiple);
 console.log("device query, plain block:", plain);
 console.log("device query, block with local memory:", withLocalMemory);
-console.log("measured sub-group size:", gpu.subgroupSize());

@@ -59,10 +59,15 @@ func Scan(module, kernel string) []lws.Access {
 	return accesses[:min(len(accesses), maxPatterns)]
 }
 
+// bodyOf returns a kernel's text up to the next function.
 func bodyOf(module, kernel string) string {
-	_, rest, _ := strings.Cut(module, ".entry "+kernel+"(")
-	body, _, _ := strings.Cut(rest, "\n}")
-	return body
+	for entry := range strings.SplitSeq(module, ".entry") {
+		if name, rest, _ := strings.Cut(entry, "("); strings.TrimSpace(name) == kernel {
+			body, _, _ := strings.Cut(rest, ".func")
+			return body
+		}
+	}
+	return ""
 }
 
 // parse reads one instruction from each line, as the compiler writes them.

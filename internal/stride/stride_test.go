@@ -14,7 +14,7 @@ func module(code string) string {
 {
 	st.global.u32 [%tid.z], 1;
 }
-.entry k(
+.visible .entry  k(
 	.param .u64 .ptr .global .align 4 k_param_0
 )
 {

@@ -70,3 +70,12 @@ test("the driver's suggestion is used where there is one", () => {
   if (!gpu.info.extensions.includes("cl_khr_suggested_local_work_size")) skip("the driver suggests no sizes");
   assertEqual(visit.suggestLocalSize(4096, gpu.buffer("int", 4096), 0, 0).source, "suggested");
 });
+
+test("on NVIDIA the shape of a group follows the kernel's strides", () => {
+  if (gpu.info.backend !== "cuda") skip("strides are read from PTX");
+  const { byRow, byColumn } = gpu.compile(`
+    kernel void byRow(global int *out, int n) { out[get_global_id(1) * n + get_global_id(0)] = 1; }
+    kernel void byColumn(global int *out, int n) { out[get_global_id(0) * n + get_global_id(1)] = 1; }`);
+  const [wide, tall] = [byRow, byColumn].map((kernel) => kernel.suggestLocalSize([4096, 4096], null, 4096).local);
+  assert(wide[0] >= 32 && tall[1] >= 32 && tall[0] < 32, `got ${wide} and ${tall}`);
+});
