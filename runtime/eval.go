@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -210,5 +211,5 @@ func makeGlobal(tree *ast.Program) {
 		}
 		body = append(body, statement)
 	}
-	wrapper.Body.List = append(hoisted, body...)
+	wrapper.Body.List = slices.Concat(hoisted, body)
 }

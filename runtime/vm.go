@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -204,83 +203,6 @@ func (vm *VM) Runtime() *goja.Runtime { return vm.js }
 // Do runs Go code that uses Host or Runtime as if it were a script: ctx interrupts
 // it, and an exception that it returns or panics with comes back as an *Error.
 func (vm *VM) Do(ctx context.Context, work func() error) error { return vm.enter(ctx, work) }
-
-// enter is the one way into the engine. A Go function that a script called may come
-// in again, and then stays under the outer context.
-func (vm *VM) enter(ctx context.Context, work func() error) (err error) {
-	if vm.closed {
-		return ErrClosed
-	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	outermost := vm.current == nil
-	if outermost {
-		vm.current = ctx
-		vm.follow(ctx)
-	}
-	defer func() {
-		if failure := recover(); failure != nil {
-			err = recovered(failure)
-		}
-		if outermost {
-			vm.current = nil
-			err = vm.leave(ctx, err)
-		} else if err != nil {
-			err = vm.explain(err)
-		}
-	}()
-	if thrown := vm.js.Try(func() { err = work() }); thrown != nil {
-		return thrown
-	}
-	return err
-}
-
-func recovered(failure any) error {
-	switch failure := failure.(type) {
-	case *goja.InterruptedError:
-		return failure
-	case *goja.StackOverflowError:
-		return failure
-	}
-	return fmt.Errorf("internal error: %v", failure)
-}
-
-// leave turns the outcome of the outermost call into what the caller sees.
-func (vm *VM) leave(ctx context.Context, err error) error {
-	if err == nil {
-		err = vm.loop.failure(vm)
-	}
-	if err == nil {
-		return nil
-	}
-	vm.js.ClearInterrupt()
-	err = vm.explain(err)
-	vm.loop.forgetFailures()
-	// A script may have caught the error of a wait that the context cut short.
-	if cause := context.Cause(ctx); cause != nil && !errors.Is(err, cause) {
-		err = cause
-	}
-	_, exited := errors.AsType[*ExitError](err)
-	vm.interrupted = !exited && (ctx.Err() != nil || ExitCode(err) == ExitTimeLimit || ExitCode(err) == ExitInterrupt)
-	if exited {
-		vm.loop.clearTimers()
-	}
-	return err
-}
-
-// produce is enter for work that has a result.
-func (vm *VM) produce(ctx context.Context, work func() (goja.Value, error)) (Value, error) {
-	var result goja.Value
-	err := vm.enter(ctx, func() (err error) {
-		result, err = work()
-		return err
-	})
-	if err != nil {
-		return vm.undefined, err
-	}
-	return vm.value(result), nil
-}
 
 func (vm *VM) absolute(path string) string {
 	if filepath.IsAbs(path) {

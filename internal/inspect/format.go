@@ -41,7 +41,7 @@ func (in *Inspector) substitute(format string, args []goja.Value, color bool) (t
 		case strings.HasPrefix(after, "%"):
 			out.WriteByte('%')
 			format = after[1:]
-		case after == "" || len(args) == 0 || !strings.Contains("sdifjoOc", after[:1]):
+		case after == "" || len(args) == 0 || strings.IndexByte("sdifjoOc", after[0]) < 0:
 			out.WriteByte('%')
 			format = after
 		default:

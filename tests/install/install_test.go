@@ -43,7 +43,7 @@ func exercise(t *testing.T, kiln, examples string) {
 			t.Errorf("%s printed nothing", example)
 		}
 	}
-	if output := run(t, folder, env, kiln, "bench", "launch"); !strings.Contains(output, "replay") {
+	if output := run(t, folder, env, kiln, "bench", "--min-time=1ms", "--max-time=10ms", "submission"); !strings.Contains(output, "immediate") {
 		t.Errorf("the built-in benchmark printed:\n%s", output)
 	}
 	if version := run(t, folder, env, kiln, "--version"); !strings.HasPrefix(version, "kiln ") {
@@ -82,19 +82,42 @@ func TestGoInstallFromAClone(t *testing.T) {
 	exercise(t, filepath.Join(folder, "kiln"), examples)
 }
 
+// copyBlock writes a documentation page's first code block in a language to a file.
+func copyBlock(t *testing.T, page, language, path string) {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", page))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, block, _ := strings.Cut(string(text), "```"+language+"\n")
+	block, _, _ = strings.Cut(block, "```")
+	if err := os.WriteFile(path, []byte(block), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// TestExamplesTypeCheck sets up a folder of examples for an editor, as docs/cli.md says to.
+func TestExamplesTypeCheck(t *testing.T) {
+	root, folder := testenv.Root(t), t.TempDir()
+	tsc := filepath.Join(root, "node_modules", ".bin", "tsc")
+	if _, err := os.Stat(tsc); err != nil {
+		testenv.Missing(t, "TypeScript (npm ci)")
+	}
+	if err := os.CopyFS(folder, os.DirFS(filepath.Join(root, "scripts"))); err != nil {
+		t.Fatal(err)
+	}
+	copyBlock(t, "cli.md", "json", filepath.Join(folder, "jsconfig.json"))
+	run(t, folder, nil, testenv.Kiln(t), "types")
+	if checked := run(t, folder, nil, tsc, "--project", "jsconfig.json", "--listFiles"); !strings.Contains(checked, "heat.js") {
+		t.Errorf("tsc checked only:\n%s", checked)
+	}
+}
+
 // TestEmbedding follows docs/embedding.md: its commands, then its first program.
 func TestEmbedding(t *testing.T) {
 	skipIfShort(t)
 	root, folder := testenv.Root(t), t.TempDir()
-	page, err := os.ReadFile(filepath.Join(root, "docs", "embedding.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, program, _ := strings.Cut(string(page), "```go\n")
-	program, _, _ = strings.Cut(program, "```")
-	if err := os.WriteFile(filepath.Join(folder, "main.go"), []byte(program), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	copyBlock(t, "embedding.md", "go", filepath.Join(folder, "main.go"))
 	run(t, folder, nil, "go", "mod", "init", "example.com/app")
 	run(t, folder, nil, "go", "mod", "edit", "-require=kiln@v0.0.0", "-replace=kiln="+root)
 	if output := run(t, folder, nil, "go", "run", "-mod=mod", "."); output != "[1 4 9]\n" {
