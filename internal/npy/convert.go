@@ -1,9 +1,7 @@
 package npy
 
 import (
-	"encoding/binary"
 	"fmt"
-	"math"
 	"slices"
 
 	"kiln/internal/cltype"
@@ -37,11 +35,11 @@ func newConverter(to, from *layout) (converter, error) {
 
 func arrayConverter(to, from *layout) (converter, error) {
 	each, err := newConverter(to.elem, from.elem)
-	dstStep, srcStep := 0, 0
-	if err == nil {
-		dstStep, srcStep = to.elem.size, from.elem.size
-	}
+	dstStep, srcStep := to.elem.size, from.elem.size
 	return func(r run) error {
+		if r.dstStep == to.length*dstStep && r.srcStep == to.length*srcStep {
+			return each(run{r.dst, r.src, dstStep, srcStep, r.count * to.length})
+		}
 		for i := range to.length {
 			if err := each(run{r.dst[i*dstStep:], r.src[i*srcStep:], r.dstStep, r.srcStep, r.count}); err != nil {
 				return err
@@ -98,17 +96,13 @@ func copyItem(dst, src []byte, size int) {
 }
 
 func (r run) swap(size int) {
+	if r.swapDense(size) {
+		return
+	}
 	for i := range r.count {
 		dst, src := r.at(i)
-		switch size {
-		case 4:
-			binary.LittleEndian.PutUint32(dst, binary.BigEndian.Uint32(src))
-		case 8:
-			binary.LittleEndian.PutUint64(dst, binary.BigEndian.Uint64(src))
-		default:
-			copy(dst[:size], src)
-			slices.Reverse(dst[:size])
-		}
+		copy(dst[:size], src)
+		slices.Reverse(dst[:size])
 	}
 }
 
@@ -120,15 +114,8 @@ func (r run) convertScalars(to, from *layout) error {
 	if from.swapped {
 		run{r.src, r.src, r.srcStep, r.srcStep, r.count}.swap(from.size)
 	}
-	narrowing := from.scalar == cltype.Double && to.scalar == cltype.Float
-	for i := range r.count {
+	for i := r.narrowDense(to.scalar, from.scalar); i < r.count; i++ {
 		dst, src := r.at(i)
-		if narrowing { // NumPy's default type to OpenCL's, the one conversion worth a short cut
-			if value := math.Float64frombits(binary.NativeEndian.Uint64(src)); math.Abs(value) <= math.MaxFloat32 {
-				binary.NativeEndian.PutUint32(dst, math.Float32bits(float32(value)))
-				continue
-			}
-		}
 		if err := convertScalar(dst, src, to.scalar, from.scalar); err != nil {
 			return err
 		}

@@ -81,6 +81,8 @@ func TestBadFilesAreRefusedByName(t *testing.T) {
 		{described("[('a', '<f8', (99999, 99999))]", "(0,)", nil), "", "an element takes"},
 		{described(strings.Repeat("[", 5000), "()", nil), "", "nests"},
 		{described("'<f8'", "(1,)", half), "int", "0.5 is not a whole number"},
+		{described("'<i8'", "(1,)", half), "int", "outside the range of int"},
+		{described("'>f8'", "(1,)", []byte("\x7f\xe0......")), "float", "too large for float"},
 		{described("'<f8'", "(1,)", half), "float4", "float4 needs a shape that ends in (4,)"},
 		{described("'<c8'", "(1,)", half), "float", "float[2] cannot be read as float"},
 	} {

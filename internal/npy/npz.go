@@ -2,7 +2,6 @@ package npy
 
 import (
 	"archive/zip"
-	"compress/flate"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +9,8 @@ import (
 	"path"
 	"strings"
 	"time"
+
+	"github.com/klauspost/compress/flate"
 
 	"kiln/internal/cltype"
 )
@@ -42,6 +43,7 @@ func OpenArchive(r io.ReaderAt, size int64) ([]Entry, error) {
 	if len(archive.File) > MaxArrays {
 		return nil, fmt.Errorf("it has %d entries, past the limit of %d", len(archive.File), MaxArrays)
 	}
+	archive.RegisterDecompressor(zip.Deflate, flate.NewReader)
 	var entries []Entry
 	seen := map[string]bool{}
 	unclaimed := uint64(size)

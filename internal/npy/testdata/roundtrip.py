@@ -36,6 +36,8 @@ def cases() -> dict[str, np.ndarray]:
         "fortran-4d": np.asfortranarray(values.reshape(30, 10, 125, 80).astype(np.int16)),
         "narrowed@float": values.astype(">f8"),
         "points@float3": np.asfortranarray(values.reshape(1000, 1000, 3).astype(np.float32)),
+        "special@float": np.array([np.nan, 1, -np.inf, 2]),
+        "pairs@float2": values[:12].reshape(6, 2).astype(">f8"),
         "whole@uchar4": np.arange(8).reshape(2, 4),
     }
     for code in "i1 u1 i2 u2 i4 u4 i8 u8 f2 f4 f8 c8 c16".split():
