@@ -51,7 +51,7 @@ void kiln_leave(bool serial);
 // queue.c
 
 typedef struct {
-  kiln_handle context, queue;
+  kiln_handle queue;
   uintptr_t dispatch; // the platform's table of functions
   uintptr_t enqueue_command_buffer;
   bool serial;
@@ -82,12 +82,12 @@ typedef struct {
   int32_t status, index;
 } kiln_result;
 
-kiln_queue kiln_make_queue(kiln_handle context, kiln_handle queue, bool serial);
+kiln_queue kiln_make_queue(kiln_handle queue, bool serial);
 kiln_result kiln_set_args(const kiln_queue *q, kiln_handle kernel, const kiln_arg *args, int count,
                           const unsigned char *values);
 kiln_result kiln_submit(const kiln_queue *q, const kiln_command *command, const kiln_arg *args, int count,
                         const unsigned char *values);
-kiln_result kiln_run_loop(const kiln_queue *q, const kiln_command *commands, int count, size_t times, bool gated);
+kiln_result kiln_run_loop(const kiln_queue *q, const kiln_command *commands, int count, size_t times);
 int32_t kiln_update_native(uintptr_t update, kiln_handle buffer, kiln_handle target, uint64_t fields,
                            const kiln_command *command, const kiln_arg *args, int count, const unsigned char *values);
 

@@ -111,13 +111,13 @@ func (l *loop) Run(times int) error {
 }
 
 // run queues steps, which are the loop's commands or stand for them.
-//
-// A CPU driver that runs short commands as they arrive spends half its time waking threads and
-// contending for locks, so a longer replay waits behind a gate until all of it is queued.
 func (l *loop) run(steps []C.kiln_command, times int) C.kiln_result {
-	const minGated = 16
-	gated := l.device.hostMemory && len(l.commands)*times >= minGated
-	return C.kiln_run_loop(&l.device.cQueue, &steps[0], C.int(len(steps)), C.size_t(times), C.bool(gated))
+	d := l.device
+	if len(l.commands)*times >= burst {
+		d.gate.shut()
+	}
+	defer d.gate.open()
+	return C.kiln_run_loop(&d.cQueue, &steps[0], C.int(len(steps)), C.size_t(times))
 }
 
 // Update changes one launch. Queued launches took their own copy of the arguments.

@@ -16,10 +16,6 @@ typedef int32_t clEnqueueCopyBuffer(handle, handle, handle, size_t, size_t, size
 typedef int32_t clEnqueueFillBuffer(handle, handle, const void *, size_t, size_t, size_t, WAIT_LIST);
 typedef int32_t clEnqueueCopyBufferToImage(handle, handle, handle, size_t, sizes, sizes, WAIT_LIST);
 typedef int32_t clEnqueueCopyImageToBuffer(handle, handle, handle, sizes, sizes, size_t, WAIT_LIST);
-typedef int32_t clEnqueueMarkerWithWaitList(handle, WAIT_LIST);
-typedef handle clCreateUserEvent(handle, int32_t *);
-typedef int32_t clSetUserEventStatus(handle, int32_t);
-typedef int32_t clReleaseEvent(handle);
 typedef int32_t clFlush(handle);
 typedef int32_t clEnqueueCommandBufferKHR(uint32_t, handle *, handle, WAIT_LIST);
 typedef int32_t clUpdateMutableCommandsKHR(handle, uint32_t, const uint32_t *, const void **);
@@ -65,8 +61,8 @@ static int32_t enqueue(const kiln_queue *q, const kiln_command *c) {
   }
 }
 
-kiln_queue kiln_make_queue(handle context, handle queue, bool serial) {
-  return (kiln_queue){.context = context, .queue = queue, .dispatch = *(uintptr_t *)queue, .serial = serial};
+kiln_queue kiln_make_queue(handle queue, bool serial) {
+  return (kiln_queue){.queue = queue, .dispatch = *(uintptr_t *)queue, .serial = serial};
 }
 
 kiln_result kiln_set_args(const kiln_queue *q, handle kernel, const kiln_arg *args, int count,
@@ -86,32 +82,19 @@ kiln_result kiln_submit(const kiln_queue *q, const kiln_command *command, const 
   KILN_RETURN_GUARDED(q->serial, false, submit(q, command, args, count, values), crashed);
 }
 
-static kiln_result enqueue_all(const kiln_queue *q, const kiln_command *commands, int count, size_t times) {
+static kiln_result run_loop(const kiln_queue *q, const kiln_command *commands, int count, size_t times) {
   while (times--) {
     for (int i = 0; i < count; i++) {
       int32_t status = enqueue(q, &commands[i]);
       if (status != CL_SUCCESS) return (kiln_result){status, i};
     }
   }
-  return (kiln_result){CL_SUCCESS, -1};
-}
-
-static kiln_result run_loop(const kiln_queue *q, const kiln_command *commands, int count, size_t times, bool gated) {
-  // Without the event or its marker, the commands merely start sooner.
-  handle gate = gated ? CL(clCreateUserEvent)(q->context, NULL) : 0;
-  if (gate) CL(clEnqueueMarkerWithWaitList)(q->queue, 1, &gate, NULL);
-  kiln_result result = enqueue_all(q, commands, count, times);
-  if (gate) {
-    CL(clSetUserEventStatus)(gate, CL_COMPLETE);
-    CL(clReleaseEvent)(gate);
-  }
   // Oclgrind, the serial driver, would run the whole queue inside a flush.
-  if (result.status == CL_SUCCESS && !q->serial) result.status = CL(clFlush)(q->queue);
-  return result;
+  return (kiln_result){q->serial ? CL_SUCCESS : CL(clFlush)(q->queue), -1};
 }
 
-kiln_result kiln_run_loop(const kiln_queue *q, const kiln_command *commands, int count, size_t times, bool gated) {
-  KILN_RETURN_GUARDED(q->serial, false, run_loop(q, commands, count, times, gated), crashed);
+kiln_result kiln_run_loop(const kiln_queue *q, const kiln_command *commands, int count, size_t times) {
+  KILN_RETURN_GUARDED(q->serial, false, run_loop(q, commands, count, times), crashed);
 }
 
 int32_t kiln_update_native(uintptr_t update, handle buffer, handle target, uint64_t fields, const kiln_command *command,
