@@ -56,17 +56,18 @@ func TestPackages(t *testing.T) {
 	})
 }
 
-func devicePackages(t *testing.T) (packages []string) {
+// devicePackages returns the back end, and each package whose tests can choose a device.
+func devicePackages(t *testing.T) []string {
 	listing := run(t, testenv.Root(t), nil, "go", "list", "-test", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./...")
+	packages := []string{"kiln/internal/driver/opencl"}
 	for line := range strings.Lines(listing) {
 		paths := strings.Fields(line)
-		tested, isTest := strings.CutSuffix(paths[0], ".test")
-		if isTest && tested != "kiln/tests" && slices.Contains(paths, "kiln/internal/driver/opencl") {
+		if tested, isTest := strings.CutSuffix(paths[0], ".test"); isTest && slices.Contains(paths, "kiln/internal/devices") {
 			packages = append(packages, tested)
 		}
 	}
-	if !slices.Contains(packages, "kiln/internal/driver/opencl") {
-		t.Fatalf("the back end is not among %v", packages)
+	if !slices.Contains(packages, "kiln/runtime") {
+		t.Fatalf("the runtime is not among %v", packages)
 	}
 	return packages
 }
