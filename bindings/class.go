@@ -162,6 +162,18 @@ func plainWrapper(v goja.Value) *wrapper {
 	return nil
 }
 
+// revealKey is a property whose reading leaves the wrapper in Host.revealed.
+const revealKey = "\x00"
+
+// argumentWrapper is plainWrapper for launches. goja's Export allocates, which would be a sixth of their cost.
+func (h *Host) argumentWrapper(v goja.Value) (w *wrapper) {
+	if object, isObject := v.(*goja.Object); isObject && object.ExportType() == wrapperType {
+		object.Get(revealKey)
+		w, h.revealed = h.revealed, nil
+	}
+	return w
+}
+
 func (h *Host) wrapperOf(v goja.Value) *wrapper {
 	object, isObject := v.(*goja.Object)
 	if w := plainWrapper(v); w != nil || !isObject || isProxy(object) {
@@ -187,6 +199,10 @@ func (w *wrapper) own() []string {
 }
 
 func (w *wrapper) Get(key string) goja.Value {
+	if key == revealKey {
+		w.host.revealed = w
+		return goja.Undefined()
+	}
 	if value := w.added[key]; value != nil || w.class.get == nil {
 		return value
 	}

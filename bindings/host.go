@@ -46,7 +46,8 @@ type Host struct {
 	gpu    *device // the default device, which may not be open yet
 	opened []*device
 
-	classes classes
+	classes  classes
+	revealed *wrapper // see revealKey
 	// hidden keys the Go value of an object that cannot be a wrapper: a function or an error.
 	hidden *goja.Symbol
 	// These are taken before a script can replace them.

@@ -26,7 +26,11 @@ func (h *Host) bind(k *compute.Kernel, values []goja.Value) *compute.Call {
 		h.throw(typeError{k.ArgumentCountError(len(values) - 1)})
 	}
 	launch := k.NewCall()
-	launch.Range = call{host: h, name: k.Name}.launchRange(values[0])
+	if n, isCount := toCount(values[0]); isCount {
+		launch.Range = compute.Range1(n)
+	} else {
+		launch.Range = call{host: h, name: k.Name}.launchRange(values[0])
+	}
 	for i, value := range values[1:] {
 		h.setArgument(launch, i, value)
 	}
@@ -38,7 +42,7 @@ func (h *Host) setArgument(launch *compute.Call, index int, v goja.Value) {
 	err := compute.ErrWrongKind
 	if p.Class == driver.ByValue && p.Elem != nil {
 		err = h.encode(launch.Value(index), p.Elem, v)
-	} else if w := plainWrapper(v); w != nil {
+	} else if w := h.argumentWrapper(v); w != nil {
 		err = launch.Set(index, w.value)
 	} else if goja.IsNull(v) {
 		err = launch.Set(index, nil)

@@ -7,6 +7,7 @@ import (
 
 	"kiln/internal/cltype"
 	"kiln/internal/driver"
+	"kiln/lws"
 )
 
 // Call is a kernel with a range and arguments. Every argument is set before it is launched.
@@ -111,9 +112,15 @@ func (c *Call) encode() ([]*Buffer, error) {
 }
 
 func (c *Call) appendLaunches(args []driver.Arg) {
-	for _, part := range c.op.Choice.Parts {
-		c.op.Commands = append(c.op.Commands, c.command(part, args))
+	for i := range c.op.Choice.Parts {
+		c.op.Commands = append(c.op.Commands, driver.Command{})
+		c.setLaunch(&c.op.Commands[len(c.op.Commands)-1], &c.op.Choice.Parts[i], args)
 	}
+}
+
+func (c *Call) setLaunch(launch *driver.Command, part *lws.Part, args []driver.Arg) {
+	launch.Kind, launch.Kernel, launch.Args = driver.Launch, c.Kernel.driver, args
+	launch.Dims, launch.Global, launch.Local, launch.Offset = c.Range.Dims, part.Global, part.Local, part.Offset
 }
 
 // Run launches the kernel from Go. An argument is a *Buffer, *Image, *Sampler,

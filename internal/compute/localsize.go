@@ -195,7 +195,8 @@ func (c *Call) TuningKey() lws.Key {
 }
 
 func (c *Call) suggest() ([3]int, bool) {
-	launch := c.command(lws.Part{Global: c.Range.Global, Offset: c.Range.Offset}, c.args)
+	var launch driver.Command
+	c.setLaunch(&launch, &lws.Part{Global: c.Range.Global, Offset: c.Range.Offset}, c.args)
 	if c.misaligned() {
 		// The launch will use aligned copies of these views.
 		launch = launch.Clone()
@@ -204,11 +205,4 @@ func (c *Call) suggest() ([3]int, bool) {
 		}
 	}
 	return c.Kernel.driver.Suggest(&launch)
-}
-
-func (c *Call) command(part lws.Part, args []driver.Arg) driver.Command {
-	return driver.Command{
-		Kind: driver.Launch, Kernel: c.Kernel.driver, Args: args,
-		Dims: c.Range.Dims, Global: part.Global, Local: part.Local, Offset: part.Offset,
-	}
 }
