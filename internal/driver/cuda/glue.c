@@ -2,6 +2,10 @@
 
 #include <dlfcn.h>
 #include <stdio.h>
+#include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #define POINTER(name, parameters, arguments) static CUresult(*name) parameters;
 KILN_CUDA_FUNCTIONS(POINTER)
@@ -85,6 +89,17 @@ CUresult kiln_load_ptx(CUcontext context, CUmodule *module, const char *ptx, int
     values[count++] = (void *)(uintptr_t)level;
   }
   return kiln_cuModuleLoadDataEx(context, module, ptx, count, options, values);
+}
+
+void kiln_stage(void *pinned, const void *from, size_t size) {
+  size_t done = 0;
+#ifdef __SSE2__
+  for (; size - done >= sizeof(__m128i); done += sizeof(__m128i)) {
+    _mm_stream_si128((__m128i *)((char *)pinned + done), _mm_loadu_si128((const __m128i *)((const char *)from + done)));
+  }
+  _mm_sfence();
+#endif
+  memcpy((char *)pinned + done, (const char *)from + done, size - done);
 }
 
 CUresult kiln_wait(CUcontext context, CUstream stream, CUevent event) {

@@ -19,8 +19,11 @@ const (
 	// maxOpenCLTransfer is where the gain from staging outweighs a change of sides.
 	maxOpenCLTransfer = 2 << 20
 	minChunk          = 256 << 10
-	// maxCopiers is enough threads to keep up with the bus.
-	maxCopiers = 12
+
+	// Waking a thread is slow, so only long transfers get as many as it takes to fill the bus.
+	baseCopiers    = 4
+	bytesPerCopier = 8 << 20
+	maxCopiers     = 12
 )
 
 // route enters the side that a transfer should use, and returns the region as that side knows it.
@@ -46,7 +49,7 @@ func (d *device) Write(to driver.Region, data []byte) error {
 		return d.upload(addressOf(&to), data)
 	}
 	return d.inChunks(addressOf(&to), data, func(s *slot, address uint64, chunk []byte) error {
-		copy(s.data, chunk)
+		C.kiln_stage(unsafe.Pointer(&s.data[0]), unsafe.Pointer(&chunk[0]), C.size_t(len(chunk)))
 		if err := d.upload(address, s.data[:len(chunk)]); err != nil {
 			return err
 		}
@@ -113,8 +116,9 @@ func (d *device) readSmall(from uint64, into []byte, busy bool) (err error) {
 
 // inChunks spreads a transfer over threads. Each takes chunk after chunk through a slot of pinned memory.
 func (d *device) inChunks(address uint64, data []byte, move func(s *slot, address uint64, chunk []byte) error) error {
-	copiers := min(maxCopiers, runtime.GOMAXPROCS(0), divideUp(len(data), minChunk))
-	size := min(roundUp(divideUp(len(data), copiers), bufferAlignment), slotSize)
+	copiers := min(baseCopiers+len(data)/bytesPerCopier, maxCopiers, runtime.GOMAXPROCS(0), divideUp(len(data), minChunk))
+	const rounds = 3 // so that the bus works while the threads copy
+	size := min(max(roundUp(len(data)/(copiers*rounds), bufferAlignment), minChunk), slotSize)
 	var taken atomic.Int64
 	errs := make([]error, copiers)
 	work := func(err *error) {
