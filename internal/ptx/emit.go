@@ -90,6 +90,9 @@ func wordNames(prefix string, words []int) []string {
 
 // emitPrologue loads the Environment and turns the offsets of local pointers into addresses.
 func (t *translator) emitPrologue(out *strings.Builder, entry *symbol) {
+	if t.about(entry).waits {
+		out.WriteString("griddepcontrol.wait;\n")
+	}
 	for _, word := range t.environment(entry) {
 		fmt.Fprintf(out, ".reg .b32 %[1]s%[2]d;\nld.param.u32 %[1]s%[2]d, [%[3]s+%[4]d];\n",
 			environmentRegister, word, environmentParam, 4*word)

@@ -31,6 +31,9 @@ type facts struct {
 	refusal string
 	uses    []*symbol
 	params  []param // of a kernel
+	waits   bool    // see Kernel
+	// movableLoads are of memory that is taken not to change, which the assembler may read before a wait.
+	movableLoads bool
 
 	words           []int // of the Environment
 	allWords        []int // with those of callees, once asked for
@@ -109,6 +112,7 @@ func (t *translator) readFunction(f *facts, s *symbol) {
 
 func (t *translator) readInstruction(f *facts, line *statement) {
 	operation, callee := line.operation(), line.callee()
+	f.movableLoads = f.movableLoads || line.has("nc") || operation == "ldu"
 	switch {
 	case slices.Contains(imageOperations, operation):
 		f.refuse(usesImages)

@@ -49,11 +49,15 @@ func (t *translator) readParams(f *facts, entry *symbol) {
 // paramLimit is the most that a kernel's parameters may take. PTX 8.1 raised it from sm_70 on.
 func (m *module) paramLimit() int {
 	version, _ := strconv.ParseFloat(m.version, 64)
-	architecture := number(strings.TrimRight(strings.TrimPrefix(m.target, "sm_"), "af"))
-	if version >= 8.1 && architecture >= 70 {
+	if version >= 8.1 && m.architecture() >= 70 {
 		return 32764
 	}
 	return 4096
+}
+
+// architecture returns the target's number, such as 90 for sm_90a.
+func (m *module) architecture() int {
+	return number(strings.TrimRight(strings.TrimPrefix(m.target, "sm_"), "af"))
 }
 
 func parseParam(declaration string) (param, bool) {

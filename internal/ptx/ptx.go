@@ -13,7 +13,7 @@ import (
 )
 
 // Version changes whenever Translate's result for some input does.
-const Version = "1"
+const Version = "2"
 
 // Module is a translated program.
 type Module struct {
@@ -35,6 +35,8 @@ type Kernel struct {
 	ReadsGlobalSize [3]bool
 	// SideEffects says that the kernel prints, or may reach memory by a pointer that is not an argument.
 	SideEffects bool
+	// Waits says that the kernel begins by waiting for the grid before it, so it can be started early.
+	Waits bool
 }
 
 // Space says what a parameter points to.
@@ -140,11 +142,12 @@ func (t *translator) kernel(entry *symbol) Kernel {
 		return Kernel{Name: entry.name, Refusal: refusal}
 	}
 	k := Kernel{Name: entry.name, TakesEnvironment: len(t.environment(entry)) > 0}
-	var strayWrite, strayRead bool
+	var strayWrite, strayRead, movableLoads bool
 	for _, s := range reached {
 		t.kept[s.name] = true
 		about := t.about(s)
 		strayWrite, strayRead = strayWrite || about.strayWrite, strayRead || about.strayRead
+		movableLoads = movableLoads || about.movableLoads
 		for axis, reads := range about.readsGlobalSize {
 			k.ReadsGlobalSize[axis] = k.ReadsGlobalSize[axis] || reads
 		}
@@ -157,7 +160,10 @@ func (t *translator) kernel(entry *symbol) Kernel {
 			t.localAlign = max(t.localAlign, p.Align)
 		}
 		k.Params = append(k.Params, p.Param)
+		movableLoads = movableLoads || p.Space == Constant
 	}
+	own.waits = t.architecture() >= 90 && !movableLoads && !k.SideEffects
+	k.Waits = own.waits
 	return k
 }
 

@@ -122,6 +122,29 @@ func TestWhatKernelsReadOfTheirLaunch(t *testing.T) {
 	}
 }
 
+func TestOnlyKernelsWithOrdinaryLoadsWait(t *testing.T) {
+	effects := fixture(t, "effects")
+	for _, c := range []struct {
+		text, kernel string
+		want         bool
+	}{
+		{effects, "saxpy", true},
+		{effects, "prints", false},
+		{strings.ReplaceAll(effects, "ld.global.f32", "ld.global.nc.f32"), "saxpy", false},
+		{strings.ReplaceAll(effects, "sm_90", "sm_89"), "saxpy", false},
+		{fixture(t, "spaces"), "table", true},
+		{fixture(t, "spaces"), "argument", false},
+	} {
+		m := translate(t, c.text)
+		k := m.Kernels[slices.IndexFunc(m.Kernels, func(k Kernel) bool { return k.Name == c.kernel })]
+		_, rest, _ := strings.Cut(m.Text, " "+c.kernel+"(")
+		_, body, _ := strings.Cut(rest, "{\n")
+		if k.Waits != c.want || strings.HasPrefix(body, "griddepcontrol.wait;") != c.want {
+			t.Errorf("%s waits: %v, want %v", c.kernel, k.Waits, c.want)
+		}
+	}
+}
+
 const header = ".version 8.0\n.target sm_80, texmode_independent\n.address_size 64\n"
 
 func TestWholeTranslation(t *testing.T) {

@@ -36,9 +36,9 @@ func (b *batch) reset() { b.grids, b.values = b.grids[:0], b.values[:0] }
 func (b *batch) valuesForC() *C.uint64_t { return (*C.uint64_t)(unsafe.SliceData(b.values)) }
 
 // start begins a grid, whose parameters are added next.
-func (b *batch) start(f *function, groups, groupSize [3]int) *C.kiln_grid {
+func (b *batch) start(k *kernel, f *function, groups, groupSize [3]int) *C.kiln_grid {
 	b.last = f
-	b.grids = append(b.grids, C.kiln_grid{function: f.handle, at: C.size_t(len(b.values))})
+	b.grids = append(b.grids, C.kiln_grid{function: f.handle, at: C.size_t(len(b.values)), waits: C.bool(k.translated.Waits)})
 	grid := &b.grids[len(b.grids)-1]
 	for axis := range groups {
 		grid.groups[axis], grid.group_size[axis] = C.uint(groups[axis]), C.uint(groupSize[axis])
@@ -113,7 +113,7 @@ func (b *batch) addLaunch(k *kernel, launch *driver.Command) error {
 			environment.FirstGroup[axis] = uint32(first)
 			environment.FirstItem[axis] = uint32(launch.Offset[axis] + first*local[axis])
 		}
-		grid := b.start(f, size, local)
+		grid := b.start(k, f, size, local)
 		shared, err := b.addArgs(k, launch.Args)
 		if err == nil && shared > f.maxShared {
 			err = f.allowShared(k.program.device, shared)

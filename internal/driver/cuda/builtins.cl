@@ -5,8 +5,7 @@
 #define FIRST_UNIT (get_group_id(0) * (STEPS * GROUP) + get_local_id(0))
 
 #define COPY(name, Unit)                                                                                      \
-  kernel void name(global Unit *restrict to, global const Unit *restrict from, ulong units, ulong head,       \
-                   ulong tail) {                                                                              \
+  kernel void name(global Unit *to, global const Unit *from, ulong units, ulong head, ulong tail) {           \
     ulong first = FIRST_UNIT;                                                                                 \
     Unit held[STEPS];                                                                                         \
     for (int s = 0; s < STEPS; s++)                                                                           \

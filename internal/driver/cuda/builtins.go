@@ -91,7 +91,7 @@ func spanOf(address uint64, bytes, unit int) span {
 
 func (s span) launch(k *kernel, b *batch, addArgs func()) {
 	groups := max(1, divideUp(int(s.units), builtinGroup*builtinSteps))
-	b.start(k.function, [3]int{groups, 1, 1}, [3]int{builtinGroup, 1, 1})
+	b.start(k, k.function, [3]int{groups, 1, 1}, [3]int{builtinGroup, 1, 1})
 	addArgs()
 	if k.translated.TakesEnvironment { // of which these kernels read only the first group, 0
 		b.addEnvironment(&ptx.Environment{})

@@ -45,7 +45,8 @@ func TestDeclarationsMatchCUDAHeader(t *testing.T) {
 	const redeclare = `
 		#include "functions.h"
 		#define AGAIN(name, parameters, arguments) _Static_assert(sizeof &name, ""); CUresult name parameters;
-		KILN_CUDA_FUNCTIONS(AGAIN)`
+		KILN_CUDA_FUNCTIONS(AGAIN)
+		KILN_CUDA_NEWER_FUNCTIONS(AGAIN)`
 	got, want := runC(t, "types.h", program), runC(t, toolkit, program+redeclare)
 	for i, line := range want {
 		if got[i] != line {

@@ -21,8 +21,8 @@ type device struct {
 
 	openOpenCL func() (driver.Device, error)
 	opencl     driver.Device
-	// onOpenCL says which side has the pending work; the other is idle.
-	onOpenCL atomic.Bool
+	// entered is the side that has the pending work; the other is idle.
+	entered atomic.Uint32
 	// busy is a hint that the stream has had work since the last wait.
 	busy atomic.Bool
 
@@ -79,22 +79,26 @@ func (d *device) Close() {
 	}
 }
 
-// The two sides, for enter.
+// side is one of the two ways to the GPU.
+type side uint32
+
 const (
-	cudaSide   = false
-	openCLSide = true
+	cudaSide side = iota
+	openCLSide
 )
 
+func (d *device) side() side { return side(d.entered.Load()) }
+
 // enter comes before queueing work on a side. Changing sides waits for the other one.
-func (d *device) enter(side bool) error {
-	if d.onOpenCL.Load() != side {
+func (d *device) enter(next side) error {
+	if d.side() != next {
 		if err := d.stopLap(); err != nil {
 			return err
 		}
 		if err := d.Finish(); err != nil {
 			return err
 		}
-		d.onOpenCL.Store(side)
+		d.entered.Store(uint32(next))
 	}
 	d.busy.Store(true)
 	if d.clock.depth > 0 && d.clock.stop == nil {
@@ -105,7 +109,7 @@ func (d *device) enter(side bool) error {
 
 // Finish waits for all work.
 func (d *device) Finish() error {
-	if d.onOpenCL.Load() {
+	if d.side() == openCLSide {
 		return d.opencl.Finish()
 	}
 	d.busy.Store(false)
@@ -135,7 +139,7 @@ type fence struct {
 
 // Fence marks the work queued so far.
 func (d *device) Fence() (driver.Fence, error) {
-	if d.onOpenCL.Load() {
+	if d.side() == openCLSide {
 		return d.opencl.Fence()
 	}
 	event, err := d.newEvent(C.CU_EVENT_DISABLE_TIMING)

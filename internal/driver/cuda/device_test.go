@@ -121,6 +121,31 @@ func TestLongAndWideGraphs(t *testing.T) {
 	}
 }
 
+// Each launch reads what other groups, on other compute units, wrote in the one before.
+func TestLinksOfAChainSeeEarlierWrites(t *testing.T) {
+	const steps, times = 100, 30
+	r := openCUDA(t)
+	kernels := r.build(`
+		#define SHIFT { uint i = get_global_id(0), n = get_global_size(0); to[i] = 3 * from[n - 1 - i] + from[(i + 777) % n] + from[0]; }
+		kernel void plain(global uint *to, global const uint *from) SHIFT
+		kernel void restricted(global uint *restrict to, global const uint *restrict from) SHIFT`, "")
+	for _, items := range []int{1024, 1 << 14, 1 << 20} {
+		var results [2][]byte
+		for side, mode := range []driver.Mode{driver.Graph, driver.Loop} {
+			a, b, c := r.from(noise(4*items)), r.alloc(4*items), r.alloc(4*items)
+			var commands []driver.Command
+			for step := range steps {
+				second := kernels[[]string{"plain", "plain", "restricted"}[step%3]]
+				commands = append(commands, launch(kernels["plain"], line(items, 64), b, a), launch(second, line(items, 256), c, b),
+					fill(part(c, 4*step, 4), byte(step)), driver.Command{Kind: driver.Copy, Dst: a, Src: c})
+			}
+			r.must(r.prepare(mode, commands...).Run(times))
+			results[side] = r.read(a)
+		}
+		sameBytes(t, fmt.Sprint(items, " items"), results[0], results[1])
+	}
+}
+
 func TestTimeCoversBothSides(t *testing.T) {
 	r := openCUDA(t)
 	k, x := r.build(stepSource, "")["spin"], r.alloc(4)

@@ -69,3 +69,9 @@
   X(cuMemFreeHost, (void *host), (host)) \
   X(cuMemcpyHtoDAsync_v2, (CUdeviceptr to, const void *from, size_t size, CUstream stream), (to, from, size, stream)) \
   X(cuMemcpyDtoHAsync_v2, (void *to, CUdeviceptr from, size_t size, CUstream stream), (to, from, size, stream))
+
+// Kiln does without these in a driver older than CUDA 12.3.
+#define KILN_CUDA_NEWER_FUNCTIONS(X) \
+  X(cuGraphAddDependencies_v2, \
+    (CUgraph graph, const CUgraphNode *from, const CUgraphNode *to, const CUgraphEdgeData *edges, size_t count), \
+    (graph, from, to, edges, count))

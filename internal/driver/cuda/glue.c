@@ -9,11 +9,16 @@
 
 #define POINTER(name, parameters, arguments) static CUresult(*name) parameters;
 KILN_CUDA_FUNCTIONS(POINTER)
+KILN_CUDA_NEWER_FUNCTIONS(POINTER)
 
 bool kiln_cuda_load(void) {
   void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
-#define FIND(name, parameters, arguments) &&(name = dlsym(library, #name))
-  return library KILN_CUDA_FUNCTIONS(FIND);
+  if (!library) return false;
+#define FIND(name, parameters, arguments) name = dlsym(library, #name);
+#define AND_FOUND(name, parameters, arguments) &&name
+  KILN_CUDA_FUNCTIONS(FIND)
+  KILN_CUDA_NEWER_FUNCTIONS(FIND)
+  return true KILN_CUDA_FUNCTIONS(AND_FOUND);
 }
 
 #define DEFINE(name, parameters, arguments)                              \
@@ -53,10 +58,16 @@ CUresult kiln_launch_grids(CUcontext context, CUstream stream, const kiln_grid *
 }
 
 CUresult kiln_add_node(CUcontext context, CUgraph graph, const kiln_grid *grid, const uint64_t *values,
-                       const CUgraphNode *after, size_t count, CUgraphNode *node) {
+                       const CUgraphNode *after, size_t count, bool is_link, CUgraphNode *node) {
   void *params[grid->param_count + 1];
   CUDA_KERNEL_NODE_PARAMS described = describe(grid, values, params);
-  return kiln_cuGraphAddKernelNode_v2(context, node, graph, count ? after : NULL, count, &described);
+  bool starts_early = is_link && grid->waits && cuGraphAddDependencies_v2;
+  size_t plain = starts_early ? 0 : count;
+  CUresult status = kiln_cuGraphAddKernelNode_v2(context, node, graph, plain ? after : NULL, plain, &described);
+  if (status != CUDA_SUCCESS || !starts_early) return status;
+  CUgraphEdgeData edge = {.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
+                          .type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
+  return cuGraphAddDependencies_v2(graph, after, node, &edge, 1);
 }
 
 CUresult kiln_set_node(CUcontext context, CUgraphExec graph, CUgraphNode node, const kiln_grid *grid,

@@ -19,12 +19,15 @@ typedef struct {
   CUfunction function;
   unsigned groups[3], group_size[3], shared, param_count;
   size_t at;
+  bool waits; // by itself, for the grid before it
 } kiln_grid;
 
 CUresult kiln_launch_grids(CUcontext, CUstream, const kiln_grid *grids, size_t count, const uint64_t *values,
                            size_t times);
+// kiln_add_node lets a link of a chain start as the node before it exits, if its kernel then waits for that
+// node's writes. This takes a third off the time between small kernels.
 CUresult kiln_add_node(CUcontext, CUgraph, const kiln_grid *, const uint64_t *values, const CUgraphNode *after,
-                       size_t count, CUgraphNode *node);
+                       size_t count, bool is_link, CUgraphNode *node);
 // kiln_set_node changes a node for later launches of the graph, and makes one if given a stream.
 CUresult kiln_set_node(CUcontext, CUgraphExec, CUgraphNode, const kiln_grid *, const uint64_t *values, CUstream);
 CUresult kiln_launch_graphs(CUcontext, CUstream, const CUgraphExec *graphs, size_t count, size_t times);

@@ -42,12 +42,13 @@ func (g *graph) addSegment(b *batch, s segment) C.CUresult {
 	}
 	g.sources = append(g.sources, source)
 	handles, earlier := make([]C.CUgraphNode, len(s.nodes)), make([]C.CUgraphNode, len(s.nodes))
+	links := s.links()
 	for position, index := range s.nodes {
 		for i, other := range s.after[position] {
 			earlier[i] = handles[other]
 		}
 		status := C.kiln_add_node(context, source, &b.grids[index%len(b.grids)], b.valuesForC(),
-			&earlier[0], C.size_t(len(s.after[position])), &handles[position])
+			&earlier[0], C.size_t(len(s.after[position])), C.bool(links[position]), &handles[position])
 		if status != C.CUDA_SUCCESS {
 			return status
 		}

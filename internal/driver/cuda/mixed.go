@@ -14,17 +14,17 @@ type mixedLoop struct {
 
 type stretch struct {
 	driver.Replay
-	side  bool
+	side  side
 	first int // command
 }
 
 func (d *device) newMixedLoop(commands []driver.Command) (driver.Replay, error) {
 	// Copies and fills at the start follow the end of the run before, hence two rounds.
-	sides, side := make([]bool, len(commands)), cudaSide
+	sides, current := make([]side, len(commands)), cudaSide
 	for range 2 {
 		for i := range commands {
-			side = sideOf(&commands[i], side)
-			sides[i] = side
+			current = sideOf(&commands[i], current)
+			sides[i] = current
 		}
 	}
 	l := &mixedLoop{device: d}

@@ -45,15 +45,16 @@ func (d *device) NewSampler(options driver.SamplerOptions) (driver.Sampler, erro
 
 // sideOf says where a command runs. Copies and fills stay on the current
 // side, because a change of sides costs far more than either does.
-func sideOf(command *driver.Command, current bool) bool {
+func sideOf(command *driver.Command, current side) side {
 	switch command.Kind {
 	case driver.Launch:
-		return command.Local[0] == 0 || command.Kernel.(*kernel).info.Fallback != ""
+		if command.Local[0] != 0 && command.Kernel.(*kernel).info.Fallback == "" {
+			return cudaSide
+		}
 	case driver.Copy, driver.Fill:
 		return current
-	default:
-		return openCLSide
 	}
+	return openCLSide
 }
 
 // forOpenCL returns a command in terms of the OpenCL side's objects. It appends its arguments to args.
@@ -77,7 +78,8 @@ func (d *device) forOpenCL(command *driver.Command, args []driver.Arg) (driver.C
 	if err == nil {
 		twin.Kernel, err = k.twin()
 	}
-	twin.Args = append(args, command.Args...)
+	args = append(args, command.Args...)
+	twin.Args = args
 	for i := range twin.Args {
 		share(&twin.Args[i].Region)
 	}

@@ -88,6 +88,13 @@ func TestScheduleLimitsBranches(t *testing.T) {
 	}
 }
 
+func TestLinksAreTheEdgesOfChains(t *testing.T) {
+	s := segment{after: [][]int{{}, {0}, {1}, {1}, {2, 3}, {4}}}
+	if got, want := s.links(), []bool{false, true, false, false, false, true}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func TestUnrolledRunsKeepTheirOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		after := randomEdges(t, maxSmallPlan)

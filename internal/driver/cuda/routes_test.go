@@ -175,7 +175,7 @@ func TestDriverSizesRunThroughOpenCLOnAnyView(t *testing.T) {
 	r.must(replay.Run(2))
 	moved := launch(k, shape{global: []int{1}}, part(x, 999, 1))
 	r.must(errors.Join(replay.Update(0, &moved), replay.Run(1)))
-	if !r.Device.(*device).onOpenCL.Load() {
+	if r.Device.(*device).side() != openCLSide {
 		t.Error("the launch ran on the CUDA side")
 	}
 	r.must(r.Write(part(x, 600, 2), []byte{1, 2}))

@@ -16,6 +16,21 @@ type segment struct {
 	after [][]int // positions in nodes, without the edges that others imply
 }
 
+// links marks the nodes that follow just one node, which nothing else follows.
+func (s *segment) links() []bool {
+	followers := make([]int, len(s.after))
+	for _, earlier := range s.after {
+		for _, other := range earlier {
+			followers[other]++
+		}
+	}
+	links := make([]bool, len(s.after))
+	for position, earlier := range s.after {
+		links[position] = len(earlier) == 1 && followers[earlier[0]] == 1
+	}
+	return links
+}
+
 // schedule arranges nodes, each given with the earlier ones that it must follow, into segments.
 // These are cut by depth, so that independent chains overlap in whatever order they were recorded.
 func schedule(after [][]int) []segment {

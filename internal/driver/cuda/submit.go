@@ -25,7 +25,7 @@ type gridShape struct {
 
 // Submit queues one command.
 func (d *device) Submit(command *driver.Command) error {
-	if sideOf(command, d.onOpenCL.Load()) == openCLSide {
+	if sideOf(command, d.side()) == openCLSide {
 		return d.submitToOpenCL(command)
 	}
 	d.scratch.reset()

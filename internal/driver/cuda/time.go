@@ -52,7 +52,7 @@ func (d *device) stopLap() error {
 
 func (d *device) startLap() (err error) {
 	c := &d.clock
-	if d.onOpenCL.Load() {
+	if d.side() == openCLSide {
 		if err = d.delayOpenCL(); err == nil {
 			c.stop = d.startOpenCLLap()
 		}

@@ -27,23 +27,23 @@ const (
 )
 
 // route enters the side that a transfer should use, and returns the region as that side knows it.
-func (d *device) route(region driver.Region, bytes int) (_ driver.Region, side bool, err error) {
-	if _, isBuffer := region.Memory.(*buffer); !isBuffer || d.onOpenCL.Load() && bytes <= maxOpenCLTransfer {
-		side = openCLSide
+func (d *device) route(region driver.Region, bytes int) (_ driver.Region, on side, err error) {
+	if _, isBuffer := region.Memory.(*buffer); !isBuffer || d.side() == openCLSide && bytes <= maxOpenCLTransfer {
+		on = openCLSide
 		if region, err = d.share(region); err != nil {
-			return region, side, err
+			return region, on, err
 		}
 	}
-	return region, side, d.enter(side)
+	return region, on, d.enter(on)
 }
 
 // Write copies data to the device in queue order.
 func (d *device) Write(to driver.Region, data []byte) error {
-	to, side, err := d.route(to, len(data))
+	to, on, err := d.route(to, len(data))
 	switch {
 	case err != nil || len(data) == 0:
 		return err
-	case side == openCLSide:
+	case on == openCLSide:
 		return d.opencl.Write(to, data)
 	case len(data) <= maxSmallTransfer:
 		return d.upload(addressOf(&to), data)
@@ -71,11 +71,11 @@ func (d *device) download(into []byte, from uint64) error {
 // Read copies from the device after all earlier work.
 func (d *device) Read(from driver.Region, into []byte) error {
 	busy := d.busy.Load()
-	from, side, err := d.route(from, len(into))
+	from, on, err := d.route(from, len(into))
 	switch {
 	case err != nil:
 		return err
-	case side == openCLSide:
+	case on == openCLSide:
 		return d.opencl.Read(from, into)
 	case len(into) > 0 && len(into) <= maxSmallTransfer:
 		return d.readSmall(addressOf(&from), into, busy)

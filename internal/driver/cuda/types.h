@@ -46,6 +46,10 @@ typedef struct {
   CUcontext ctx;
 } CUDA_KERNEL_NODE_PARAMS;
 
+typedef struct {
+  unsigned char from_port, to_port, type, reserved[5];
+} CUgraphEdgeData;
+
 enum {
   CUDA_SUCCESS = 0,
   CUDA_ERROR_OUT_OF_MEMORY = 2,
@@ -67,6 +71,9 @@ enum {
 
   CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 0,
   CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
+
+  CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC = 1,
+  CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC = 1,
 
   CU_JIT_MAX_REGISTERS = 0,
   CU_JIT_ERROR_LOG_BUFFER = 5,
