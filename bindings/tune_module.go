@@ -2,15 +2,13 @@ package bindings
 
 import (
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/dop251/goja"
-	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 
 	"kiln/cmdbuf"
 	"kiln/internal/compute"
+	"kiln/internal/progress"
 	"kiln/internal/tune"
 )
 
@@ -24,9 +22,9 @@ func (h *Host) tuneModule() *goja.Object {
 }
 
 func (h *Host) tuneKernel(k *compute.Kernel, c call) goja.Value {
-	bar := h.newProgress("tuning " + k.Name)
-	defer bar.clear()
-	return h.tuneLaunch(k, c, c.Arguments, tune.Options{Progress: bar.show})
+	show, erase := h.newProgress("tuning " + k.Name)
+	defer erase()
+	return h.tuneLaunch(k, c, c.Arguments, tune.Options{Progress: show})
 }
 
 // tuneWithin is tune(kernel, [range, ...args], milliseconds).
@@ -60,9 +58,9 @@ func (h *Host) tuneLaunch(k *compute.Kernel, c call, values []goja.Value, option
 }
 
 func (h *Host) tuneRecording(recorded *cmdbuf.CommandBuffer) error {
-	bar := h.newProgress("tuning")
-	defer bar.clear()
-	return tune.Recording(recorded, tune.Options{Progress: bar.show, Warn: h.warnOfTuning})
+	show, erase := h.newProgress("tuning")
+	defer erase()
+	return tune.Recording(recorded, tune.Options{Progress: show, Warn: h.warnOfTuning})
 }
 
 func (h *Host) warnOfTuning(err error) { _, _ = fmt.Fprintln(h.config.Stderr, "kiln:", err) }
@@ -114,52 +112,26 @@ func inMilliseconds(d time.Duration) any {
 
 // withProgress is withProgress(label, work). It calls work with a function of (done, total).
 func (h *Host) withProgress(c call) goja.Value {
-	bar := h.newProgress(c.text("the label", c.Argument(0)))
-	defer bar.clear()
+	show, erase := h.newProgress(c.text("the label", c.Argument(0)))
+	defer erase()
 	work, ok := goja.AssertFunction(c.Argument(1))
 	c.expect(ok, "the work", "a function", c.Argument(1))
 	result, err := work(goja.Undefined(), h.function("progress", func(c call) goja.Value {
-		bar.show(c.count("done", c.Argument(0)), c.count("total", c.Argument(1)))
+		show(c.count("done", c.Argument(0)), c.count("total", c.Argument(1)))
 		return goja.Undefined()
 	}))
 	c.check(err)
 	return result
 }
 
-// tuningProgress is a bar on standard error, if that is a terminal.
-type tuningProgress struct {
-	terminal *os.File
-	label    string
-	start    time.Time
-	bar      *progressbar.ProgressBar
-}
-
-func (h *Host) newProgress(label string) *tuningProgress {
-	p := &tuningProgress{label: label, start: time.Now()}
-	if file, ok := h.config.Stderr.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		p.terminal = file
-	}
-	return p
-}
-
-func (p *tuningProgress) show(done, total int) {
-	if p.terminal == nil || total < 1 || time.Since(p.start) < quietSpell {
-		return
-	}
-	if p.bar == nil {
-		p.bar = progressbar.NewOptions(total, progressbar.OptionSetWriter(p.terminal), progressbar.OptionSetDescription(p.label),
-			progressbar.OptionShowCount(), progressbar.OptionThrottle(50*time.Millisecond))
-	}
-	// A bar that cannot be drawn is no reason to stop.
-	_ = p.bar.Set(done)
-	if done >= total {
-		p.clear()
-	}
-}
-
-func (p *tuningProgress) clear() {
-	if p.bar != nil {
-		_ = p.bar.Clear()
-		p.bar = nil
-	}
+// newProgress returns a function that draws a bar on standard error, and one that erases it.
+func (h *Host) newProgress(label string) (show func(done, total int), erase func()) {
+	line, start := progress.New(h.config.Stderr), time.Now()
+	return func(done, total int) {
+		if done >= total {
+			line.Clear()
+		} else if time.Since(start) > quietSpell {
+			line.Show(done, total, label)
+		}
+	}, line.Clear
 }

@@ -17,12 +17,15 @@ type timings struct {
 }
 
 var (
-	gpuTimings = timings{launch: 4000, group: 80, wake: 2, lightItem: 0.5, heavyItem: 10, latency: 512}
-	cpuTimings = timings{launch: 10000, group: 6, lightItem: 0.4, heavyItem: 20, latency: 1}
+	gpuTimings = timings{launch: 4000, group: 80, wake: 2, lightItem: 0.35, heavyItem: 10, latency: 512}
+	cpuTimings = timings{launch: 5000, group: 6, lightItem: 0.4, heavyItem: 20, latency: 1}
 
 	// rowMajor is assumed of a kernel whose accesses are unknown.
 	rowMajor = []Access{{Stride: [3]int{4, CacheLine, CacheLine}, Weight: 1}}
 )
+
+// threadWake is what each of a CPU's threads adds to a launch, in nanoseconds.
+const threadWake = 2500
 
 // tinyRange is a number of work-items whose launch is seldom more than its own overhead on a GPU.
 const tinyRange = 1024
@@ -49,6 +52,7 @@ func (r Request) model() *model {
 		}
 	} else {
 		m.lanes = min(cmp.Or(r.Kernel.PreferredMultiple, 8), 16)
+		m.launch += threadWake * float64(m.units)
 	}
 	if m.accesses = r.Kernel.Accesses; len(m.accesses) == 0 {
 		m.accesses = rowMajor
@@ -68,9 +72,11 @@ func (m *model) cost(local [3]int) float64 {
 		}
 	}
 	rounds := math.Ceil(groups / float64(m.units))
-	work, slowdown := rounds*float64(roundUp(items(local), m.lanes)), 1.0
+	work, slowdown := 0.0, 1.0
 	if m.gpu {
-		slowdown = m.gpuSlowdown(local)
+		// Idle lanes cost arithmetic but no memory traffic, so they count half.
+		size := max(items(local), m.lanes)
+		work, slowdown = rounds*float64(size+roundUp(size, m.lanes))/2, m.gpuSlowdown(local)
 	} else {
 		// Threads drift apart, so the last one ends about half a group late.
 		work = (rounds + 0.5) * m.cpuWork(local)
@@ -85,22 +91,34 @@ func (m *model) cost(local [3]int) float64 {
 
 func roundUp(n, multiple int) int { return (n + multiple - 1) / multiple * multiple }
 
-// cpuWork is the cost of a group, in work-items. Rows are vector loops, and a
-// few rows together keep neighbours and columns in the cache.
+// cpuWork is the cost of a group, in work-items. Its rows are vector loops.
 func (m *model) cpuWork(local [3]int) float64 {
-	const rowOverhead, flatPenalty, rowsPerLine = 6, 0.4, 32
+	const (
+		rowOverhead, groupOverhead = 6, 48
+		// A compact block keeps neighbours and columns in the cache, where long or few rows do not.
+		perRowItem, fewRows, fewPlanes = 0.0008, 0.4, 0.15
+	)
+	slowdown := 1.0
+	if m.global[1] > 1 {
+		slowdown += perRowItem*float64(min(local[0], 256)) + fewRows/float64(min(local[1], 32))
+	}
+	if m.global[2] > 1 {
+		slowdown += fewPlanes / float64(min(local[2], 4))
+	}
 	row := float64(local[0]+roundUp(local[0], m.lanes))/2 + rowOverhead
-	return row * float64(local[1]*local[2]) * (1 + flatPenalty/float64(min(local[1], rowsPerLine)))
+	return row*float64(local[1]*local[2])*slowdown + float64(min(items(local), groupOverhead))
 }
 
 // gpuSlowdown is the factor that a group's shape costs beside an ideal one.
 func (m *model) gpuSlowdown(local [3]int) float64 {
 	const (
-		perExtraLine = 0.2  // for each further cache line that a warp's access touches
-		perEdge      = 2.0  // bytes wasted at the ends of each run that a group reads or writes
-		straddling   = 9    // times as much where runs are out of line
-		perBulk      = 0.02 // for each 256 work-items: large groups leave compute units part empty
-		flatPenalty  = 0.02 // a few rows together share their neighbours in the cache
+		perExtraLine = 0.2   // for each further cache line that a warp's access touches
+		perEdge      = 2.0   // bytes wasted at the ends of each run that a group reads or writes
+		straddling   = 9     // times as much where runs are out of line
+		perBulk      = 0.025 // for each 256 work-items: large groups leave compute units part empty
+		// A compute unit holds whole groups, and the room left over hides no latency.
+		residentItems, perVacancy = 2048, 0.6
+		flatPenalty               = 0.02 // a few rows together share their neighbours in the cache
 	)
 	var warp [3]float64
 	room := float64(m.lanes)
@@ -129,5 +147,6 @@ func (m *model) gpuSlowdown(local [3]int) float64 {
 		}
 	}
 	rows := min(size/max(local[0], local[1], local[2]), 4)
-	return (1 + slowdown/m.weight) * (1 + perBulk*float64(size)/256 + flatPenalty/float64(rows))
+	vacant := float64(residentItems%roundUp(size, m.lanes)) / residentItems
+	return (1 + slowdown/m.weight) * (1 + perBulk*float64(size)/256 + perVacancy*vacant + flatPenalty/float64(rows))
 }

@@ -44,7 +44,7 @@ func anyRequest(t *rapid.T) Request {
 	for d := range r.Range.Dims {
 		r.Range.Global[d], r.Range.Offset[d] = 1+upTo(1<<(48/r.Range.Dims)-1), upTo(1<<40)
 	}
-	if flip() && flip() {
+	if upTo(3) == 0 {
 		r.Kernel.LocalMemory, r.Kernel.LocalElements = upTo(1<<16), upTo(512)
 	}
 	for range upTo(2) {

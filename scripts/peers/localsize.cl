@@ -63,7 +63,7 @@ kernel void reverseAxes(ARGS) { out[(X * h + Y) * d + Z] = a[(Z * h + Y) * w + X
 
 kernel void scalePlanes(ARGS) { out[(Z * h + Y) * w + X] = a[(Z * h + Y) * w + X] * b[Z]; }
 
-// Held out: these were first timed once the heuristic was fixed.
+// Held out: no constant of the heuristic is fitted to these.
 
 kernel void movingAverage(ARGS) {
   float sum = 0;
