@@ -44,6 +44,10 @@ static CUDA_KERNEL_NODE_PARAMS describe(const kiln_grid *grid, const uint64_t *v
 static CUresult launch(CUstream stream, const kiln_grid *grid, const uint64_t *values) {
   void *params[grid->param_count + 1];
   CUDA_KERNEL_NODE_PARAMS p = describe(grid, values, params);
+  if (grid->shortcut) {
+    CUresult status = cuGraphExecKernelNodeSetParams_v2(grid->shortcut, grid->shortcut_node, &p);
+    return status == CUDA_SUCCESS ? cuGraphLaunch(grid->shortcut, stream) : status;
+  }
   return cuLaunchKernel(p.func, p.gridDimX, p.gridDimY, p.gridDimZ, p.blockDimX, p.blockDimY, p.blockDimZ,
                         p.sharedMemBytes, stream, params, NULL);
 }
@@ -71,11 +75,10 @@ CUresult kiln_add_node(CUcontext context, CUgraph graph, const kiln_grid *grid, 
 }
 
 CUresult kiln_set_node(CUcontext context, CUgraphExec graph, CUgraphNode node, const kiln_grid *grid,
-                       const uint64_t *values, CUstream stream) {
+                       const uint64_t *values) {
   void *params[grid->param_count + 1];
   CUDA_KERNEL_NODE_PARAMS described = describe(grid, values, params);
-  CUresult status = kiln_cuGraphExecKernelNodeSetParams_v2(context, graph, node, &described);
-  return status == CUDA_SUCCESS && stream ? cuGraphLaunch(graph, stream) : status;
+  return kiln_cuGraphExecKernelNodeSetParams_v2(context, graph, node, &described);
 }
 
 CUresult kiln_launch_graphs(CUcontext context, CUstream stream, const CUgraphExec *graphs, size_t count, size_t times) {

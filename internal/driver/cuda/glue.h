@@ -20,6 +20,9 @@ typedef struct {
   unsigned groups[3], group_size[3], shared, param_count;
   size_t at;
   bool waits; // by itself, for the grid before it
+  // If set, kiln_launch_grids changes this node and launches its graph.
+  CUgraphExec shortcut;
+  CUgraphNode shortcut_node;
 } kiln_grid;
 
 CUresult kiln_launch_grids(CUcontext, CUstream, const kiln_grid *grids, size_t count, const uint64_t *values,
@@ -28,8 +31,8 @@ CUresult kiln_launch_grids(CUcontext, CUstream, const kiln_grid *grids, size_t c
 // node's writes. This takes a third off the time between small kernels.
 CUresult kiln_add_node(CUcontext, CUgraph, const kiln_grid *, const uint64_t *values, const CUgraphNode *after,
                        size_t count, bool is_link, CUgraphNode *node);
-// kiln_set_node changes a node for later launches of the graph, and makes one if given a stream.
-CUresult kiln_set_node(CUcontext, CUgraphExec, CUgraphNode, const kiln_grid *, const uint64_t *values, CUstream);
+// kiln_set_node changes a node for later launches of the graph.
+CUresult kiln_set_node(CUcontext, CUgraphExec, CUgraphNode, const kiln_grid *, const uint64_t *values);
 CUresult kiln_launch_graphs(CUcontext, CUstream, const CUgraphExec *graphs, size_t count, size_t times);
 
 // kiln_load_ptx assembles and loads a module. A max_registers or level below 0 leaves that choice to the driver.

@@ -68,18 +68,12 @@ func (g *graph) addSegment(b *batch, s segment) C.CUresult {
 func (g *graph) refresh(b *batch, grid int) error {
 	for index := grid; index < len(g.nodes); index += len(b.grids) {
 		n := g.nodes[index]
-		status := C.kiln_set_node(g.device.context, n.exec, n.handle, &b.grids[grid], b.valuesForC(), nil)
+		status := C.kiln_set_node(g.device.context, n.exec, n.handle, &b.grids[grid], b.valuesForC())
 		if err := check("updating a graph", status); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// relaunch runs a batch of one grid on a graph of one node.
-func (g *graph) relaunch(b *batch) error {
-	d, n := g.device, g.nodes[0]
-	return check("launching a kernel", C.kiln_set_node(d.context, n.exec, n.handle, &b.grids[0], b.valuesForC(), d.stream))
 }
 
 func (g *graph) launch(times int) error {

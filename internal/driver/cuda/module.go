@@ -54,8 +54,8 @@ type module struct {
 type function struct {
 	handle     C.CUfunction
 	maxThreads int
-	maxShared  int // bytes of dynamic shared memory
-	shortcuts  map[gridShape]*shortcut
+	maxShared  int       // bytes of dynamic shared memory
+	shortcuts  shortcuts // for immediate launches
 }
 
 // loadModule has the driver assemble PTX, which it caches itself. Its linker would hand
@@ -89,7 +89,7 @@ func (m *module) function(name string) (*function, error) {
 	if err := check("loading kernel "+name, status); err != nil {
 		return nil, err
 	}
-	m.functions[name] = &function{handle: handle, maxThreads: int(threads), maxShared: int(shared), shortcuts: map[gridShape]*shortcut{}}
+	m.functions[name] = &function{handle: handle, maxThreads: int(threads), maxShared: int(shared), shortcuts: shortcuts{}}
 	return m.functions[name], nil
 }
 
@@ -107,7 +107,7 @@ func (m *module) release() {
 		return
 	}
 	for _, f := range m.functions {
-		f.dropShortcuts()
+		f.shortcuts.release()
 	}
 	C.kiln_cuModuleUnload(m.device.context, m.handle)
 	C.free(unsafe.Pointer(m.text))

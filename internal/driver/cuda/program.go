@@ -40,7 +40,11 @@ type program struct {
 
 // Build compiles with NVIDIA's OpenCL and translates what it can.
 func (d *device) Build(source driver.Source) (driver.Program, error) {
-	p, err := d.build(source)
+	return asProgram(d.build(source))
+}
+
+// asProgram keeps a nil *program from becoming a Program that is not nil.
+func asProgram(p *program, err error) (driver.Program, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -135,11 +139,7 @@ func (k *compiledKernel) adopt(translated []ptx.Kernel) {
 
 // Load restores a program without opening the OpenCL side.
 func (d *device) Load(binary []byte) (driver.Program, error) {
-	p, err := d.restore(binary)
-	if err != nil {
-		return nil, err
-	}
-	return p, nil
+	return asProgram(d.restore(binary))
 }
 
 func (d *device) restore(binary []byte) (*program, error) {

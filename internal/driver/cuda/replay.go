@@ -44,8 +44,8 @@ func whyNoGraph(command *driver.Command) error {
 	return fmt.Errorf("a graph is %w here: %s", driver.ErrUnsupported, reason)
 }
 
-// loop replays commands on the CUDA side by launching each in turn.
-type loop struct {
+// encoded is a plan's commands as grids.
+type encoded struct {
 	device *device
 	batch  batch
 	// firsts holds each command's first grid, and then the number of grids.
@@ -53,23 +53,48 @@ type loop struct {
 	update batch
 }
 
-func (d *device) newLoop(commands []driver.Command) (driver.Replay, error) {
-	l := &loop{device: d}
-	if err := l.encode(commands); err != nil {
-		return nil, err
-	}
-	return l, nil
-}
-
-func (l *loop) encode(commands []driver.Command) error {
-	l.firsts = make([]int, len(commands)+1)
+func (e *encoded) encode(d *device, commands []driver.Command) error {
+	e.device, e.firsts = d, make([]int, len(commands)+1)
 	for i := range commands {
-		if err := l.batch.add(l.device, &commands[i]); err != nil {
+		if err := e.batch.add(d, &commands[i]); err != nil {
 			return err
 		}
-		l.firsts[i+1] = len(l.batch.grids)
+		e.firsts[i+1] = len(e.batch.grids)
 	}
 	return nil
+}
+
+// swap replaces a launch with one that stays on the CUDA side and has as many grids.
+func (e *encoded) swap(index int, launch *driver.Command) error {
+	if sideOf(launch, cudaSide) == openCLSide {
+		return driver.ErrUnsupported
+	}
+	e.update.reset()
+	if err := e.update.add(e.device, launch); err != nil {
+		return err
+	}
+	if len(e.update.grids) != e.firsts[index+1]-e.firsts[index] {
+		return driver.ErrUnsupported
+	}
+	e.batch.replace(e.firsts[index], &e.update)
+	return nil
+}
+
+// loop replays commands on the CUDA side by launching each in turn.
+type loop struct {
+	encoded
+	shortcuts shortcuts
+}
+
+func (d *device) newLoop(commands []driver.Command) (driver.Replay, error) {
+	l := &loop{shortcuts: shortcuts{}}
+	if err := l.encode(d, commands); err != nil {
+		return nil, err
+	}
+	for grid := range l.batch.grids {
+		l.shortcuts.attach(d, &l.batch, grid, 1)
+	}
+	return l, nil
 }
 
 // Run queues the commands times times over.
@@ -80,28 +105,21 @@ func (l *loop) Run(times int) error {
 	return l.batch.launch(l.device, times)
 }
 
-// Update swaps a launch for one that stays on the CUDA side and has as many grids.
+// Update changes a launch. Queued launches took their own copy of the arguments.
 func (l *loop) Update(index int, launch *driver.Command) error {
-	if sideOf(launch, cudaSide) == openCLSide {
-		return driver.ErrUnsupported
+	err := l.swap(index, launch)
+	if err == nil {
+		l.shortcuts.attach(l.device, &l.batch, l.firsts[index], 1)
 	}
-	l.update.reset()
-	if err := l.update.add(l.device, launch); err != nil {
-		return err
-	}
-	if len(l.update.grids) != l.firsts[index+1]-l.firsts[index] {
-		return driver.ErrUnsupported
-	}
-	l.batch.replace(l.firsts[index], &l.update)
-	return nil
+	return err
 }
 
-// Release does nothing: a loop holds no driver object.
-func (l *loop) Release() {}
+// Release frees the shortcuts.
+func (l *loop) Release() { l.shortcuts.release() }
 
-// graphReplay replays a loop's grids as a graph.
+// graphReplay replays a plan as a graph.
 type graphReplay struct {
-	loop
+	encoded
 	once *graph
 
 	// The rest is for a small plan.
@@ -112,8 +130,8 @@ type graphReplay struct {
 }
 
 func (d *device) newGraphReplay(plan driver.Plan) (_ driver.Replay, err error) {
-	r := &graphReplay{loop: loop{device: d}}
-	if err := r.encode(plan.Commands); err != nil {
+	r := &graphReplay{}
+	if err := r.encode(d, plan.Commands); err != nil {
 		return nil, err
 	}
 	after := make([][]int, len(r.batch.grids))
@@ -170,7 +188,7 @@ func (r *graphReplay) runUnrolled(runs, times int) (err error) {
 
 // Update changes a launch's nodes in place.
 func (r *graphReplay) Update(index int, launch *driver.Command) error {
-	if err := r.loop.Update(index, launch); err != nil {
+	if err := r.swap(index, launch); err != nil {
 		return err
 	}
 	for grid := r.firsts[index]; grid < r.firsts[index+1]; grid++ {
