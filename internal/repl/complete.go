@@ -65,9 +65,10 @@ func (s *session) codeChoices(before string) (word string, choices []string) {
 	}
 	parts := strings.Split(chain, ".")
 	word = parts[len(parts)-1]
-	// What esbuild adds, and what every object inherits, starts with two underscores.
+	// Left out until asked for: what every object inherits, and esbuild's helpers.
+	inherited := []string{"constructor", "hasOwnProperty", "isPrototypeOf", "propertyIsEnumerable", "toLocaleString", "toString", "valueOf"}
 	return word, slices.DeleteFunc(s.members(parts[:len(parts)-1]), func(name string) bool {
-		return strings.HasPrefix(name, "__") && !strings.HasPrefix(word, "__")
+		return strings.HasPrefix(name, "__") && !strings.HasPrefix(word, "__") || word == "" && slices.Contains(inherited, name)
 	})
 }
 

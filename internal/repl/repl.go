@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/dop251/goja"
+
 	"kiln/internal/reference"
 	"kiln/runtime"
 	"kiln/stdlib"
@@ -40,6 +42,7 @@ type session struct {
 	pending []string        // the lines of an unfinished input
 	inputs  []string        // those that ran, for .save
 	saved   map[string]bool // the files that .save may replace
+	last    goja.Value      // what _ was last set to
 	// borrowed holds the kiln/* exports that have been used without an import.
 	borrowed []export
 	// stuck is set once a kernel has outlived Ctrl-C. Nothing then waits for the device unasked.
@@ -138,7 +141,7 @@ func (s *session) show(ctx context.Context, value runtime.Value) error {
 	if err := s.sync(ctx); err != nil || value.IsUndefined() {
 		return err
 	}
-	if err := s.vm.Set("_", value); err != nil {
+	if err := s.setLast(value); err != nil {
 		return err
 	}
 	text, err := s.vm.Inspect(ctx, value, s.Color)
@@ -146,6 +149,15 @@ func (s *session) show(ctx context.Context, value runtime.Value) error {
 		say(os.Stdout, text)
 	}
 	return err
+}
+
+// setLast keeps a result in _, unless the user has taken that name.
+func (s *session) setLast(value runtime.Value) error {
+	if current, err := s.vm.Get("_"); err == nil && !current.IsUndefined() && (s.last == nil || !current.Raw().SameAs(s.last)) {
+		return nil
+	}
+	s.last = value.Raw()
+	return s.vm.Set("_", value)
 }
 
 func (s *session) sync(ctx context.Context) error {

@@ -26,6 +26,8 @@ func TestValuesAndDeclarations(t *testing.T) {
 	tty.says("const a = await new Promise((done) => setTimeout(done, 5, 2))", "")
 	tty.says("a * 21", "42")
 	tty.says("_ + 1", "43")
+	tty.says("const _ = 'mine'; 1", "1")
+	tty.says("_", "'mine'")
 	tty.mentions("nope()", "ReferenceError: nope is not defined", "1 | nope()")
 	tty.mentions("1 +* 2", "SyntaxError")
 	tty.mentions("(function f() { f(); })()", "RangeError")
