@@ -3,11 +3,9 @@ package array
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"kiln/internal/cltype"
 	"kiln/internal/compute"
-	"kiln/internal/formula"
 )
 
 // batch is steps of one length that run as one kernel, each work-item taking its elements through all of them.
@@ -76,7 +74,7 @@ func (l *Library) launch(b *batch) error {
 	}
 	call := k.NewCall()
 	defer call.Done()
-	call.Range = compute.Range1(pieces(b.length(), k.tile) * k.Info.RequiredSize[0])
+	call.Range = compute.Range1(pieces(b.length(), k.tile) * l.group)
 	for i := range b.slots {
 		if err := call.Set(i, b.slots[i].Buffer); err != nil {
 			return err
@@ -115,91 +113,16 @@ func (l *Library) mapKernel(b *batch) (*mapKernel, error) {
 	if k := l.maps[string(key)]; k != nil {
 		return k, nil
 	}
-	group, items := l.mapShape(b)
-	built, err := l.build(group, func(s *source) {
-		s.define("ITEMS", items)
-		b.write(s)
+	items, held := l.mapShape(b)
+	built, err := l.build(func(s *source) {
+		s.define("ITEMS", items, "HELD", held)
+		b.defineMap(s, l.serial() && held > 1)
 		s.include("map")
 	})
 	if err != nil {
 		return nil, err
 	}
-	k := &mapKernel{built, group * items}
+	k := &mapKernel{built, l.group * items}
 	l.maps.put(string(key), k)
 	return k, nil
-}
-
-// mapShape returns the size of a group, and the elements that each work-item takes.
-func (l *Library) mapShape(b *batch) (group, items int) {
-	const (
-		serialItems = 4096
-		// A GPU needs some bytes in flight for each work-item to hide its memory's latency.
-		bytesInFlight = 16
-		// Past this many, arithmetic hides it, and copies of the code only slow the build.
-		manyOperations = 48
-	)
-	if l.serial() {
-		return 1, serialItems
-	}
-	operations, widest := 0, 1
-	for _, s := range b.steps {
-		operations += s.formula.Operations
-	}
-	for _, s := range b.slots {
-		widest = max(widest, s.Type.Size)
-	}
-	if operations > manyOperations || len(b.slots) > 8 {
-		return l.group, 1
-	}
-	return l.group, bytesInFlight / widest
-}
-
-// write defines the formulas and the macros that map.cl needs. Slot N is the pointer bN, and its element vN[k].
-func (b *batch) write(s *source) {
-	var params, declare, loads, work strings.Builder
-	for i, slot := range b.slots {
-		t, pointer, index, qualifier := slot.Type.Scalar, fmt.Sprint("b", i), "i", "const "
-		if slot.written {
-			qualifier = ""
-		}
-		if slot.Length != b.length() {
-			index = "0"
-		}
-		fmt.Fprintf(&params, "global %s%s *restrict %s, ", qualifier, t, pointer)
-		fmt.Fprintf(&declare, "%s v%d[GROUP == 1 ? 1 : ITEMS]; ", formula.Computed(t), i)
-		if slot.loaded {
-			fmt.Fprintf(&loads, "v%d[k] = %s; ", i, load(pointer, index, t, t))
-		}
-	}
-	names, wiring, numbers := map[string]string{}, b.wiring, 0
-	for _, step := range b.steps {
-		name := names[step.formula.Code]
-		if name == "" {
-			name = fmt.Sprint("formula", len(names))
-			names[step.formula.Code] = name
-			s.WriteString(step.formula.Define(name))
-		}
-		args := []string{"i"}
-		for i, param := range step.formula.Params {
-			if wiring[i] >= 0 {
-				args = append(args, fmt.Sprintf("v%d[k]", wiring[i]))
-				continue
-			}
-			args = append(args, fmt.Sprint("number", numbers))
-			fmt.Fprintf(&params, "%s number%d, ", param, numbers)
-			numbers++
-		}
-		fmt.Fprintf(&work, "v%d[k] = %s(%s); ", wiring[len(step.operands)], name, strings.Join(args, ", "))
-		wiring = wiring[len(step.operands)+1:]
-	}
-	for i, slot := range b.slots {
-		if t, value := slot.Type.Scalar, fmt.Sprintf("v%d[k]", i); slot.written {
-			if t.IsFloat() {
-				// Which NaN an operation gives depends on how it was compiled, so only one is ever stored.
-				value = fmt.Sprintf("(%s == %[1]s ? %[1]s : NAN)", value)
-			}
-			fmt.Fprintf(&work, "%s; ", store(fmt.Sprint("b", i), "i", t, value, t))
-		}
-	}
-	s.define("PARAMS", &params, "DECLARE", &declare, "LOAD(k)", &loads, "COMPUTE(k)", &work)
 }

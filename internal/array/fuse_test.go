@@ -43,7 +43,12 @@ func (t trial) sameWhenRecorded(memory *compute.Buffer, issue func()) {
 
 func TestFusionKeepsBytes(t *testing.T) {
 	texts := []string{"$ * $", "$ + $ * 0.3", "$ / $ - i", "exp(-abs($)) * sin($)"}
-	property(t, []cltype.Scalar{cltype.Float}, func(t trial, elem cltype.Scalar) {
+	l, elem, programs := ownLibrary(t), cltype.Float, 4
+	if thorough() {
+		programs = 30
+	}
+	// Each program builds several kernels, so there are too few to shrink.
+	for t := fixedTrial(t, l); programs > 0; programs-- {
 		n := 2 + t.IntN(1500)
 		data := t.wild(elem, 4*n)
 		for i := range data.len() {
@@ -67,7 +72,7 @@ func TestFusionKeepsBytes(t *testing.T) {
 				step()
 			}
 		})
-	})
+	}
 }
 
 func TestWhatFuses(t *testing.T) {

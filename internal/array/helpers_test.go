@@ -58,12 +58,21 @@ func ownLibrary(t *testing.T) *Library {
 	return libraries()[0]
 }
 
+// thorough is set on a GPU, which builds and runs quickly, and by KILN_TEST_THOROUGH.
+func thorough() bool {
+	return os.Getenv("KILN_TEST_THOROUGH") != "" || !libraries()[0].serial() && !simulated()
+}
+
 func simulated() bool { return libraries()[0].device.Info().Platform == "Oclgrind" }
 
 // eachShape runs a test for each shape of kernel and each type.
 func eachShape(t *testing.T, types []cltype.Scalar, test func(*testing.T, *Library, cltype.Scalar)) {
 	ownLibrary(t)
 	for _, l := range libraries() {
+		// The last type shows that kernels meant for a GPU work here, which is enough for a quick run.
+		if l != libraries()[0] && !thorough() {
+			types = types[len(types)-1:]
+		}
 		for _, elem := range types {
 			t.Run(fmt.Sprintf("%s in groups of %d", elem, l.group), func(t *testing.T) { test(t, l, elem) })
 		}

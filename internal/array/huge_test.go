@@ -1,7 +1,6 @@
 package array
 
 import (
-	"os"
 	"testing"
 
 	"kiln/internal/cltype"
@@ -15,8 +14,8 @@ func TestLengthsPast32Bits(t *testing.T) {
 	info, n := l.device.Info(), (1<<31/columns+99)*columns
 	if info.Type == "gpu" && info.MaxAllocation > 5<<30 {
 		n = (1<<32/columns + 99) * columns
-	} else if os.Getenv("KILN_TEST_HUGE") == "" {
-		t.Skip("it takes 5 GiB and a minute without a large GPU; set KILN_TEST_HUGE to run it")
+	} else if !thorough() || simulated() {
+		t.Skip("it takes 5 GiB and a minute without a large GPU; set KILN_TEST_THOROUGH to run it")
 	}
 	if info.MaxAllocation < n || info.Memory < 2*n+1<<28 {
 		t.Skipf("%s has too little memory", info.Name)

@@ -82,7 +82,7 @@ func (l *Library) kernel(key variant, write func(*source)) (*compute.Kernel, err
 	if k := l.kernels[key]; k != nil {
 		return k, nil
 	}
-	k, err := l.build(l.group, write)
+	k, err := l.build(write)
 	if err == nil {
 		l.kernels.put(key, k)
 	}
@@ -90,10 +90,10 @@ func (l *Library) kernel(key variant, write func(*source)) (*compute.Kernel, err
 }
 
 // build compiles a program that has one kernel.
-func (l *Library) build(group int, write func(*source)) (*compute.Kernel, error) {
+func (l *Library) build(write func(*source)) (*compute.Kernel, error) {
 	var s source
 	s.WriteString(formula.Support)
-	s.define("GROUP", group)
+	s.define("GROUP", l.group)
 	s.include("common")
 	write(&s)
 	text := s.String()

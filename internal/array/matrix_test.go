@@ -1,6 +1,7 @@
 package array
 
 import (
+	"fmt"
 	"testing"
 
 	"kiln/internal/cltype"
@@ -15,7 +16,6 @@ func (t trial) side() int {
 }
 
 func (t trial) matrix(a numbers, rows, columns int) *compute.Buffer {
-	t.Logf("shape %d by %d", rows, columns)
 	return t.made(t.upload(a).Reshape(rows, columns))
 }
 
@@ -43,7 +43,7 @@ func (t trial) checkProduct(elem cltype.Scalar, rows, depth, columns int) {
 			copy(want.at(r*columns+c), runningSums(elem, a.slice(r*depth, (r+1)*depth), &column).at(depth))
 		}
 	}
-	t.equal("the product", t.download(t.made(t.Matmul(t.matrix(a, rows, depth), t.matrix(b, depth, columns), nil))), want)
+	t.equal(fmt.Sprint("the product of sizes ", rows, depth, columns), t.download(t.made(t.Matmul(t.matrix(a, rows, depth), t.matrix(b, depth, columns), nil))), want)
 }
 
 func TestMatmul(t *testing.T) {

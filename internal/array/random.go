@@ -59,7 +59,7 @@ func (l *Library) randomKernel(t, seed cltype.Scalar, normal bool) (*compute.Ker
 			fractionBits = precision(computed)
 		}
 		s.define("OUT", t, "T", computed, "SEED", seed, "NORMAL", normal, "PRECISION", fractionBits)
-		s.define("TILE", l.randomTile(t), "DRAWS", draws(t), "FOUR_AT_ONCE", t.Size() == 4, "STORE(i, value)", store("out", "i", t, "value", t))
+		s.define("TILE", l.randomTile(t), "DRAWS", draws(t), "FOUR_BYTES", t.Size() == 4, "STORE(i, value)", store("out", "i", t, "value", t))
 		s.include("random")
 	})
 }

@@ -115,7 +115,7 @@ func TestLongFloatSumsAreAccurateAndRepeat(t *testing.T) {
 			t.Skip("too slow on a simulator")
 		}
 		n, trial := 1<<26, fixedTrial(t, l)
-		if l != libraries()[0] {
+		if l != libraries()[0] || !thorough() {
 			n = 1 << 21
 		}
 		x := trial.made(l.Random(Draw{Type: elem.Type(), Shape: []int{n}, Seed: 3}, nil))

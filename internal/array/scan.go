@@ -36,10 +36,11 @@ func (l *Library) scanTile(total cltype.Scalar) int {
 	switch {
 	case l.serial():
 		return 4096
-	case total.Size() == 8:
-		return 11 * l.group
+	case l.nvidia:
+		// Few, large tiles spend least time waiting for one another.
+		return (128/total.Size() - 1) * l.group
 	}
-	return 23 * l.group
+	return (64/total.Size() - 1) * l.group
 }
 
 func (l *Library) scan(x, out *compute.Buffer, exclusive bool) error {

@@ -33,15 +33,15 @@ func (t trial) checkSort(a numbers, descending bool) {
 }
 
 func TestSort(t *testing.T) {
-	property(t, []cltype.Scalar{cltype.Char, cltype.UInt, cltype.Half, cltype.Double}, func(t trial, elem cltype.Scalar) {
+	property(t, []cltype.Scalar{cltype.Char, cltype.UInt, cltype.Double, cltype.Half}, func(t trial, elem cltype.Scalar) {
 		t.checkSort(t.wild(elem, min(t.length(), 70001)), elem == cltype.Char || elem == cltype.Half)
 	})
 }
 
 func TestSortOfManyTiles(t *testing.T) {
 	eachShape(t, []cltype.Scalar{cltype.UInt}, func(t *testing.T, l *Library, elem cltype.Scalar) {
-		if l.device.Info().Type != "gpu" && !l.serial() || simulated() {
-			t.Skip("too slow without a GPU")
+		if !thorough() || l != libraries()[0] || simulated() {
+			t.Skip("it is slow without a GPU; set KILN_TEST_THOROUGH to run it")
 		}
 		const n = 17_000_023
 		trial := fixedTrial(t, l)

@@ -47,21 +47,17 @@ type Formula struct {
 	// among them whose result the standard does not fix to the last bit.
 	Operations, Inexact int
 	UsesDouble          bool
-}
 
-// Define returns the formula as a function of that name.
-func (f *Formula) Define(name string) string {
-	return fmt.Sprintf("INLINE %s %s%s", Computed(f.Result), name, f.Code)
+	statements []statement
+	result     string
 }
 
 type compiler struct {
 	Request
 	source
-	formula Formula
+	formula *Formula
 	// floating is where integers meet fractions: double if the expression has a double, else float.
 	floating cltype.Scalar
-	body     strings.Builder
-	values   int
 	err      error
 }
 
@@ -83,7 +79,7 @@ func Compile(request Request) (*Formula, error) {
 	if p.err != nil {
 		return nil, p.err
 	}
-	c := compiler{Request: request, source: text, floating: cltype.Float}
+	c := compiler{Request: request, source: text, formula: &Formula{}, floating: cltype.Float}
 	if p.castsToDouble || request.Result == cltype.Double || slices.Contains(request.Operands, Of(cltype.Double)) {
 		c.floating, c.formula.UsesDouble = cltype.Double, true
 	}
@@ -94,7 +90,7 @@ func Compile(request Request) (*Formula, error) {
 }
 
 func (c *compiler) function(root *node) (*Formula, error) {
-	f := &c.formula
+	f := c.formula
 	for _, operand := range c.Operands {
 		f.Params = append(f.Params, Computed(operand.Scalar))
 	}
@@ -103,15 +99,11 @@ func (c *compiler) function(root *node) (*Formula, error) {
 		own = cltype.Int
 	}
 	f.Result = cmp.Or(c.Result, own)
-	result := c.stored(root, f.Result)
+	f.result = c.stored(root, f.Result)
 	if c.err != nil {
 		return nil, c.err
 	}
-	params := []string{"long i"}
-	for i, param := range f.Params {
-		params = append(params, fmt.Sprintf("%s p%d", param, i))
-	}
-	f.Code = fmt.Sprintf("(%s) {\n%s  return %s;\n}\n", strings.Join(params, ", "), &c.body, result)
+	f.Code = f.scalarCode()
 	return f, nil
 }
 
@@ -125,9 +117,8 @@ func (c *compiler) settled(t Type) cltype.Scalar {
 
 // assign names a value, so that an operation may mention it more than once.
 func (c *compiler) assign(t cltype.Scalar, value string) string {
-	c.values++
-	name := "t" + strconv.Itoa(c.values)
-	fmt.Fprintf(&c.body, "  %s %s = (%[1]s)(%[3]s);\n", Computed(t), name, value)
+	name := "t" + strconv.Itoa(len(c.formula.statements))
+	c.formula.statements = append(c.formula.statements, statement{t: Computed(t), name: name, value: value})
 	return name
 }
 
@@ -213,10 +204,12 @@ func (c *compiler) application(n *node, result cltype.Scalar) string {
 		replacements = append(replacements, "$"+strconv.Itoa(i+1), value)
 	}
 	c.formula.Operations++
+	value := c.assign(result, strings.NewReplacer(replacements...).Replace(code))
 	if inexact {
 		c.formula.Inexact++
+		c.formula.statements[len(c.formula.statements)-1].libraryCall = op.takesVectors
 	}
-	return c.assign(result, strings.NewReplacer(replacements...).Replace(code))
+	return value
 }
 
 // opaque keeps the compiler from treating an inexact function differently for what it knows of an argument.

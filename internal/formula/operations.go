@@ -28,6 +28,8 @@ type operation struct {
 	adapts bool
 	// inexact marks a floating-point result that the standard does not fix to the last bit.
 	inexact bool
+	// takesVectors marks an inexact function whose spelling also suits vectors.
+	takesVectors bool
 }
 
 func (op *operation) role(argument int) role {
@@ -49,7 +51,7 @@ var operations = sync.OnceValue(func() map[string]*operation {
 		"-":       {arity: 2, floats: "SUB($T, $1, $2)", integers: "($U)$1 - ($U)$2", adapts: true},
 		"*":       {arity: 2, floats: "MUL($T, $1, $2)", integers: "($U)$1 * ($U)$2", adapts: true},
 		"/":       {arity: 2, floats: "DIV($T, $1, $2)"},
-		"**":      {arity: 2, floats: "pow($1, $2)", inexact: true},
+		"**":      {arity: 2, floats: "pow($1, $2)", inexact: true, takesVectors: true},
 		"%":       {arity: 2, floats: "fmod($1, $2)", integers: "$1 % DIVISOR($T, $2)"},
 		"//":      {arity: 2, floats: "floor_divide_$T($1, $2)", integers: "FLOOR_DIVIDE($T, $U, $1, $2)", inexact: true},
 		"mod":     {arity: 2, floats: "floor_remainder_$T($1, $2)", integers: "FLOOR_REMAINDER($T, $1, $2)"},
@@ -94,9 +96,9 @@ var operations = sync.OnceValue(func() map[string]*operation {
 	add("signbit", operation{arity: 1, floats: "@($1) != 0", isTest: true, inexact: true})
 	add(`acos acosh acospi asin asinh asinpi atan atanh atanpi cbrt cos cosh cospi degrees erf erfc exp exp2 exp10 expm1
 		lgamma log log2 log10 log1p logb radians rsqrt sin sinh sinpi tan tanh tanpi tgamma`,
-		operation{arity: 1, floats: "@($1)", inexact: true})
+		operation{arity: 1, floats: "@($1)", inexact: true, takesVectors: true})
 	add("atan2 atan2pi copysign fdim fmax fmin hypot maxmag minmag nextafter pow powr remainder step",
-		operation{arity: 2, floats: "@($1, $2)", inexact: true})
+		operation{arity: 2, floats: "@($1, $2)", inexact: true, takesVectors: true})
 	add("mad mix smoothstep", operation{arity: 3, floats: "@($1, $2, $3)", inexact: true})
 	return table
 })

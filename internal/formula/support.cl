@@ -7,25 +7,25 @@
 // Each operation is rounded once and on its own. NVIDIA's assembler merges a
 // product into a sum, and its compiler divides roughly, unless the rounding is spelt out.
 #ifdef KILN_NVIDIA
-#define ROUNDED(T, name, suffix, reg)                                          \
-  INLINE T name##_##T(T a, T b) {                                              \
-    T result;                                                                  \
-    asm(#name ".rn." suffix " %0, %1, %2;" : "=" reg(result) : reg(a), reg(b)); \
-    return result;                                                             \
+#define ROUNDED(T, name, suffix, reg)                                               \
+  INLINE T name##_##T(T a, T b) {                                                   \
+    T result;                                                                       \
+    __asm__(#name ".rn." suffix " %0, %1, %2;" : "=" reg(result) : reg(a), reg(b)); \
+    return result;                                                                  \
   }
-#define ARITHMETIC(T, suffix, reg)                                \
-  ROUNDED(T, add, suffix, reg)                                    \
-  ROUNDED(T, sub, suffix, reg)                                    \
-  ROUNDED(T, mul, suffix, reg)                                    \
-  ROUNDED(T, div, suffix, reg)                                    \
-  INLINE T sqrt_##T(T a) {                                        \
-    T result;                                                     \
-    asm("sqrt.rn." suffix " %0, %1;" : "=" reg(result) : reg(a)); \
-    return result;                                                \
-  }                                                               \
-  INLINE T opaque_##T(T a) {                                      \
-    asm volatile("" : "+" reg(a));                                \
-    return a;                                                     \
+#define ARITHMETIC(T, suffix, reg)                                    \
+  ROUNDED(T, add, suffix, reg)                                        \
+  ROUNDED(T, sub, suffix, reg)                                        \
+  ROUNDED(T, mul, suffix, reg)                                        \
+  ROUNDED(T, div, suffix, reg)                                        \
+  INLINE T sqrt_##T(T a) {                                            \
+    T result;                                                         \
+    __asm__("sqrt.rn." suffix " %0, %1;" : "=" reg(result) : reg(a)); \
+    return result;                                                    \
+  }                                                                   \
+  INLINE T opaque_##T(T a) {                                          \
+    __asm__ volatile("" : "+" reg(a));                                \
+    return a;                                                         \
   }
 ARITHMETIC(float, "f32", "f")
 ARITHMETIC(double, "f64", "d")
@@ -61,16 +61,16 @@ ARITHMETIC(double, "f64", "d")
 #define FLOOR_REMAINDER(T, a, b) (a % DIVISOR(T, b) + (ROUNDS_UP(T, a, b) ? b : 0))
 
 // The quotient comes from the exact remainder: floor(1 / 0.1) is 10, but 0.1 goes into 1 nine times.
-#define FLOORED(T)                                                      \
-  INLINE T floor_remainder_##T(T a, T b) {                              \
-    T rest = fmod(a, b);                                                \
-    if (rest == 0) return copysign(rest, b);                            \
-    return (rest < 0) != (b < 0) ? ADD(T, rest, b) : rest;              \
-  }                                                                     \
-  INLINE T floor_divide_##T(T a, T b) {                                 \
-    T rough = DIV(T, a, b), rest = fmod(a, b);                          \
-    T whole = rint(DIV(T, SUB(T, a, rest), b));                         \
-    whole = whole - (rest != 0 && (rest < 0) != (b < 0));               \
+#define FLOORED(T)                                                       \
+  INLINE T floor_remainder_##T(T a, T b) {                               \
+    T rest = fmod(a, b);                                                 \
+    if (rest == 0) return copysign(rest, b);                             \
+    return (rest < 0) != (b < 0) ? ADD(T, rest, b) : rest;               \
+  }                                                                      \
+  INLINE T floor_divide_##T(T a, T b) {                                  \
+    T rough = DIV(T, a, b), rest = fmod(a, b);                           \
+    T whole = rint(DIV(T, SUB(T, a, rest), b));                          \
+    whole = whole - (rest != 0 && (rest < 0) != (b < 0));                \
     return b == 0 ? rough : whole == 0 ? copysign(whole, rough) : whole; \
   }
 FLOORED(float)

@@ -2,12 +2,18 @@
 // come from the group's number, as NVIDIA's global ids and sizes end at 2^31.
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 #define GROUP_ID ((ulong)get_group_id(0))
+#if GROUP == 1
+#define LOCAL_ID 0u
+#define SYNC_GROUP()
+#else
 #define LOCAL_ID ((uint)get_local_id(0))
 #define SYNC_GROUP() barrier(CLK_LOCAL_MEM_FENCE)
+#endif
 #define UNROLL _Pragma("unroll")
 
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)
 
-// How much of a stretch of size elements from start lies within n.
-INLINE uint part_within(ulong n, ulong start, uint size) { return (uint)min(n - start, (ulong)size); }
+// How much of a stretch of size elements from start lies within n. Loops take their
+// bounds from this, because PoCL 7.1 can run a loop twice over if its bound is a call of min.
+INLINE uint part_within(ulong n, ulong start, uint size) { return n - start < size ? (uint)(n - start) : size; }

@@ -10,7 +10,7 @@ typedef union { ACC value; uint words[sizeof(ACC) / 4]; } Words;
 INLINE ACC from_below(ACC value, uint distance) {
   Words moved = {value};
   UNROLL for (uint w = 0; w < sizeof(ACC) / 4; w++)
-    asm volatile("shfl.sync.up.b32 %0, %0, %1, 0, -1;" : "+r"(moved.words[w]) : "r"(distance));
+    __asm__ volatile("shfl.sync.up.b32 %0, %0, %1, 0, -1;" : "+r"(moved.words[w]) : "r"(distance));
   return LOCAL_ID % WARP >= distance ? moved.value : ZERO;
 }
 

@@ -4,8 +4,8 @@
 #define PARAMS \
   global OUT *restrict out, global const A *restrict a, global const B *restrict b, ulong rows, ulong columns, ulong depth
 
-#define FIND_TILE                                                                   \
-  uint across = (uint)((columns + WIDTH - 1) / WIDTH), group = (uint)GROUP_ID;      \
+#define FIND_TILE                                                                       \
+  uint across = (uint)((columns + WIDTH - 1) / WIDTH), group = (uint)GROUP_ID;          \
   ulong top = (ulong)(group / across) * HEIGHT, left = (ulong)(group % across) * WIDTH; \
   uint height = part_within(rows, top, HEIGHT), width = part_within(columns, left, WIDTH)
 
@@ -14,7 +14,8 @@
 #define LANES 32
 
 KERNEL matmul(PARAMS) {
-  for (ulong row = GROUP_ID * HEIGHT; row < min(rows, (GROUP_ID + 1) * HEIGHT); row++) {
+  ulong top = GROUP_ID * HEIGHT;
+  for (ulong row = top; row < top + part_within(rows, top, HEIGHT); row++) {
     ACC lanes[LANES] = {0}, sum = 0;
     ulong k = 0;
     for (; k + LANES <= depth; k += LANES)
@@ -90,11 +91,11 @@ KERNEL matmul(PARAMS) {
 #define A_LOADS (HEIGHT * SLICE / GROUP)
 #define B_LOADS (WIDTH * SLICE / GROUP)
 
-#define FETCH(start, inside)                                                                            \
+#define FETCH(start, inside)                                                                                 \
   UNROLL for (uint l = 0; l < A_LOADS; l++) next_a[l] = inside(start + a_k) ? LOAD_A(a_from[l] + start) : 0; \
-  UNROLL for (uint l = 0; l < B_LOADS; l++) {                                                           \
-    uint k = b_k + l * (GROUP / WIDTH);                                                                 \
-    next_b[l] = inside(start + k) ? LOAD_B(b_from + (start + l * (GROUP / WIDTH)) * columns) : 0;       \
+  UNROLL for (uint l = 0; l < B_LOADS; l++) {                                                                \
+    uint k = b_k + l * (GROUP / WIDTH);                                                                      \
+    next_b[l] = inside(start + k) ? LOAD_B(b_from + (start + l * (GROUP / WIDTH)) * columns) : 0;            \
   }
 #define ALWAYS(k) true
 #define WITHIN_DEPTH(k) (k < depth)

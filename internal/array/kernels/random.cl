@@ -1,53 +1,72 @@
+// Each counter makes DRAWS elements. A CPU takes WIDTH counters at once, in vectors.
+#if GROUP == 1
+#define WIDTH 8
+#define WIDE(name) JOIN(name, 8)
+#define LANE_NUMBERS (ulong8)(0, 1, 2, 3, 4, 5, 6, 7)
+#else
+#define WIDTH 1
+#define WIDE(name) name
+#define LANE_NUMBERS 0
+#endif
+#define LOW(x) WIDE(convert_uint)(x)
+#define HIGH(x) WIDE(convert_uint)((x) >> 32)
+
 // Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011): 128 random bits for each counter and key.
-INLINE uint4 philox(ulong counter, ulong seed) {
-  uint4 state = (uint4)((uint)counter, (uint)(counter >> 32), 0, 0);
+INLINE void philox(WIDE(uint) *words, WIDE(ulong) counter, ulong seed) {
+  WIDE(uint) a = LOW(counter), b = HIGH(counter), c = 0, d = 0;
   uint2 key = (uint2)((uint)seed, (uint)(seed >> 32));
   UNROLL for (uint turn = 0; turn < 10; turn++) {
-    ulong low = (ulong)state.x * 0xd2511f53u, high = (ulong)state.z * 0xcd9e8d57u;
-    state = (uint4)((uint)(high >> 32) ^ state.y ^ key.x, (uint)high, (uint)(low >> 32) ^ state.w ^ key.y, (uint)low);
+    WIDE(ulong) first = WIDE(convert_ulong)(a) * 0xd2511f53ul, second = WIDE(convert_ulong)(c) * 0xcd9e8d57ul;
+    a = HIGH(second) ^ b ^ key.x;
+    b = LOW(second);
+    c = HIGH(first) ^ d ^ key.y;
+    d = LOW(first);
     key += (uint2)(0x9e3779b9u, 0xbb67ae85u);
   }
-  return state;
+  words[0] = a, words[1] = b, words[2] = c, words[3] = d;
 }
 
-// The top PRECISION bits as a fraction below 1. Each step is exact, so all devices agree.
-#define FRACTION(bits) ((T)((bits) >> (8 * sizeof(T) - PRECISION)) * ((T)1 / (T)(1ul << PRECISION)))
-
-// Makes the DRAWS elements from start, which share a counter.
-INLINE void draw(global OUT *out, ulong n, ulong start, ulong seed) {
-  uint4 block = philox(start / DRAWS, seed);
 #if DRAWS == 4
-  uint bits[] = {block.x, block.y, block.z, block.w};
+#define BITS(k) words[k]
 #else
-  ulong bits[] = {upsample(block.y, block.x), upsample(block.w, block.z)};
+#define BITS(k) upsample(words[2 * (k) + 1], words[2 * (k)])
 #endif
-  T values[DRAWS];
+#define AS_T WIDE(JOIN(convert_, T))
+// The top PRECISION bits as a fraction below 1. Each step is exact, so all devices agree.
+#define FRACTION(k) (AS_T(BITS(k) >> (8 * (uint)sizeof(T) - PRECISION)) * ((T)1 / (T)(1ul << PRECISION)))
+
+INLINE void draw(global OUT *out, ulong n, ulong start, ulong seed) {
+  WIDE(uint) words[4];
+  philox(words, start / DRAWS + LANE_NUMBERS, seed);
+  union { WIDE(T) all; T at[WIDTH]; } values[DRAWS];
   UNROLL for (uint k = 0; k < DRAWS; k++) {
 #if PRECISION == 0
-    values[k] = (T)bits[k];
+    values[k].all = AS_T(BITS(k));
 #elif NORMAL
     // Box and Muller's method turns two uniform values into two normal ones.
-    if (k % 2 == 1) {
-      T radius = sqrt(-2 * log(1 - FRACTION(bits[k - 1]))), angle = 2 * FRACTION(bits[k]);
-      values[k - 1] = radius * cospi(angle);
-      values[k] = radius * sinpi(angle);
+    if (k % 2 == 0) {
+      WIDE(T) radius = sqrt((T)-2 * log((T)1 - FRACTION(k))), angle = (T)2 * FRACTION(k + 1);
+      values[k].all = radius * cospi(angle);
+      values[k + 1].all = radius * sinpi(angle);
     }
 #else
-    values[k] = FRACTION(bits[k]);
+    values[k].all = FRACTION(k);
 #endif
   }
-#if FOUR_AT_ONCE
-  if (start + 4 <= n && (ulong)out % 16 == 0) {
-    ((global JOIN(T, 4) *)out)[start / 4] = (JOIN(T, 4))(values[0], values[1], values[2], values[3]);
-    return;
-  }
+  if (start + WIDTH * DRAWS > n) {
+    UNROLL for (uint j = 0; j < WIDTH * DRAWS; j++)
+      if (start + j < n) STORE(start + j, values[j % DRAWS].at[j / DRAWS]);
+#if WIDTH == 1 && FOUR_BYTES
+  } else if ((ulong)out % 16 == 0) {
+    ((global JOIN(T, 4) *)out)[start / 4] = (JOIN(T, 4))(values[0].all, values[1].all, values[2].all, values[3].all);
 #endif
-  UNROLL for (uint k = 0; k < DRAWS; k++)
-    if (start + k < n) STORE(start + k, values[k]);
+  } else {
+    UNROLL for (uint j = 0; j < WIDTH * DRAWS; j++) STORE(start + j, values[j % DRAWS].at[j / DRAWS]);
+  }
 }
 
 KERNEL random(global OUT *out, ulong n, ulong seed, global const SEED *stored_seed) {
   if (stored_seed) seed = *stored_seed;
   uint count = part_within(n, GROUP_ID * TILE, TILE);
-  for (uint j = LOCAL_ID * DRAWS; j < count; j += GROUP * DRAWS) draw(out, n, GROUP_ID * TILE + j, seed);
+  for (uint j = LOCAL_ID * DRAWS; j < count; j += GROUP * WIDTH * DRAWS) draw(out, n, GROUP_ID * TILE + j, seed);
 }

@@ -29,14 +29,14 @@ KERNEL count(global ulong *places, global const KEY *keys, ulong n, uint span, u
 
 #else
 
-#define PARAMS                                                                                        \
+#define PARAMS                                                                                       \
   global KEY *restrict keys_out, global const KEY *restrict keys, global VALUE *restrict values_out, \
       global const VALUE *restrict values, global const ulong *places, ulong n, uint span, uint shift
 
 #if GROUP == 1
 
 KERNEL scatter(PARAMS) {
-  ulong next[DIGITS], start = GROUP_ID * span, end = min(n, start + span);
+  ulong next[DIGITS], start = GROUP_ID * span, end = start + part_within(n, start, span);
   for (uint d = 0; d < DIGITS; d++) next[d] = places ? PLACE(d) : 0;
   if (!places) {
     for (ulong i = 0; i < n; i++) next[DIGIT(keys[i])]++;
@@ -56,14 +56,14 @@ KERNEL scatter(PARAMS) {
 
 // peers_of returns a bit for each lane of the warp that has the same digit.
 #ifdef KILN_NVIDIA
-#define SYNC_WARP() asm volatile("bar.warp.sync -1;" ::: "memory")
+#define SYNC_WARP() __asm__ volatile("bar.warp.sync -1;" ::: "memory")
 #define MASKS 1
 
 INLINE uint peers_of(uint digit, local uint *masks) {
   uint peers = ~0u;
   UNROLL for (uint bit = 1; bit < DIGITS; bit *= 2) {
     uint alike;
-    asm volatile("{ .reg .pred set; setp.ne.u32 set, %1, 0; vote.sync.ballot.b32 %0, set, -1; @!set not.b32 %0, %0; }"
+    __asm__ volatile("{ .reg .pred set; setp.ne.u32 set, %1, 0; vote.sync.ballot.b32 %0, set, -1; @!set not.b32 %0, %0; }"
                  : "=r"(alike) : "r"(digit & bit));
     peers &= alike;
   }
@@ -92,7 +92,7 @@ KERNEL scatter(PARAMS) {
   local ulong moves[DIGITS];
   uint id = LOCAL_ID, warp = id / WARP, lane = id % WARP, first = warp * WARP * ITEMS + lane;
   for (uint m = id; m < MASKS; m += GROUP) masks[m] = 0;
-  ulong next = places ? PLACE(id) : 0, end = min(n, (GROUP_ID + 1) * span);
+  ulong next = places ? PLACE(id) : 0, end = GROUP_ID * span + part_within(n, GROUP_ID * span, span);
 
   for (ulong start = GROUP_ID * span; start < end; start += TILE) {
     uint size = part_within(end, start, TILE), slots[ITEMS];

@@ -1,4 +1,4 @@
-"""Array operations in PyOpenCL and CuPy, each in its plain form and its best one. array.js is the twin."""
+"""Array operations in PyOpenCL and CuPy, each in its plain form and its best one. arrays.js is the twin."""
 
 from collections.abc import Callable
 from types import ModuleType

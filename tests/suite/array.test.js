@@ -1,0 +1,117 @@
+import { arange, argmax, argmin, argsort, dot, expr, histogram, matmul, max, min, random, reduce, scan, sort, sum, transpose } from "kiln/array";
+import { assert, assertClose, assertEqual, assertThrows, test } from "kiln/test";
+
+const values = (buffer) => [...buffer.read()];
+
+test("expr makes a buffer of its operands' shape, and into returns its target", () => {
+  const x = gpu.from([[1, 2], [3, 4]]), y = gpu.from([10, 20, 30, 40]), half = gpu.from([0.5]);
+  const made = expr`${half} * ${x} + ${y} * ${2}`;
+  assertEqual([made.type, made.shape, values(made)], ["float", [2, 2], [20.5, 41, 61.5, 82]]);
+  assert(expr.into(y)`${half} * ${x} + ${y} * ${2}` === y);
+  assertEqual(values(y), values(made));
+  assertEqual(expr`${half} * ${x.subarray(0, 0)} + ${y.subarray(0, 0)} * ${2}`.length, 0);
+});
+
+test("a number takes the type that it meets, and must fit it", () => {
+  const wide = gpu.from(new BigUint64Array([1n, 2n]));
+  assertEqual(values(expr`${wide} + ${2n ** 64n - 2n}`), [2n ** 64n - 1n, 0n]);
+  assertEqual(values(expr`${wide} + ${0.5}`), [1.5, 2.5]);
+  assertThrows(() => expr`${wide} + ${-1}`, "value 2: -1 is outside the range of ulong");
+});
+
+test("expr refuses what it cannot evaluate", () => {
+  const x = gpu.from([1, 2, 3]), released = gpu.from([1, 2, 3]);
+  released.release();
+  assertThrows(() => expr`${x} ${"+ 1"}`, "text is never pasted");
+  assertThrows(() => expr`${x} + ${[1, 2, 3]}`, "gpu.from()");
+  assertThrows(() => expr`${x} + ${undefined}`, "value 2 must be a buffer or a number, not undefined");
+  assertThrows(() => expr`${x} + ${x.subarray(1)}`, "value 2 has 2 elements, but value 1 has 3");
+  assertThrows(() => expr.into(x.subarray(2))`${x}`, "value 1 has 3 elements, but out has 1");
+  assertThrows(() => expr`${x} + ${released}`, "value 2: the buffer has been released");
+  assertThrows(() => expr`${gpu.buffer("float4", 1)}`, 'as("float")');
+  assertThrows(() => expr`1 + ${2}`, "no buffer to take the length from");
+  assertThrows(() => expr("1 + 2"), "template tag");
+  assertThrows(() => expr.into`${x}`, "expr.into(out)");
+  assertEqual(values(x), [1, 2, 3]);
+});
+
+test("reductions return numbers, or BigInts where numbers would lose digits", () => {
+  const x = gpu.from([3, -1, 4, -1]);
+  assertEqual([sum(x), dot(x, x), min(x), max(x), argmin(x), argmax(x)], [5, 27, -1, 4, 1, 2]);
+  assertEqual([reduce(x, "a * b"), reduce(x, "a * b", 2), reduce(x, "a * b", { initial: 2 })], [12, 24, 24]);
+  const large = gpu.from([2 ** 31 - 1, 2 ** 31 - 1], "int");
+  assertEqual([sum(large), dot(large, large)], [2 ** 32 - 2, 2n * (2n ** 31n - 1n) ** 2n]);
+  assertThrows(() => reduce(x, (a, b) => a + b), "an expression in a and b");
+  assertThrows(() => reduce(x, "x + y"), "the operands are a and b");
+  assertThrows(() => dot(x, large), "the lengths differ: 4 and 2");
+  assertThrows(() => sum(x, { out: x }), "out has length 4");
+  assertThrows(() => sum(x, { ot: x }), 'did you mean "out"');
+});
+
+test("empty buffers", () => {
+  const none = gpu.buffer("float", 0);
+  assertEqual([sum(none), dot(none, none), reduce(none, "a * b", 1)], [0, 0, 1]);
+  assertEqual([scan(none).length, sort(none).length, random(0).length, arange(0).length], [0, 0, 0, 0]);
+  assertEqual(values(histogram(none, 2)), [0, 0]);
+  for (const reduction of [min, max, argmax]) assertThrows(() => reduction(none), "empty");
+});
+
+test("scan and sort", () => {
+  const keys = gpu.from([2, NaN, -0, 0, -Infinity]), moved = arange(5);
+  assertEqual(values(argsort(keys)), [4, 2, 3, 0, 1]);
+  assert(sort(keys, moved) === keys);
+  assertEqual([values(keys), values(moved)], [[-Infinity, -0, 0, 2, NaN], [4, 2, 3, 0, 1]]);
+  assertEqual([values(scan(moved)), values(scan(moved, { exclusive: true }))], [[4, 6, 9, 9, 10], [0, 4, 6, 9, 9]]);
+  assertThrows(() => sort(keys, { values: keys }), "share memory");
+  assertThrows(() => sort(keys, moved.subarray(1)), "5 keys and 4 values");
+  assertThrows(() => scan(keys, { out: moved }), "convert the elements");
+});
+
+test("histogram", () => {
+  const x = gpu.from([0, 1, 1.5, 2, 4]), holed = gpu.from([1, NaN, 9, 4]);
+  assertEqual(values(histogram(x, 4)), [1, 2, 1, 1]);
+  assertEqual(values(histogram(holed, { bins: 2, range: [0, 4] })), [1, 1]);
+  assertEqual(values(histogram(gpu.from([7, 7]), 3)), [0, 2, 0]);
+  assertThrows(() => histogram(holed), "the data's range, NaN to NaN, is not finite");
+  assertThrows(() => histogram(x, 0), "1 to 16777216 bins");
+  assertThrows(() => histogram(x, 2, { range: [1, 0] }), "runs backwards");
+  assertThrows(() => gpu.record(() => histogram(x)), "pass {range");
+});
+
+test("matrices", () => {
+  const a = gpu.from([[1, 2, 3], [4, 5, 6]]), flipped = transpose(a), product = matmul(a, flipped);
+  assertEqual([flipped.shape, values(flipped)], [[3, 2], [1, 4, 2, 5, 3, 6]]);
+  assertEqual([product.shape, values(product)], [[2, 2], [14, 32, 32, 77]]);
+  assertEqual(values(matmul(product, product, { out: product })), [1220, 2912, 2912, 6953]);
+  assertEqual([values(matmul(a, gpu.from([1, 0, -1]))), matmul(gpu.from([1, 1]), a).shape], [[-2, -2], [3]]);
+  assertThrows(() => matmul(a, a), "3 columns against 2 rows");
+  assertThrows(() => transpose(gpu.from([1, 2])), "reshape");
+});
+
+test("a seed gives the same values on every device", () => {
+  const first = [0x6627e8, 0xe169c5, 0xbc57ac, 0x9b00db].map((bits) => bits / 2 ** 24);
+  assertEqual(values(random(4, { seed: 0, device: gpu })), first);
+  assertEqual(values(random([2, 2], { seed: gpu.buffer("ulong", 1) })), first);
+  assert(values(random(4)).join() !== values(random(4)).join());
+  assertThrows(() => random(4, { seed: 0.5 }), "seed must be a whole number");
+  assertThrows(() => random(4, { distribution: "gaussian" }), "uniform, normal");
+});
+
+test("each recorded call is one command, and nothing runs before the replay", () => {
+  const x = gpu.from([3, 1, 2]), total = gpu.buffer("float", 1);
+  const step = gpu.record(() => {
+    using doubled = expr`${x} * ${2}`;
+    expr.into(x)`${doubled} * ${x}`;
+    scan(sort(x), { out: x });
+    sum(x, { out: total });
+    expr.into(x)`${x} / ${total}`;
+  });
+  assertEqual(step.commands.map((command) => command.kind), ["expr", "expr", "sort", "scan", "sum", "expr"]);
+  assertEqual(values(x), [3, 1, 2]);
+  step.run();
+  assertClose(x, [0.05, 0.25, 0.7]);
+  x.write([1, 1, 1]);
+  gpu.record(() => step.run()).run();
+  assertClose(x, [1 / 6, 2 / 6, 3 / 6]);
+  assertThrows(() => gpu.record(() => sum(x)), "pass {out}");
+});
