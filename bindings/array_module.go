@@ -36,11 +36,11 @@ func (a *arrays) on(d *compute.Device) *array.Library {
 }
 
 func (a *arrays) into(c call) goja.Value {
-	c.atMost(1, "out")
 	h, target := c.host, c.Argument(0)
 	if list, _ := asList(target); list != nil && list.Get("raw") != nil {
 		c.fail("it takes the buffer first, as in expr.into(out)`2 * ${x}`")
 	}
+	c.atMost(1, "out")
 	out := c.buffer("out", target)
 	return h.rt.ToValue(func(js goja.FunctionCall) goja.Value {
 		c := call{js, h, "expr"}

@@ -40,12 +40,14 @@ var openDevice = sync.OnceValues(func() (*compute.Device, error) {
 	return compute.NewDevice(&compute.Session{}, backend), nil
 })
 
-// libraries has the device's own kernels and, on a CPU, those that a GPU would get.
+// libraries has the device's own kernels and, on a CPU or a simulator, those of the other shape.
 var libraries = sync.OnceValue(func() []*Library {
 	device, _ := openDevice()
 	all := []*Library{New(device)}
 	if all[0].serial() {
 		all = append(all, &Library{device: device, group: wideGroup})
+	} else if device.Info().Platform == "Oclgrind" {
+		all = append(all, &Library{device: device, group: 1})
 	}
 	return all
 })
@@ -69,7 +71,7 @@ func simulated() bool { return libraries()[0].device.Info().Platform == "Oclgrin
 func eachShape(t *testing.T, types []cltype.Scalar, test func(*testing.T, *Library, cltype.Scalar)) {
 	ownLibrary(t)
 	for _, l := range libraries() {
-		// The last type shows that kernels meant for a GPU work here, which is enough for a quick run.
+		// The last type shows that kernels meant for another kind of device work here, which is enough for a quick run.
 		if l != libraries()[0] && !thorough() {
 			types = types[len(types)-1:]
 		}

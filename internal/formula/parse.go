@@ -1,6 +1,7 @@
 package formula
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -231,7 +232,7 @@ func unknownFunction(name string) error {
 	})
 	for _, prefix := range []string{"Math.", "convert_", "native_"} {
 		if bare, found := strings.CutPrefix(name, prefix); found && (slices.Contains(known, bare) || scalarNamed(bare) != cltype.None) {
-			return spell.Unknown("function", name, []string{bare})
+			return fmt.Errorf("unknown function %q; did you mean %q?", name, bare)
 		}
 	}
 	return spell.Unknown("function", name, known)
