@@ -87,7 +87,7 @@ type heap struct {
 }
 
 func newHeap(info *driver.Info) heap {
-	budget := info.Memory / 16
+	budget := min(info.Memory/16, 2<<30)
 	if info.Type == "cpu" {
 		budget = min(budget, 256<<20)
 	}

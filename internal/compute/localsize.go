@@ -79,8 +79,8 @@ func (c *Call) resolve(key sizeKey) (lws.Choice, error) {
 	if err := r.check(); err != nil {
 		return lws.Choice{}, err
 	}
-	if !k.device.offsetsFit(r.Offset) {
-		return lws.Choice{}, fmt.Errorf("offset %s is past this device's limit of 2^31 - 1; pass the start as an argument", FormatSize(r.Offsets()))
+	if err := k.checkCoordinates(r); err != nil {
+		return lws.Choice{}, err
 	}
 	if needed, limit := k.Info.LocalMemory+key.localBytes, k.device.info.LocalMemory; needed > limit {
 		return lws.Choice{}, fmt.Errorf("the launch needs %d bytes of local memory, but %s has %d", needed, k.device.info.Name, limit)
@@ -150,7 +150,7 @@ func (c *Call) SizeRequest() lws.Request {
 		Kernel: lws.Kernel{
 			MaxGroup: k.Info.MaxWorkGroupSize, PreferredMultiple: k.Info.PreferredMultiple, Required: k.Info.RequiredSize,
 			LocalMemory: k.Info.LocalMemory + key.localBytes, LocalElements: key.localElements,
-			Splittable: k.program.unit.Splittable(k.Name) && k.device.offsetsFit(c.Range.ends()),
+			Splittable: k.program.unit.Splittable(k.Name) && k.device.coordinatesFit(c.Range.ends()),
 			Accesses:   k.accesses(),
 		},
 		Range:   c.Range.Range,

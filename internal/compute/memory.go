@@ -3,13 +3,15 @@ package compute
 import (
 	"errors"
 	"fmt"
+	"math/bits"
 
 	"kiln/internal/driver"
 )
 
 const (
-	allocationUnit  = 128
-	maxPooledBlocks = 4 * weightBudget
+	allocationUnit   = 128
+	largestSizeClass = 64 << 20
+	maxPooledBlocks  = 4 * weightBudget
 )
 
 // pool keeps freed blocks by size. The queue is in order, so a block can be
@@ -57,11 +59,7 @@ func (d *Device) allocate(bytes int) (block *storage, zeroed bool, err error) {
 		return nil, false, err
 	}
 	h := &d.heap
-	size := (bytes + allocationUnit - 1) / allocationUnit * allocationUnit
-	if d.info.Platform == "Oclgrind" {
-		// It checks accesses against the size allocated.
-		size = bytes
-	}
+	size := d.blockSize(bytes)
 	memory := h.pool.take(size)
 	if memory == nil {
 		if memory, err = d.allocateFresh(bytes, func() (driver.Memory, error) { return d.driver.Alloc(size) }); err != nil {
@@ -71,6 +69,18 @@ func (d *Device) allocate(bytes int) (block *storage, zeroed bool, err error) {
 	}
 	h.inUse += size
 	return &storage{resource{1, func() { h.recycle(memory, size) }}, memory}, zeroed, nil
+}
+
+// blockSize rounds a request up, so that near sizes share the pool's blocks.
+func (d *Device) blockSize(bytes int) int {
+	unit := allocationUnit
+	switch {
+	case d.info.Platform == "Oclgrind": // it checks accesses against the size allocated
+		return bytes
+	case d.info.Type != "cpu" && bytes <= largestSizeClass: // on a CPU the guard page must stay near
+		unit = max(unit, 1<<bits.Len(uint(bytes))/16)
+	}
+	return (bytes + unit - 1) / unit * unit
 }
 
 // allocateFresh calls the driver, and once more after freeing all that can be freed.

@@ -63,10 +63,20 @@ func (r *Range) check() error {
 	return nil
 }
 
-// offsetsFit reports whether the device can start a launch at any of these coordinates.
-// NVIDIA's compiler keeps offsets in 32 signed bits, and gives wrong indices past that.
-func (d *Device) offsetsFit(coordinates [3]int) bool {
+// coordinatesFit reports whether the device takes these as an offset, or reports them as a global size.
+// NVIDIA's compiler keeps both in 32 signed bits, and gives wrong values past that.
+func (d *Device) coordinatesFit(coordinates [3]int) bool {
 	return !d.isNVIDIA() || slices.Max(coordinates[:]) <= math.MaxInt32
+}
+
+func (k *Kernel) checkCoordinates(r *Range) error {
+	if !k.device.coordinatesFit(r.Offset) {
+		return fmt.Errorf("offset %s is past this device's limit of 2^31 - 1; pass the start as an argument", FormatSize(r.Offsets()))
+	}
+	if unit := k.program.unit; !k.device.coordinatesFit(r.Global) && !unit.Splittable(k.Name) && unit.Mentions("get_global_size") {
+		return fmt.Errorf("get_global_size cannot return %s on this device, whose limit is 2^31 - 1; pass the size as a ulong argument", FormatSize(r.Globals()))
+	}
+	return nil
 }
 
 // checkLocal holds an explicit or required size against the range and the limits.
