@@ -39,8 +39,8 @@ func (p *prepared) lower(recorded []*compute.Op) (ops []*compute.Op, commands []
 		total += len(op.Commands)
 	}
 	commands = make([]driver.Command, 0, total)
-	for start, end := 0, 0; start < len(recorded); start = end {
-		end = start + 1
+	for start := 0; start < len(recorded); {
+		end := start + 1
 		for recorded[start].Fuser != nil && end < len(recorded) && recorded[end].Fuser != nil {
 			end++
 		}
@@ -55,7 +55,7 @@ func (p *prepared) lower(recorded []*compute.Op) (ops []*compute.Op, commands []
 		for _, op := range run {
 			commands = append(commands, op.Commands...)
 		}
-		ops = append(ops, run...)
+		ops, start = append(ops, run...), end
 	}
 	return ops, commands, nil
 }
