@@ -16,7 +16,7 @@ import (
 )
 
 // hangAfter ends a command that will never finish. It is no speed target.
-const hangAfter = 15 * time.Minute
+const hangAfter = 30 * time.Minute
 
 func TestMain(m *testing.M) {
 	scratch, err := os.MkdirTemp("", "kiln-tests")

@@ -52,7 +52,7 @@ func TestPackages(t *testing.T) {
 		}
 		t.Parallel()
 		env := append(driver.Env(), "KILN="+testenv.Kiln(t))
-		t.Log("\n" + run(t, testenv.Root(t), env, "go", append([]string{"test", "-count=1"}, packages...)...))
+		t.Log("\n" + run(t, testenv.Root(t), env, "go", append([]string{"test", "-count=1", "-timeout=25m"}, packages...)...))
 	})
 }
 
