@@ -3,7 +3,7 @@
 // The size that a device reports need not be a launch's. The kernel therefore measures it, and
 // every element is verified by the measured one. Each element is one operand at any size.
 import { bench } from "kiln/bench";
-import { Reduction } from "./lib/subgroup.js";
+import { Reduction, reportedSize } from "./lib/subgroup.js";
 
 const mayRequire = gpu.info.extensions.includes("cl_intel_required_subgroup_size");
 const noted = new Set();
@@ -12,12 +12,12 @@ bench(
   "subgroup-arithmetic",
   { loop: (reduction) => reduction.run("loop"), intrinsic: (reduction) => reduction.run("intrinsic") },
   {
-    axes: { op: ["add", "multiply"], n: [2 ** 20], width: [64, 4], required: mayRequire ? [0, 8] : [0] },
+    axes: { op: ["add", "multiply"], n: [2 ** 20], width: [64, 4], required: mayRequire ? [0, reportedSize === 16 ? 8 : 16] : [0] },
     maxTime: 0.5,
     setup: (point) => new Reduction(point),
     verify(reduction, { width, required }) {
       const size = reduction.measuredSize();
-      const note = `width ${width}, required ${required}: sub-group size ${size} measured, ${gpu.info.subgroupSize || "none"} reported`;
+      const note = `width ${width}, required ${required}: sub-group size ${size} measured, ${reportedSize} reported`;
       if (!noted.has(note)) console.error(note);
       noted.add(note);
       reduction.verify(size);

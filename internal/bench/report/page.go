@@ -57,8 +57,8 @@ func newSection(all []*bench.Result) section {
 			numeric = slices.DeleteFunc(numeric, func(axis int) bool { return slices.Contains(plane.axes, axis) })
 		}
 	}
-	if len(numeric) > 0 {
-		s.Curves = curves(results, numeric[0])
+	if axis, ok := scalingAxis(results, numeric); ok {
+		s.Curves = curves(results, axis)
 	}
 	s.Bars = slices.Concat(comparisonBars(results, len(s.Curves)+len(s.HeatMaps) > 0), baselineBars(results))
 	return s
@@ -77,6 +77,23 @@ func numericAxes(results []*bench.Result) (positions []int) {
 		}
 	}
 	return positions
+}
+
+// scalingAxis picks the numeric axis with the most values. Two that lie close together show no scaling.
+func scalingAxis(results []*bench.Result, numeric []int) (best int, ok bool) {
+	most := 0
+	for _, axis := range numeric {
+		var values []float64
+		for _, r := range results {
+			values = append(values, axisNumber(r, axis))
+		}
+		slices.Sort(values)
+		values = slices.Compact(values)
+		if spreads := len(values) > 2 || values[0] > 0 && values[len(values)-1] >= 2*values[0]; spreads && len(values) > most {
+			best, most = axis, len(values)
+		}
+	}
+	return best, most > 0
 }
 
 func axisNumber(r *bench.Result, axis int) float64 {

@@ -6,6 +6,12 @@ const GROUP_SIZE = 64;
 const PERIOD = 61 * GROUP_SIZE;
 
 /**
+ * The size that inputs are laid out for, which a launch need not have. Where the driver
+ * gives no one figure for the device, it is that of a kernel that asks for nothing.
+ */
+export const reportedSize = gpu.info.subgroupSize || gpu.subgroupSize();
+
+/**
  * Inputs differ by lane and by block, and stay in range at any sub-group size up to the group's.
  * @type {Record<string, {input: (lane: number, block: number) => number, combine: (a: number, b: number) => number}>}
  */
@@ -39,11 +45,7 @@ export class Reduction {
     this.program = gpu.load("subgroup.cl", { defines: { MULTIPLY: op === "multiply", REQUIRED_SIZE: required } });
     this.range = { global: [width, n / width], local: [width, GROUP_SIZE / width] };
 
-    /** The size that the inputs are laid out for. A launch need not have it. */
-    this.reportedSize = gpu.info.subgroupSize || 1;
-    this.pattern = Float32Array.from({ length: PERIOD }, (_, i) =>
-      this.operation.input(i % this.reportedSize, Math.floor(i / this.reportedSize)),
-    );
+    this.pattern = Float32Array.from({ length: PERIOD }, (_, i) => this.operation.input(i % reportedSize, Math.floor(i / reportedSize)));
     this.input = gpu.from(repeat(this.pattern, n));
     this.output = gpu.buffer("float", n);
     this.measured = gpu.buffer("uint", 1);
