@@ -68,16 +68,14 @@ func (b *Baseline) Mismatch(run *Results) error {
 // Has reports whether the baseline has a figure for a case.
 func (b *Baseline) Has(c Case) bool { return b.byCase[c.key()] != nil }
 
-// Judge compares each result that has a figure on both sides, and reports whether any is slower.
-func (b *Baseline) Judge(results []*Result) (regressed bool) {
+// Judge compares each result that has a figure on both sides.
+func (b *Baseline) Judge(results []*Result) {
 	for _, r := range results {
 		r.Baseline = nil
 		if earlier := b.byCase[r.key()]; earlier != nil && r.Status == StatusOK {
 			r.Baseline = compare(r.Time(), earlier.Time(), b.threshold)
-			regressed = regressed || r.Baseline.Verdict == Slower
 		}
 	}
-	return regressed
 }
 
 // compare tests the new times against the old ones moved by the threshold. Two runs of

@@ -21,8 +21,9 @@ type Runner struct {
 	// Explain turns an error from a benchmark's functions into the one that is reported.
 	// It returns fatal for an error that must end the run.
 	Explain func(err error) (explained error, fatal bool)
-	// Progress, if set, is told before each measurement how many groups are done.
-	Progress func(done, total int, next Case)
+	// Progress, if set, is told when the sampling of a group starts, and how many are done.
+	// What it returns is called when that ends, before any set-up can print.
+	Progress func(done, total int, next Case) (end func())
 	// Finished is given the results of each benchmark.
 	Finished func([]*Result)
 
@@ -55,10 +56,7 @@ func (r *Runner) runBenchmark(groups []Group, done, total int) ([]*Result, error
 			if attempt > 0 && !slices.ContainsFunc(results[i], isSlower) {
 				continue
 			}
-			if r.Progress != nil {
-				r.Progress(done+i, total, group.Cases[0])
-			}
-			fresh, err := r.measure(group)
+			fresh, err := r.measure(group, done+i, total)
 			if err != nil {
 				return nil, err
 			}
@@ -86,7 +84,7 @@ func confirm(earlier, fresh []*Result) []*Result {
 	return fresh
 }
 
-func (r *Runner) measure(group Group) ([]*Result, error) {
+func (r *Runner) measure(group Group, done, total int) ([]*Result, error) {
 	results := make([]*Result, len(group.Cases))
 	for i, c := range group.Cases {
 		results[i] = &Result{Case: c, Status: StatusOK}
@@ -94,6 +92,9 @@ func (r *Runner) measure(group Group) ([]*Result, error) {
 	subjects, err := r.prepare(group, results)
 	if err != nil || len(subjects) == 0 {
 		return results, err
+	}
+	if r.Progress != nil {
+		defer r.Progress(done, total, group.Cases[0])()
 	}
 	s := sampler{device: r.Device, settings: group.settings, subjects: subjects, failed: r.fail}
 	if r.run.CopyBandwidth == 0 && slices.ContainsFunc(results, func(result *Result) bool { return result.Bytes > 0 }) {

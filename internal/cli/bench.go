@@ -158,13 +158,9 @@ func (b *benchRun) runScript(name, path string, args []string) error {
 			return err
 		}
 		status := &benchProgress{live: isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb"}
-		runner := bench.Runner{Baseline: b.earlier, Progress: status.show, Finished: func(results []*bench.Result) {
-			status.clear()
-			b.terminal.Tables(results)
-		}}
+		runner := bench.Runner{Baseline: b.earlier, Progress: status.show, Finished: b.terminal.Tables}
 		locate := func(thrown error) error { return vm.Do(ctx, func() error { return thrown }) }
 		if err := vm.Do(ctx, func() error { return benchmarks.Run(runner, groups, run, locate) }); err != nil {
-			status.clear()
 			return unlessExit(err)
 		}
 		return b.finish(run)

@@ -108,7 +108,7 @@ type benchProgress struct {
 	last string
 }
 
-func (p *benchProgress) show(done, total int, next bench.Case) {
+func (p *benchProgress) show(done, total int, next bench.Case) (end func()) {
 	const barWidth = 20
 	count := fmt.Sprintf("[%d/%d] ", done+1, total)
 	if p.live {
@@ -122,6 +122,7 @@ func (p *benchProgress) show(done, total int, next bench.Case) {
 		_, _ = fmt.Fprintln(os.Stderr, count+benchreport.Printable(next.Name))
 	}
 	p.last = next.Name
+	return p.clear
 }
 
 func (p *benchProgress) clear() {

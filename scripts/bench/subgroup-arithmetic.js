@@ -12,7 +12,14 @@ bench(
   "subgroup-arithmetic",
   { loop: (reduction) => reduction.run("loop"), intrinsic: (reduction) => reduction.run("intrinsic") },
   {
-    axes: { op: ["add", "multiply"], n: [2 ** 20], width: [64, 4], required: mayRequire ? [0, reportedSize === 16 ? 8 : 16] : [0] },
+    axes: {
+      op: ["add", "multiply"],
+      n: [2 ** 20],
+      width: [64, 4],
+      required: mayRequire ? [0, reportedSize === 16 ? 8 : 16] : [0],
+      // With one round, a GPU spends its time starting the small groups.
+      rounds: gpu.info.type === "gpu" ? [1, 32] : [1],
+    },
     maxTime: 0.5,
     setup: (point) => new Reduction(point),
     verify(reduction, { width, required }) {
@@ -23,6 +30,6 @@ bench(
       reduction.verify(size);
     },
     bytes: (_, { n }) => 8 * n,
-    flops: (_, { n }) => n,
+    flops: (_, { n, rounds }) => n * rounds,
   },
 );

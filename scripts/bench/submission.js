@@ -61,7 +61,11 @@ bench("replay", variants(modes), {
 
 // "frozen" passes the very size that the driver would choose, so its ratio is the gain from freezing
 // alone. "kiln" freezes Kiln's choice, and adds whatever a different size gains.
-bench("freezing", variants(["driver", "frozen", "kiln"]), {
+// The CUDA back end sends only "driver" through OpenCL, so there the ratios include the change of route.
+const changesRoute = gpu.info.backend === "cuda";
+if (changesRoute) console.error("For the gain from freezing alone on this GPU, add --device opencl:gpu.");
+
+bench(changesRoute ? "freezing and CUDA" : "freezing", variants(["driver", "frozen", "kiln"]), {
   axes: { mode: modes, ...axes },
   minTime: 0.5,
   maxTime: 1,

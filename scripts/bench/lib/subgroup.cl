@@ -18,21 +18,24 @@
 // Each group covers consecutive elements, whatever its shape. The groups lie along y.
 static size_t element(void) { return get_global_id(1) * get_local_size(0) + get_local_id(0); }
 
-SIZED kernel void reduce_loop(global float *out, global const float *in, global uint *measured) {
-  size_t i = element();
-  uint size = kiln_subgroup_size();
-  float value = in[i];
+static float by_loop(global const float *own) {
+  float value = *own;
   if (kiln_subgroup_lane() == 0) {
-    for (uint lane = 1; lane < size; lane++) value = COMBINE(value, in[i + lane]);
+    for (uint lane = 1; lane < kiln_subgroup_size(); lane++) value = COMBINE(value, own[lane]);
   }
-  out[i] = value;
-  if (i == 0) *measured = size;
+  return value;
 }
 
-SIZED kernel void reduce_intrinsic(global float *out, global const float *in, global uint *measured) {
+static float by_intrinsic(global const float *own) {
+  float all = REDUCE(*own);
+  return kiln_subgroup_lane() == 0 ? all : *own;
+}
+
+// Every round gives the same result. It seems to depend on the one before, so that none is optimized away.
+SIZED kernel void reduce(global float *out, global const float *in, global uint *measured, uint rounds, uint zero) {
   size_t i = element();
-  uint size = kiln_subgroup_size();
-  float value = in[i], all = REDUCE(value);
-  out[i] = kiln_subgroup_lane() == 0 ? all : value;
-  if (i == 0) *measured = size;
+  float value = METHOD(in + i);
+  for (uint round = 1; round < rounds; round++) value = METHOD(in + i + (as_uint(value) & zero));
+  out[i] = value;
+  if (i == 0) *measured = kiln_subgroup_size();
 }

@@ -34,15 +34,19 @@ function repeat(pattern, length) {
 /** A reduction over the sub-groups of n floats. */
 export class Reduction {
   /**
-   * @param {{op: string, n: number, width: number, required: number}} options
+   * @param {{op: string, n: number, width: number, required: number, rounds: number}} options
    * A group is `width` by 64 / `width`. `required` is a sub-group size to demand of Intel's compiler, or 0.
    */
-  constructor({ op, n, width, required }) {
+  constructor({ op, n, width, required, rounds }) {
     if (!Object.hasOwn(operations, op)) throw new RangeError(`op must be add or multiply, not ${op}`);
     if (n <= 0 || n % GROUP_SIZE !== 0) throw new RangeError(`n must be a positive multiple of ${GROUP_SIZE}, not ${n}`);
     if (GROUP_SIZE % width !== 0) throw new RangeError(`width must divide ${GROUP_SIZE}, and ${width} does not`);
     this.operation = operations[op];
-    this.program = gpu.load("subgroup.cl", { defines: { MULTIPLY: op === "multiply", REQUIRED_SIZE: required } });
+    /** @type {(method: string) => Kernel} */
+    const build = (method) =>
+      gpu.load("subgroup.cl", { defines: { METHOD: `by_${method}`, MULTIPLY: op === "multiply", REQUIRED_SIZE: required } }).reduce;
+    this.kernels = { loop: build("loop"), intrinsic: build("intrinsic") };
+    this.rounds = rounds;
     this.range = { global: [width, n / width], local: [width, GROUP_SIZE / width] };
 
     this.pattern = Float32Array.from({ length: PERIOD }, (_, i) => this.operation.input(i % reportedSize, Math.floor(i / reportedSize)));
@@ -53,7 +57,7 @@ export class Reduction {
 
   /** @param {"loop" | "intrinsic"} method */
   run(method) {
-    this.program[`reduce_${method}`](this.range, this.output, this.input, this.measured);
+    this.kernels[method](this.range, this.output, this.input, this.measured, this.rounds, 0);
   }
 
   /** @returns {number} the sub-group size that the last launch really had */
@@ -66,7 +70,6 @@ export class Reduction {
    * @param {number} size
    */
   verify(size) {
-    if (GROUP_SIZE % size !== 0) throw new RangeError(`sub-groups of ${size} do not divide a group of ${GROUP_SIZE}`);
     const expected = this.pattern.slice();
     for (let first = 0; first < PERIOD; first += size) {
       expected[first] = this.pattern.subarray(first, first + size).reduce(this.operation.combine);

@@ -16,7 +16,7 @@ const { spin, saxpy } = gpu.compile(`
     y[i] += a * x[i];
   }`);
 
-const steps = Math.round(scale * (isGPU ? 11200 : 1000));
+const steps = Math.round(scale * (isGPU ? 9500 : 1000));
 bench("compute-bound", (x) => spin(x.length, x, steps), {
   setup: () => gpu.buffer("float", gpu.info.computeUnits * (isGPU ? 2048 : 64)),
 });
