@@ -33,7 +33,7 @@ func (c call) benchmark() *bench.Benchmark {
 	}
 	b.Axes, b.Setup, b.Variants = d.axes, d.newState, []string{""}
 	timed := []goja.Value{c.Argument(1)}
-	if asRecord(c.Argument(1)) != nil {
+	if _, lone := goja.AssertFunction(c.Argument(1)); !lone && asRecord(c.Argument(1)) != nil {
 		b.Variants, timed = c.fields("the variants", c.Argument(1))
 	}
 	for i, name := range b.Variants {

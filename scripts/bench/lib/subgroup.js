@@ -70,6 +70,7 @@ export class Reduction {
    * @param {number} size
    */
   verify(size) {
+    if (size < 1) throw new RangeError("the kernel measured no sub-group size");
     const expected = this.pattern.slice();
     for (let first = 0; first < PERIOD; first += size) {
       expected[first] = this.pattern.subarray(first, first + size).reduce(this.operation.combine);
