@@ -56,14 +56,13 @@ func (s *sampler) run() error {
 	if err := s.each(0, s.warmUp); err != nil {
 		return err
 	}
-	start, count := time.Now(), time.Duration(len(s.subjects))
-	nextCheck := count * s.settings.MinTime
+	start, variants, nextCheck := time.Now(), len(s.subjects), s.settings.MinTime
 	for rounds := 1; len(s.subjects) > 0; rounds++ {
 		if err := s.each(rounds, s.sample); err != nil {
 			return err
 		}
-		elapsed := time.Since(start)
-		spent := elapsed >= count*s.settings.MaxTime || rounds == maxSamples
+		elapsed := time.Since(start) / time.Duration(variants)
+		spent := elapsed >= s.settings.MaxTime || rounds == maxSamples
 		if rounds < minSamples || !spent && elapsed < nextCheck {
 			continue
 		}

@@ -68,7 +68,7 @@ func Parse(data []byte) (*Results, error) {
 		return nil, fmt.Errorf("it is not JSON: %w at byte %d", syntax, syntax.Offset)
 	}
 	switch {
-	case results.Format != formatName || results.Version < 1:
+	case results.Format != formatName || results.Version < 1 && err == nil:
 		return nil, errors.New("it does not hold the results of kiln bench --json")
 	case results.Version > formatVersion:
 		return nil, fmt.Errorf("its format is version %d, and this Kiln reads up to version %d; use a newer Kiln", results.Version, formatVersion)

@@ -33,11 +33,12 @@ declare module "kiln/bench" {
 
   /**
    * Declares a benchmark. `fn` is a function, or an object of variants, which are
-   * sampled in turn and each given a ratio to the first.
+   * sampled in turn and each given a ratio to the first. TypeScript reads `fn` before
+   * `setup`, so give its first parameter a type to have the state checked.
    */
-  export function bench<A extends Axes = Record<never, never>, State = Point<A>>(
+  export function bench<A extends Axes = Record<never, never>, State = any>(
     name: string,
-    fn: Timed<A, NoInfer<State>> | Record<string, Timed<A, NoInfer<State>>>,
+    fn: Timed<A, State> | Record<string, Timed<A, State>>,
     options?: BenchOptions<A, State>,
   ): void;
 

@@ -80,10 +80,10 @@ func numberIfKnown(value float64) string {
 
 // inert keeps a spreadsheet from running text as a formula. A negative number stays a number.
 func inert(text string) string {
-	first := strings.TrimSpace(text)
-	isNumber := strings.Trim(text, "0123456789.e-") == ""
-	if _, err := strconv.ParseFloat(text, 64); first == "" || isNumber && err == nil || !strings.Contains("=+-@", first[:1]) {
-		return text
+	_, err := strconv.ParseFloat(text, 64)
+	isNumber := err == nil && strings.Trim(text, "0123456789.e+-") == ""
+	if !isNumber && strings.IndexAny(strings.TrimSpace(text), "=+-@") == 0 {
+		return "'" + text
 	}
-	return "'" + text
+	return text
 }
