@@ -157,8 +157,7 @@ func (b *benchRun) runScript(name, path string, args []string) error {
 		if err != nil {
 			return err
 		}
-		status := &benchProgress{live: isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb"}
-		runner := bench.Runner{Baseline: b.earlier, Progress: status.show, Finished: b.terminal.Tables}
+		runner := bench.Runner{Baseline: b.earlier, Progress: benchProgress(), Finished: b.terminal.Tables}
 		locate := func(thrown error) error { return vm.Do(ctx, func() error { return thrown }) }
 		if err := vm.Do(ctx, func() error { return benchmarks.Run(runner, groups, run, locate) }); err != nil {
 			return unlessExit(err)

@@ -7,13 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-
-	"github.com/mattn/go-runewidth"
-	"golang.org/x/term"
 
 	"kiln/internal/bench"
 	benchreport "kiln/internal/bench/report"
+	"kiln/internal/progress"
 )
 
 const stdoutPath = "-"
@@ -103,30 +100,14 @@ func (b *benchRun) updateBaseline(run *bench.Results) error {
 }
 
 // benchProgress tells standard error what is being measured: on a live line, or once for each benchmark.
-type benchProgress struct {
-	live bool
-	last string
-}
-
-func (p *benchProgress) show(done, total int, next bench.Case) (end func()) {
-	const barWidth = 20
-	count := fmt.Sprintf("[%d/%d] ", done+1, total)
-	if p.live {
-		filled := barWidth * done / total
-		line := strings.Repeat("█", filled) + strings.Repeat("░", barWidth-filled) + " " + count + benchreport.Printable(next.GroupID())
-		if width, _, err := term.GetSize(int(os.Stderr.Fd())); err == nil && width > 1 {
-			line = runewidth.Truncate(line, width-1, "…")
+func benchProgress() func(done, total int, next bench.Case) (end func()) {
+	line, last := progress.New(os.Stderr), ""
+	return func(done, total int, next bench.Case) func() {
+		line.Show(done, total, benchreport.Printable(next.GroupID()))
+		if !line.Live() && next.Name != last {
+			_, _ = fmt.Fprintf(os.Stderr, "[%d/%d] %s\n", done+1, total, benchreport.Printable(next.Name))
 		}
-		_, _ = fmt.Fprint(os.Stderr, "\x1b[K"+line+"\r")
-	} else if next.Name != p.last {
-		_, _ = fmt.Fprintln(os.Stderr, count+benchreport.Printable(next.Name))
-	}
-	p.last = next.Name
-	return p.clear
-}
-
-func (p *benchProgress) clear() {
-	if p.live {
-		_, _ = fmt.Fprint(os.Stderr, "\x1b[K")
+		last = next.Name
+		return line.Clear
 	}
 }
