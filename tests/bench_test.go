@@ -67,6 +67,9 @@ func TestDeviceTimeSpansTheWorkInEveryMode(t *testing.T) {
 	}
 	testenv.EachDriver(t, func(t *testing.T, driver testenv.Driver) {
 		for _, replayed := range runBench(t, driver, script).Results[1:] {
+			if replayed.Commands != 2 {
+				t.Errorf("two replays in mode %s count as %d commands", replayed.Variant, replayed.Commands)
+			}
 			if replayed.Device == nil || replayed.Device.Ratio.Median < 0.05 {
 				t.Errorf("two replays in mode %s take next to no time: %+v", replayed.Variant, replayed.Device)
 			}

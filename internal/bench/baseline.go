@@ -10,6 +10,11 @@ const (
 	// DefaultThreshold is the relative change that a verdict must exceed.
 	DefaultThreshold = 0.02
 	significance     = 0.01
+
+	// What a command costs a GPU is steady within a process but differs between processes, so no
+	// sample can show it: on an H100 by up to 280 ns, which is 13% of the shortest launch.
+	commandDrift    = 300 // nanoseconds
+	maxCommandDrift = 0.15
 )
 
 // Verdict says how a case compares with its baseline.
@@ -73,9 +78,14 @@ func (b *Baseline) Judge(results []*Result) {
 	for _, r := range results {
 		r.Baseline = nil
 		if earlier := b.byCase[r.key()]; earlier != nil && r.Status == StatusOK {
-			r.Baseline = compare(r.Time(), earlier.Time(), b.threshold)
+			r.Baseline = compare(r.Time(), earlier.Time(), max(b.threshold, unseenDrift(earlier)))
 		}
 	}
+}
+
+// unseenDrift is the relative change that another process may show for the same work.
+func unseenDrift(r *Result) float64 {
+	return min(commandDrift*float64(r.Commands)/r.Time().Median, maxCommandDrift)
 }
 
 // compare tests the new times against the old ones moved by the threshold. Two runs of

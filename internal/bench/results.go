@@ -109,7 +109,7 @@ const (
 	StatusSkipped Status = "skipped"
 )
 
-// Result is what became of a case. All but its samples, bytes and flops can be derived again.
+// Result is what became of a case. Its medians, ratios and rates are derived from its samples.
 type Result struct {
 	Case
 	Status Status `json:"status"`
@@ -117,6 +117,8 @@ type Result struct {
 
 	Bytes float64 `json:"bytes,omitempty"`
 	Flops float64 `json:"flops,omitempty"`
+	// Commands is the number of launches, copies and fills in one call.
+	Commands int `json:"commands,omitempty"`
 	// Batch is the number of calls in each sample.
 	Batch int `json:"batch,omitempty"`
 	// Settled is false where the time limit ended the sampling.

@@ -64,6 +64,30 @@ func TestVerdictNeedsSizeAndSignificance(t *testing.T) {
 	}
 }
 
+func TestLaunchOverheadMayDrift(t *testing.T) {
+	for _, test := range []struct {
+		commands     int
+		earlier, now float64
+		want         Verdict
+	}{
+		{1, 1815, 2050, Same},
+		{100, 181_500, 205_000, Same},
+		{1, 1815, 2200, Slower},
+		{100, 66_000, 80_000, Slower},
+		{1, 10_000, 10_500, Slower},
+		{0, 1815, 1900, Slower},
+	} {
+		steady := func(time float64) []*Result {
+			return []*Result{{Status: StatusOK, Commands: test.commands, Device: timingOf(slices.Repeat([]float64{time}, minSamples)...)}}
+		}
+		now := steady(test.now)
+		NewBaseline(&Results{Results: steady(test.earlier)}, DefaultThreshold).Judge(now)
+		if got := now[0].Baseline.Verdict; got != test.want {
+			t.Errorf("%+v is judged %s", test, got)
+		}
+	}
+}
+
 func TestIntervalCoversTheTrueMedian(t *testing.T) {
 	const trials = 1000
 	random := rand.New(rand.NewPCG(3, 4))

@@ -26,6 +26,7 @@ type queue struct {
 	// inFlight names the kernels issued since the device was last idle; epoch counts those times.
 	inFlight []string
 	epoch    int
+	issued   int // commands, ever
 
 	timers   int   // calls of time in progress
 	deferred []job // work held back for them
@@ -38,6 +39,7 @@ type queue struct {
 
 // submit queues commands, which it does not keep.
 func (q *queue) submit(commands []driver.Command) error {
+	q.issued += len(commands)
 	if q.timers > 0 {
 		return q.submitLater(commands)
 	}

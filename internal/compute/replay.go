@@ -87,6 +87,7 @@ func (r *Replay) Update(index int, launches []driver.Command) error {
 func (r *Replay) Release() { r.device.heap.retire(r.driver, 0, r.commands) }
 
 func (q *queue) replay(r *Replay, times int) error {
+	q.issued += times * r.commands
 	if q.feeder.idle != nil && !q.feeder.busy() || q.broken != nil {
 		if err := q.settle(); err != nil {
 			return err

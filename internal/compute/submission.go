@@ -7,6 +7,9 @@ import (
 	"kiln/internal/driver"
 )
 
+// Issued counts the launches, copies and fills so far, replayed ones included.
+func (d *Device) Issued() int { return d.queue.issued }
+
 // SubmissionTime returns how long the host takes to run issue and hand its work to
 // the idle device. Waits for the device to make room or to finish are left out.
 func (d *Device) SubmissionTime(issue func() error) (time.Duration, error) {
