@@ -3,8 +3,9 @@
 //
 //   kiln run scripts/conjugate-gradient.js [SIDE]
 import { dot, expr, max, random } from "kiln/array";
+import { interpreted } from "./lib/example.js";
 
-const side = Number(kiln.args[0] ?? 256), shape = [side, side];
+const side = Number(kiln.args[0] ?? (interpreted ? 8 : 256)), shape = [side, side];
 const TOLERANCE = 1e-5, ITERATIONS_PER_CHECK = 25, MOST_ITERATIONS = 20 * side;
 
 const { laplacian } = gpu.compile(`

@@ -99,7 +99,8 @@ func (l *Library) launch(b *batch) error {
 }
 
 func (l *Library) mapKernel(b *batch) (*mapKernel, error) {
-	key := append(l.key[:0], byte(len(b.slots)), byte(len(b.steps)))
+	key := l.key[:0]
+	key = append(key, byte(len(b.slots)), byte(len(b.steps)))
 	for _, s := range b.slots {
 		key = append(key, byte(s.Type.Scalar), byte(bit(s.Length != b.length())))
 	}

@@ -118,7 +118,8 @@ var ErrNoBuffer = errors.New("there is no buffer to take the length from; interp
 
 // formula compiles an expression once for each combination of types.
 func (l *Library) formula(parts, names []string, operands []Operand, result cltype.Scalar) (*formula.Formula, error) {
-	key := append(l.key[:0], byte(result), byte(len(names)), byte(len(operands)))
+	key := l.key[:0]
+	key = append(key, byte(result), byte(len(names)), byte(len(operands)))
 	for i := range operands {
 		t := operands[i].formulaType()
 		key = append(key, byte(t.Scalar), byte(bit(t.Weak)))

@@ -128,13 +128,6 @@ func (t trial) reduced(v Value, err error) numbers {
 	return numbers{v.Type, v.Bytes[:v.Type.Size()]}
 }
 
-func (t trial) refused(err error, message string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), message) {
-		t.Fatalf("got the error %v, want one with %q", err, message)
-	}
-}
-
 // length favours the ends of tiles, and primes.
 func (t trial) length() int {
 	lengths := []int{0, 1, 2, 63, 257, 1 + t.IntN(600), 4096, 4097, 8192, 8209, 1 + t.IntN(70000), 200003}

@@ -29,10 +29,7 @@ func (l *Library) Histogram(x *compute.Buffer, bins Bins, out *compute.Buffer) (
 	if bins.Count < 1 || bins.Count > MaxBins {
 		return nil, fmt.Errorf("there are 1 to %d bins, not %d", MaxBins, bins.Count)
 	}
-	counter := cltype.UInt
-	if x.Length > math.MaxUint32 {
-		counter = cltype.ULong
-	}
+	counter := countType(x.Length)
 	if t := scalarOf(out, counter); t.IsFloat() || t.Size() < 4 || !holdsIndex(t, x.Length) {
 		return nil, fmt.Errorf("out is %s; counts of up to %d need %s", t, x.Length, counter)
 	}

@@ -3,6 +3,7 @@ package array
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"kiln/internal/cltype"
 	"kiln/internal/compute"
@@ -53,31 +54,31 @@ func (l *Library) sort(data pairs, t cltype.Scalar, descending bool) (err error)
 	if data.values != nil {
 		valueType = data.values.Type
 	}
+	s, place := sorter{Library: l}, countType(n)
 	// A tile fills 16 KiB of local memory. A CPU has a span for each core to stream, and a few to spare.
-	tile, most := l.group*64/max(4, t.Size(), valueType.Size), 4096
-	if l.serial() {
-		tile, most = 1<<15, 4*l.device.Info().ComputeUnits
+	tile := l.group * 64 / max(4, t.Size(), valueType.Size)
+	if s.span, s.groups = tile, pieces(n, tile); l.serial() {
+		s.span, s.groups = spread(n, 1<<15, 4*l.device.Info().ComputeUnits)
 	}
-	s := sorter{Library: l}
-	s.span, s.groups = spread(n, tile, most)
-	key := variant{name: "scatter", types: [4]cltype.Scalar{t}, sizes: [2]int{valueType.Size}, flags: [3]bool{descending, data.values != nil}}
+	key := variant{name: "scatter", types: [4]cltype.Scalar{t, place}, sizes: [2]int{valueType.Size}, flags: [3]bool{descending, data.values != nil}}
 	if s.scatter, err = l.kernel(key, func(s *source) {
-		s.define("LAST_KEY", defineOrder(s, t, descending), "TILE", tile, "VALUE", valueType.Name, "HAS_VALUES", data.values != nil)
+		s.define("LAST_KEY", defineOrder(s, t, descending), "TILE", tile, "PLACE_TYPE", place)
+		s.define("VALUE", valueType.Name, "HAS_VALUES", data.values != nil)
 		l.defineSums(s, cltype.UInt)
 		s.include("sort")
 	}); err != nil {
 		return err
 	}
-	if n > tile {
-		key = variant{name: "count", types: [4]cltype.Scalar{t}, flags: [3]bool{descending}}
+	if s.groups > 1 {
+		key = variant{name: "count", types: [4]cltype.Scalar{t, place}, flags: [3]bool{descending}}
 		if s.count, err = l.kernel(key, func(s *source) {
 			defineOrder(s, t, descending)
-			s.define("COUNTING", true)
+			s.define("COUNTING", true, "PLACE_TYPE", place)
 			s.include("sort")
 		}); err != nil {
 			return err
 		}
-		if s.places, err = l.device.NewScratch(cltype.ULong.Type(), digits*s.groups); err != nil {
+		if s.places, err = l.device.NewScratch(place.Type(), digits*s.groups); err != nil {
 			return err
 		}
 		defer s.places.Release()
@@ -146,6 +147,14 @@ func (l *Library) Argsort(x *compute.Buffer, descending bool) (*compute.Buffer, 
 		}
 		return l.Sort(keys, indices, descending)
 	})
+}
+
+// countType is uint if that can count to length, else ulong.
+func countType(length int) cltype.Scalar {
+	if length > math.MaxUint32 {
+		return cltype.ULong
+	}
+	return cltype.UInt
 }
 
 // IndexType is int if that holds every index below length, else long.

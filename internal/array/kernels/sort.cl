@@ -3,11 +3,11 @@
 // writes how many keys there are, and scatter reads where they go. It is null for a single tile.
 #define DIGITS 256
 #define DIGIT(key) ((uint)(rank_of(key) >> shift) % DIGITS)
-#define PLACE(digit) places[(digit) * ((n + span - 1) / span) + GROUP_ID]
+#define PLACE(digit) places[(ulong)(digit) * get_num_groups(0) + GROUP_ID]
 
 #ifdef COUNTING
 
-KERNEL count(global ulong *places, global const KEY *keys, ulong n, uint span, uint shift) {
+KERNEL count(global PLACE_TYPE *places, global const KEY *keys, ulong n, uint span, uint shift) {
   local uint counts[DIGITS];
   for (uint d = LOCAL_ID; d < DIGITS; d += GROUP) counts[d] = 0;
   SYNC_GROUP();
@@ -31,7 +31,7 @@ KERNEL count(global ulong *places, global const KEY *keys, ulong n, uint span, u
 
 #define PARAMS                                                                                       \
   global KEY *restrict keys_out, global const KEY *restrict keys, global VALUE *restrict values_out, \
-      global const VALUE *restrict values, global const ulong *places, ulong n, uint span, uint shift
+      global const VALUE *restrict values, global const PLACE_TYPE *places, ulong n, uint span, uint shift
 
 #if GROUP == 1
 
@@ -84,69 +84,65 @@ INLINE uint peers_of(uint digit, local uint *masks) {
 }
 #endif
 
-// Sorts each tile in local memory first, so that equal digits leave as one run. GROUP is DIGITS.
+// Sorts the tile in local memory first, so that equal digits leave as one run. GROUP is DIGITS, and span is TILE.
 KERNEL scatter(PARAMS) {
   local union { KEY keys[TILE]; VALUE values[TILE]; } staged;
   local ushort counts[WARPS][DIGITS];
   local uint masks[MASKS], space[GROUP];
-  local ulong moves[DIGITS];
+  local PLACE_TYPE moves[DIGITS];
   uint id = LOCAL_ID, warp = id / WARP, lane = id % WARP, first = warp * WARP * ITEMS + lane;
-  for (uint m = id; m < MASKS; m += GROUP) masks[m] = 0;
-  ulong next = places ? PLACE(id) : 0, end = GROUP_ID * span + part_within(n, GROUP_ID * span, span);
+  PLACE_TYPE place = places ? PLACE(id) : 0;
+  ulong start = GROUP_ID * TILE;
+  uint size = part_within(n, start, TILE), slots[ITEMS];
+  KEY mine[ITEMS];
+  // The padding of the last tile has the highest rank, and so stays at the end.
+  UNROLL for (uint k = 0; k < ITEMS; k++) mine[k] = first + k * WARP < size ? keys[start + first + k * WARP] : LAST_KEY;
+  UNROLL for (uint w = 0; w < WARPS; w++) counts[w][id] = 0;
+  SYNC_GROUP();
 
-  for (ulong start = GROUP_ID * span; start < end; start += TILE) {
-    uint size = part_within(end, start, TILE), slots[ITEMS];
-    KEY mine[ITEMS];
-    // The padding of the last tile has the highest rank, and so stays at the end.
-    UNROLL for (uint k = 0; k < ITEMS; k++) mine[k] = first + k * WARP < size ? keys[start + first + k * WARP] : LAST_KEY;
-    UNROLL for (uint w = 0; w < WARPS; w++) counts[w][id] = 0;
-    SYNC_GROUP();
-
-    // A slot starts as the digit, above the number of such digits earlier in the warp's part.
-    UNROLL for (uint k = 0; k < ITEMS; k++) {
-      uint digit = DIGIT(mine[k]), peers = peers_of(digit, masks);
-      uint seen = counts[warp][digit], below = popcount(peers & ((1u << lane) - 1));
-      SYNC_WARP();
-      if (below == 0) counts[warp][digit] = seen + popcount(peers);
-      SYNC_WARP();
-      slots[k] = digit << 16 | (seen + below);
-    }
-    SYNC_GROUP();
-
-    uint of_digit = 0, total;
-    UNROLL for (uint w = 0; w < WARPS; w++) of_digit += counts[w][id];
-    uint slot = group_scan(of_digit, space, &total);
-    moves[id] = places ? next - slot : 0;
-    next += of_digit;
-    UNROLL for (uint w = 0; w < WARPS; w++) {
-      uint in_warp = counts[w][id];
-      counts[w][id] = slot;
-      slot += in_warp;
-    }
-    SYNC_GROUP();
-
-    UNROLL for (uint k = 0; k < ITEMS; k++) {
-      slots[k] = (slots[k] & 0xffff) + counts[warp][slots[k] >> 16];
-      staged.keys[slots[k]] = mine[k];
-    }
-    SYNC_GROUP();
-    UNROLL for (uint k = 0; k < ITEMS; k++) {
-      uint j = id + k * GROUP;
-      KEY key = staged.keys[j];
-      if (j < size) keys_out[moves[DIGIT(key)] + j] = key;
-      slots[k] |= DIGIT(key) << 16;
-    }
-#if HAS_VALUES
-    SYNC_GROUP();
-    UNROLL for (uint k = 0; k < ITEMS; k++)
-      if (first + k * WARP < size) staged.values[slots[k] & 0xffff] = values[start + first + k * WARP];
-    SYNC_GROUP();
-    UNROLL for (uint k = 0; k < ITEMS; k++) {
-      uint j = id + k * GROUP;
-      if (j < size) values_out[moves[slots[k] >> 16] + j] = staged.values[j];
-    }
-#endif
+  // A slot starts as the digit, above the number of such digits earlier in the warp's part.
+  UNROLL for (uint k = 0; k < ITEMS; k++) {
+    uint digit = DIGIT(mine[k]), peers = peers_of(digit, masks);
+    uint seen = counts[warp][digit], below = popcount(peers & ((1u << lane) - 1));
+    SYNC_WARP();
+    if (below == 0) counts[warp][digit] = seen + popcount(peers);
+    SYNC_WARP();
+    slots[k] = digit << 16 | (seen + below);
   }
+  SYNC_GROUP();
+
+  uint of_digit = 0, total;
+  UNROLL for (uint w = 0; w < WARPS; w++) of_digit += counts[w][id];
+  uint slot = group_scan(of_digit, space, &total);
+  moves[id] = places ? place - slot : 0;
+  UNROLL for (uint w = 0; w < WARPS; w++) {
+    uint in_warp = counts[w][id];
+    counts[w][id] = slot;
+    slot += in_warp;
+  }
+  SYNC_GROUP();
+
+  UNROLL for (uint k = 0; k < ITEMS; k++) {
+    slots[k] = (slots[k] & 0xffff) + counts[warp][slots[k] >> 16];
+    staged.keys[slots[k]] = mine[k];
+  }
+  SYNC_GROUP();
+  UNROLL for (uint k = 0; k < ITEMS; k++) {
+    uint j = id + k * GROUP;
+    KEY key = staged.keys[j];
+    if (j < size) keys_out[moves[DIGIT(key)] + j] = key;
+    slots[k] |= DIGIT(key) << 16;
+  }
+#if HAS_VALUES
+  SYNC_GROUP();
+  UNROLL for (uint k = 0; k < ITEMS; k++)
+    if (first + k * WARP < size) staged.values[slots[k] & 0xffff] = values[start + first + k * WARP];
+  SYNC_GROUP();
+  UNROLL for (uint k = 0; k < ITEMS; k++) {
+    uint j = id + k * GROUP;
+    if (j < size) values_out[moves[slots[k] >> 16] + j] = staged.values[j];
+  }
+#endif
 }
 
 #endif
