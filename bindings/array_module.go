@@ -1,6 +1,8 @@
 package bindings
 
 import (
+	"cmp"
+
 	"github.com/dop251/goja"
 
 	"kiln/internal/array"
@@ -11,6 +13,13 @@ import (
 // arrays is the state of kiln/array.
 type arrays struct {
 	libraries map[*compute.Device]*array.Library
+	// spare saves a call of expr from allocating. A call takes it, as reading a forged template can make another.
+	spare *template
+}
+
+type template struct {
+	parts    []string
+	operands []array.Operand
 }
 
 func (h *Host) arrayModule() *goja.Object {
@@ -41,13 +50,16 @@ func (a *arrays) into(c call) goja.Value {
 		c.fail("it takes the buffer first, as in expr.into(out)`2 * ${x}`")
 	}
 	c.atMost(1, "out")
-	out := c.buffer("out", target)
-	return h.rt.ToValue(func(js goja.FunctionCall) goja.Value {
-		c := call{js, h, "expr"}
-		_, err := a.evaluate(c, out)
-		c.check(err)
-		return target
-	})
+	out, w := c.buffer("out", target), plainWrapper(target)
+	if w.into == nil {
+		w.into = h.rt.ToValue(func(js goja.FunctionCall) goja.Value {
+			c := call{js, h, "expr"}
+			_, err := a.evaluate(c, out)
+			c.check(err)
+			return target
+		})
+	}
+	return w.into
 }
 
 // evaluate serves a tagged template.
@@ -56,27 +68,34 @@ func (a *arrays) evaluate(c call, out *compute.Buffer) (*compute.Buffer, error) 
 	if texts == nil || count != len(c.Arguments) {
 		c.fail("it is a template tag, written without parentheses: expr`2 * ${x} + ${y}`")
 	}
-	parts, operands := make([]string, count), make([]array.Operand, count-1)
-	for i := range parts {
-		parts[i] = c.text("the template's text", itemOf(texts, i))
+	t := a.spare
+	if a.spare = nil; t == nil {
+		t = &template{}
+	}
+	defer func() {
+		clear(t.operands)
+		a.spare = t
+	}()
+	t.parts, t.operands = t.parts[:0], t.operands[:0]
+	for i := range count {
+		t.parts = append(t.parts, c.text("the template's text", itemOf(texts, i)))
 	}
 	first := out
 	for i, value := range c.Arguments[1:] {
+		var operand array.Operand
 		var ok bool
-		if operands[i].Buffer, ok = as[*compute.Buffer](value); !ok {
-			operands[i].Number, ok = exactNumber(value)
+		if operand.Buffer, ok = as[*compute.Buffer](value); !ok {
+			operand.Number, ok = exactNumber(value)
 		}
 		if !ok {
 			c.fail("value %d must be a buffer or a number, not %s%s", i+1, c.host.kindOf(value), operandAdvice(value))
 		}
-		if first == nil {
-			first = operands[i].Buffer
-		}
+		t.operands, first = append(t.operands, operand), cmp.Or(first, operand.Buffer)
 	}
 	if first == nil {
 		return nil, array.ErrNoBuffer
 	}
-	return a.on(first.Device()).Expr(out, parts, operands)
+	return a.on(first.Device()).Expr(out, t.parts, t.operands)
 }
 
 func operandAdvice(v goja.Value) string {

@@ -110,6 +110,7 @@ type wrapper struct {
 	class *class
 	value any
 	added map[string]goja.Value // properties that the script has set
+	into  goja.Value            // a buffer's tag from expr.into, which costs a microsecond to make
 }
 
 var (

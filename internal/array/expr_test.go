@@ -159,7 +159,7 @@ func TestNewNumbersBuildNothing(t *testing.T) {
 	x := trial.upload(trial.tame(cltype.Float, 5))
 	built := 0
 	for i, number := range []float64{2, 0.5, -3, 1e30, math.NaN(), 0} {
-		trial.made(trial.expr(nil, "$ * $ + ($ - 1) / 2", x, number, 1/number))
+		trial.made(trial.expr(nil, "$ * $ ** 3 + ($ - 1) / 2", x, number, 1/number))
 		if i == 0 {
 			built = len(trial.built)
 		}

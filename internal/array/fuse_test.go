@@ -110,7 +110,10 @@ func TestWhatFuses(t *testing.T) {
 		if got := trial.launches(c.issue); got != c.launches {
 			t.Errorf("%s: %d launches, want %d", name, got, c.launches)
 		}
-		trial.sameWhenRecorded(memory, c.issue)
+		// A simulator takes a minute over the long chains.
+		if !simulated() || c.launches == 2 {
+			trial.sameWhenRecorded(memory, c.issue)
+		}
 	}
 }
 

@@ -84,11 +84,13 @@ func eachShape(t *testing.T, types []cltype.Scalar, test func(*testing.T, *Libra
 // property is eachShape for a rapid property.
 func property(t *testing.T, types []cltype.Scalar, test func(trial, cltype.Scalar)) {
 	eachShape(t, types, func(t *testing.T, l *Library, elem cltype.Scalar) {
-		rapid.Check(t, func(t *rapid.T) {
-			seed := rapid.Uint64().Draw(t, "seed")
-			test(trial{t, l, rand.New(rand.NewPCG(seed, 0))}, elem)
-		})
+		rapid.Check(t, trials(l, func(t trial) { test(t, elem) }))
 	})
+}
+
+// trials draws only a seed, from which a test makes arrays too long for rapid to draw.
+func trials(l *Library, test func(trial)) func(*rapid.T) {
+	return func(t *rapid.T) { test(trial{t, l, rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))}) }
 }
 
 var (
@@ -132,7 +134,7 @@ func (t trial) reduced(v Value, err error) numbers {
 func (t trial) length() int {
 	lengths := []int{0, 1, 2, 63, 257, 1 + t.IntN(600), 4096, 4097, 8192, 8209, 1 + t.IntN(70000), 200003}
 	if simulated() {
-		lengths = []int{0, 1, 2, 63, 257, 1 + t.IntN(600), 1 + t.IntN(600), 8209}
+		lengths = []int{0, 1, 2, 63, 257, 1 + t.IntN(600), 8209}
 	}
 	n := lengths[t.IntN(len(lengths))]
 	t.Logf("length %d", n)

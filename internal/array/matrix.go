@@ -34,19 +34,16 @@ func (l *Library) Transpose(x, out *compute.Buffer) (*compute.Buffer, error) {
 	}
 	rows, columns := x.Shape[0], x.Shape[1]
 	o := output{given: out, elem: x.Type, shape: []int{columns, rows}, inputs: []*compute.Buffer{x}}
-	if err := checkShape(out, o.shape); err != nil && !same(x, out) {
+	if err := checkShape(out, o.shape); err != nil {
 		return nil, err
 	}
 	return l.produce("transpose", o, func(out *compute.Buffer) error {
 		if rows == 1 || columns == 1 {
 			return out.Copy(x)
 		}
-		side := 64
-		if x.Type.Size > 4 {
-			side = 32
-		}
-		k, err := l.kernel(variant{name: "transpose", sizes: [2]int{x.Type.Size}}, func(s *source) {
-			s.define("T", from.Type.Name, "SIDE", side)
+		height, width := transposeTile(x.Type.Size, rows, columns)
+		k, err := l.kernel(variant{name: "transpose", sizes: [2]int{x.Type.Size, height}}, func(s *source) {
+			s.define("T", from.Type.Name, "HEIGHT", height, "WIDTH", width)
 			s.include("transpose")
 		})
 		if err != nil {
@@ -56,9 +53,24 @@ func (l *Library) Transpose(x, out *compute.Buffer) (*compute.Buffer, error) {
 		if err != nil {
 			return err
 		}
-		down := pieces(rows, side)
-		return l.run(k, down*pieces(columns, side), to, from, rows, columns, down)
+		down := pieces(rows, height)
+		return l.run(k, down*pieces(columns, width), to, from, rows, columns, down)
 	})
+}
+
+// transposeTile is square, unless a long and thin matrix would leave most of a square empty.
+func transposeTile(size, rows, columns int) (height, width int) {
+	height, width = 64, 64
+	if size > 4 {
+		height, width = 32, 32
+	}
+	for width/2 >= columns && 2*height <= rows {
+		height, width = 2*height, width/2
+	}
+	for height/2 >= rows && 2*width <= columns {
+		height, width = height/2, 2*width
+	}
+	return height, width
 }
 
 // Matmul returns the product of two matrices, in out if that is not nil.
@@ -112,6 +124,8 @@ func (l *Library) productTile(total cltype.Scalar, rows, columns, depth int) (he
 		return l.group / 32, 1
 	case l.serial():
 		return 192, 64 / total.Size()
+	case rows == 1:
+		return 1, 16
 	case total.Size() == 4 && pieces(rows, 128)*pieces(columns, 128) >= l.device.Info().ComputeUnits:
 		return 128, 128
 	}
@@ -122,7 +136,7 @@ func (l *Library) multiply(a, b, out *compute.Buffer, total cltype.Scalar, rows,
 	left, right, to := a.Type.Scalar, b.Type.Scalar, out.Type.Scalar
 	height, width := l.productTile(total, rows, columns, depth)
 	k, err := l.kernel(variant{name: "matmul", types: [4]cltype.Scalar{left, right, to}, sizes: [2]int{height, width}}, func(s *source) {
-		s.define("A", left, "B", right, "OUT", to, "ACC", total, "HEIGHT", height, "WIDTH", width, "SLICE", 8)
+		s.define("A", left, "B", right, "OUT", to, "ACC", total, "HEIGHT", height, "WIDTH", width)
 		s.define("LOAD_A(i)", load("a", "i", left, total), "LOAD_B(i)", load("b", "i", right, total))
 		s.define("STORE(i, sum)", store("out", "i", to, "sum", total))
 		s.include("matmul")

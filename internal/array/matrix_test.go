@@ -21,15 +21,25 @@ func (t trial) matrix(a numbers, rows, columns int) *compute.Buffer {
 
 func TestTranspose(t *testing.T) {
 	property(t, []cltype.Scalar{cltype.Char, cltype.Float, cltype.ULong}, func(t trial, elem cltype.Scalar) {
-		rows, columns := t.side(), t.side()
-		a, want := t.wild(elem, rows*columns), zeros(elem, rows*columns)
-		for i := range a.len() {
-			copy(want.at(i%columns*rows+i/columns), a.at(i))
-		}
-		x := t.matrix(a, rows, columns)
-		t.equal("a new matrix", t.download(t.made(t.Transpose(x, nil))), want)
-		t.equal("in place", t.download(t.made(t.Transpose(x, x))), want)
+		t.checkTranspose(elem, t.side(), t.side())
 	})
+}
+
+func TestTransposeOfThinShapes(t *testing.T) {
+	eachShape(t, []cltype.Scalar{cltype.Float}, func(t *testing.T, l *Library, elem cltype.Scalar) {
+		fixedTrial(t, l).checkTranspose(elem, 2503, 3)
+		fixedTrial(t, l).checkTranspose(elem, 2, 4099)
+	})
+}
+
+func (t trial) checkTranspose(elem cltype.Scalar, rows, columns int) {
+	a, want := t.wild(elem, rows*columns), zeros(elem, rows*columns)
+	for i := range a.len() {
+		copy(want.at(i%columns*rows+i/columns), a.at(i))
+	}
+	x := t.matrix(a, rows, columns)
+	t.equal("a new matrix", t.download(t.made(t.Transpose(x, nil))), want)
+	t.equal("in place", t.download(t.made(t.Transpose(x, t.made(x.Reshape(columns, rows))))), want)
 }
 
 func (t trial) checkProduct(elem cltype.Scalar, rows, depth, columns int) {
@@ -57,6 +67,7 @@ func TestMatmulOfLargeShapes(t *testing.T) {
 		trial := fixedTrial(t, l)
 		trial.checkProduct(elem, 5, 1301, 1)
 		trial.checkProduct(elem, 3, 523, 5)
+		trial.checkProduct(elem, 1, 301, 37)
 		// This has a large tile for each compute unit.
 		trial.checkProduct(elem, 131, 19, 64*l.device.Info().ComputeUnits+3)
 	})

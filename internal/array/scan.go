@@ -38,7 +38,7 @@ func (l *Library) scanTile(total cltype.Scalar) int {
 		return 4096
 	case l.nvidia:
 		// Few, large tiles spend least time waiting for one another.
-		return (128/total.Size() - 1) * l.group
+		return (160/total.Size() - 1) * l.group
 	}
 	return (64/total.Size() - 1) * l.group
 }

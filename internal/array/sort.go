@@ -55,9 +55,14 @@ func (l *Library) sort(data pairs, t cltype.Scalar, descending bool) (err error)
 		valueType = data.values.Type
 	}
 	s, place := sorter{Library: l}, countType(n)
-	// A tile fills 16 KiB of local memory. A CPU has a span for each core to stream, and a few to spare.
-	tile := l.group * 64 / max(4, t.Size(), valueType.Size)
+	// A tile fills 16 KiB of local memory. NVIDIA's GPUs have room for more, and registers too unless there are values.
+	bytesEach := 64
+	if l.nvidia && data.values == nil {
+		bytesEach = 96
+	}
+	tile := l.group * bytesEach / max(4, t.Size(), valueType.Size)
 	if s.span, s.groups = tile, pieces(n, tile); l.serial() {
+		// A span for each core to stream, and a few to spare.
 		s.span, s.groups = spread(n, 1<<15, 4*l.device.Info().ComputeUnits)
 	}
 	key := variant{name: "scatter", types: [4]cltype.Scalar{t, place}, sizes: [2]int{valueType.Size}, flags: [3]bool{descending, data.values != nil}}

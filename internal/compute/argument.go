@@ -85,7 +85,7 @@ func (c *Call) Buffer(index int) *Buffer {
 	length := region.Size / bound.elem.Size
 	return &Buffer{
 		Type: bound.elem, Shape: []int{length}, Length: length, offset: region.Offset,
-		device: c.Kernel.device, block: bound.block, lease: &Lease{&claim{}}, isView: true,
+		device: c.Kernel.device, block: bound.block, lease: &Lease{claim: &claim{}}, isView: true,
 	}
 }
 

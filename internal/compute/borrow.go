@@ -4,6 +4,6 @@ package compute
 // its memory alive. It is valid while an op that uses the buffer is kept.
 func (b *Buffer) Borrowed() *Buffer {
 	view := *b
-	view.lease, view.isView = &Lease{&claim{}}, true
+	view.lease, view.isView = &Lease{claim: &claim{}}, true
 	return &view
 }

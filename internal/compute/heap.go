@@ -27,7 +27,11 @@ func (r *resource) drop() {
 }
 
 // Lease is a claim that ends on Release, or once its holder has let go of it.
-type Lease struct{ claim *claim }
+type Lease struct {
+	claim *claim
+	// weak.Make searches a list of the weak objects in the same span of memory, and fewer large ones fit.
+	_ [120]byte
+}
 
 type claim struct {
 	heap   *heap
@@ -40,7 +44,7 @@ type claim struct {
 // Lease arranges for end to be called once. end must not refer to the lease or its holder.
 func (d *Device) Lease(weight int, end func()) *Lease {
 	h := &d.heap
-	lease := &Lease{&claim{heap: h, index: len(h.claims), weight: weight, end: end}}
+	lease := &Lease{claim: &claim{heap: h, index: len(h.claims), weight: weight, end: end}}
 	lease.claim.lease = weak.Make(lease)
 	h.claims = append(h.claims, lease.claim)
 	h.weight += weight

@@ -41,7 +41,7 @@ func (op *operation) role(argument int) role {
 
 var (
 	square       = operation{arity: 1, floats: "MUL($T, $1, $1)", integers: "($U)$1 * ($U)$1", adapts: true}
-	integerPower = operation{arity: 2, roles: []role{shared, count}, integers: "integer_power($1, $2)"}
+	integerPower = operation{arity: 2, floats: "pow($1, $2)", integers: "integer_power($1, $2)", adapts: true, inexact: true, takesVectors: true}
 )
 
 var operations = sync.OnceValue(func() map[string]*operation {

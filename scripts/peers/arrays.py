@@ -72,7 +72,7 @@ def measure_cupy(cupy: ModuleType) -> None:
     with cupy.cuda.Stream(non_blocking=True) as stream:
         side = Side("CuPy", stream.synchronize)
         x, y, out, keys = (cupy.asarray(data) for data in (X, Y, Y, KEYS))
-        fused = cupy.fuse(lambda x, y: (2 * x + y) * x - y)
+        fused = cupy.fuse(kernel_name="polynomial")(lambda x, y: (2 * x + y) * x - y)
         elementwise = cupy.ElementwiseKernel("T x, T y", "T out", f"out = {POLYNOMIAL}")
         generator, factor = cupy.random.default_rng(1), x[: PRODUCT_SIDE**2].reshape(PRODUCT_SIDE, -1)
         side.measure("copy", lambda: cupy.copyto(out, x))

@@ -26,23 +26,25 @@ KERNEL matmul(PARAMS) {
   }
 }
 
-#elif WIDTH == 1
+#elif WIDTH == 1 || HEIGHT == 1
 
-// The work-items that share a row.
-#define TEAM (GROUP / HEIGHT)
+// One factor is a vector. A TEAM of work-items shares each result, and neighbours read neighbouring elements.
+#define RESULTS (HEIGHT * WIDTH)
+#define TEAM (GROUP / RESULTS)
 
 KERNEL matmul(PARAMS) {
   local ACC sums[GROUP];
-  uint id = LOCAL_ID;
-  ulong row = GROUP_ID * HEIGHT + id / TEAM, start = min(row, rows - 1) * depth;
+  uint id = LOCAL_ID, member = WIDTH == 1 ? id % TEAM : id / RESULTS;
+  ulong result = GROUP_ID * RESULTS + (WIDTH == 1 ? id / TEAM : id % RESULTS), line = min(result, rows * columns - 1);
   ACC sum = 0;
-  _Pragma("unroll 8") for (ulong k = id % TEAM; k < depth; k += TEAM) sum += LOAD_A(start + k) * LOAD_B(k);
+  _Pragma("unroll 8") for (ulong k = member; k < depth; k += TEAM)
+    sum += WIDTH == 1 ? LOAD_A(line * depth + k) * LOAD_B(k) : LOAD_A(k) * LOAD_B(k * columns + line);
   sums[id] = sum;
   for (uint distance = TEAM / 2; distance > 0; distance /= 2) {
     SYNC_GROUP();
-    if (id % TEAM < distance) sums[id] += sums[id + distance];
+    if (member < distance) sums[id] += sums[id + distance * (WIDTH == 1 ? 1 : RESULTS)];
   }
-  if (id % TEAM == 0 && row < rows) STORE(row, sums[id]);
+  if (member == 0 && result == line) STORE(result, sums[id]);
 }
 
 #elif GROUP == 1
@@ -86,6 +88,7 @@ KERNEL matmul(PARAMS) {
 
 // The group is 16 by 16. Each work-item has 4 by 4 results in each 64 by 64 quarter of the tile.
 #define ACC4 JOIN(ACC, 4)
+#define SLICE 8
 #define DOWN (HEIGHT / 64)
 #define ACROSS (WIDTH / 64)
 #define A_LOADS (HEIGHT * SLICE / GROUP)
