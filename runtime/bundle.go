@@ -127,6 +127,14 @@ func (b *bundler) hideComputed(file, text string) string {
 	return strings.Join(lines, "\n")
 }
 
+// bundleSupport has esbuild keep the strings of each tagged template, which goja would build afresh
+// at each call. The REPL goes without, as its inputs would share the variables that hold them.
+func bundleSupport() map[string]bool {
+	support := syntaxSupport()
+	support["template-literal"] = false
+	return support
+}
+
 func (b *bundler) build() api.BuildResult {
 	stub, footer := `import "`+entrySpecifier+`";`, ""
 	if b.entry.exports {
@@ -139,7 +147,7 @@ func (b *bundler) build() api.BuildResult {
 		Platform:       api.PlatformNeutral,
 		MainFields:     []string{"module", "main"},
 		Target:         api.ES2022,
-		Supported:      syntaxSupport(),
+		Supported:      bundleSupport(),
 		Define:         substitutions(),
 		TreeShaking:    api.TreeShakingTrue,
 		LegalComments:  api.LegalCommentsNone,

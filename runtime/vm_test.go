@@ -69,6 +69,7 @@ func TestScriptsPrint(t *testing.T) {
 			await using b = { [Symbol.asyncDispose]: async () => console.log("b") };`, "body\na\nb\n"},
 		"async generator":   {`async function* g() { yield 1; yield 2; } for await (const x of g()) console.log(x);`, "1\n2\n"},
 		"TypeScript":        {`enum E { A = 4 } const x: number = E.A; console.log(x)`, "4\n"},
+		"tagged template":   {"const strings = (s) => s, site = () => strings`a${1}\\n`; console.log(site() === site(), site().raw)", "true [ 'a', '\\\\n' ]\n"},
 		"strict mode":       {`try { undeclared = 1; } catch (e) { console.log(e.name); }`, "ReferenceError\n"},
 		"handled rejection": {`const p = Promise.reject(1); await null; p.catch(console.log);`, "1\n"},
 		"exit 0":            {`setTimeout(() => console.log("no")); try { kiln.exit(); } finally { console.log("no"); }`, ""},
