@@ -9,6 +9,14 @@ import (
 	"kiln/internal/testenv"
 )
 
+// scriptEnv has one driver offer two devices, for the scripts that use several.
+func scriptEnv(driver testenv.Driver) []string {
+	if driver.Name == "pocl7" {
+		return append(driver.Env(), "POCL_DEVICES=cpu cpu")
+	}
+	return driver.Env()
+}
+
 func TestSuite(t *testing.T) {
 	root, kiln := testenv.Root(t), testenv.Kiln(t)
 	testenv.EachDriver(t, func(t *testing.T, driver testenv.Driver) {
@@ -17,7 +25,7 @@ func TestSuite(t *testing.T) {
 		modes := run(t, root, driver.Env(), kiln, "-e", "console.log(...gpu.info.replayModes)")
 		for mode := range strings.FieldsSeq(modes) {
 			t.Run(mode, func(t *testing.T) {
-				report := run(t, root, append(driver.Env(), "KILN_REPLAY="+mode), kiln, "test", "tests/suite")
+				report := run(t, root, append(scriptEnv(driver), "KILN_REPLAY="+mode), kiln, "test", "tests/suite")
 				for line := range strings.Lines(report) {
 					if strings.Contains(strings.ToLower(line), "skip") {
 						t.Log(strings.TrimSpace(line))
@@ -35,7 +43,7 @@ func TestExamples(t *testing.T) {
 		t.Parallel()
 		for _, example := range find(t, "scripts/*.[jt]s") {
 			t.Run(filepath.Base(example), func(t *testing.T) {
-				if run(t, t.TempDir(), driver.Env(), kiln, "run", example) == "" {
+				if run(t, t.TempDir(), scriptEnv(driver), kiln, "run", example) == "" {
 					t.Error("the example printed nothing")
 				}
 			})
