@@ -28,12 +28,12 @@ func (c call) benchmark() *bench.Benchmark {
 	given := c.options(c.Argument(2), "axes", "setup", "bytes", "flops", "verify", "cache", "minTime", "maxTime")
 	d := &declaration{
 		host: c.host, axes: option(given, "axes", c.axes, nil), variants: map[string]goja.Callable{},
-		setup: option(given, "setup", c.benchFunction, nil), verify: option(given, "verify", c.benchFunction, nil),
+		setup: option(given, "setup", c.synchronous, nil), verify: option(given, "verify", c.synchronous, nil),
 		bytes: option(given, "bytes", c.amountOrFunction, nil), flops: option(given, "flops", c.amountOrFunction, nil),
 	}
 	b.Axes, b.Setup, b.Variants = d.axes, d.newState, []string{""}
 	timed := []goja.Value{c.Argument(1)}
-	if _, lone := goja.AssertFunction(c.Argument(1)); !lone && asRecord(c.Argument(1)) != nil {
+	if asRecord(c.Argument(1)) != nil {
 		b.Variants, timed = c.fields("the variants", c.Argument(1))
 	}
 	for i, name := range b.Variants {
@@ -41,7 +41,7 @@ func (c call) benchmark() *bench.Benchmark {
 		if name != "" {
 			what = fmt.Sprintf("variant %.40q", name)
 		}
-		d.variants[name] = c.benchFunction(what, timed[i])
+		d.variants[name] = c.synchronous(what, timed[i])
 	}
 	b.Settings = bench.Settings{
 		Cache:   option(given, "cache", c.cacheState, ""),
@@ -61,23 +61,6 @@ func (c call) seconds(what string, v goja.Value) time.Duration {
 	limit, err := bench.Seconds(what, c.number(what, v))
 	c.check(err)
 	return limit
-}
-
-// benchFunction reads a function that must have finished when it returns.
-func (c call) benchFunction(what string, v goja.Value) goja.Callable {
-	function, ok := goja.AssertFunction(v)
-	c.expect(ok, what, "a function", v)
-	errAsync := typeErrorf("%s must not be async: nothing waits for what follows an await", what)
-	if hasTag(v.ToObject(c.host.rt), "AsyncFunction") {
-		c.check(errAsync)
-	}
-	return func(this goja.Value, args ...goja.Value) (goja.Value, error) {
-		result, err := function(this, args...)
-		if object, isObject := result.(*goja.Object); isObject && object.ExportType() == promiseType {
-			return nil, errAsync
-		}
-		return result, err
-	}
 }
 
 func (c call) amountOrFunction(what string, v goja.Value) goja.Value {

@@ -100,19 +100,34 @@ func (c call) shape(v goja.Value) []int {
 	return shape
 }
 
-// synchronous returns a Go function that calls a script's, and refuses one that would finish later.
-func (c call) synchronous(v goja.Value) func() error {
+// synchronous reads a function that must have done all its work when it returns.
+func (c call) synchronous(what string, v goja.Value) goja.Callable {
 	function, ok := goja.AssertFunction(v)
-	c.expect(ok, "the argument", "a function", v)
-	errAsync := typeErrorf("the function must not be async: work issued after an await would be left out")
-	if hasTag(v.ToObject(c.host.rt), "AsyncFunction") {
-		c.check(errAsync)
-	}
-	return func() error {
-		result, err := function(goja.Undefined())
-		if object, isObject := result.(*goja.Object); isObject && object.ExportType() == promiseType {
-			return errAsync
+	c.expect(ok, what, "a function", v)
+	check := func(tag string) error {
+		switch tag {
+		case "AsyncFunction", "Promise":
+			return typeErrorf("%s must not be async: what follows an await would be left out", what)
+		case "GeneratorFunction", "Generator":
+			return typeErrorf("%s must not be a generator: its body would not run", what)
 		}
+		return nil
+	}
+	c.check(check(tagOf(v.ToObject(c.host.rt))))
+	return func(this goja.Value, args ...goja.Value) (goja.Value, error) {
+		result, err := function(this, args...)
+		if object, isObject := result.(*goja.Object); isObject && object.ExportType() != wrapperType {
+			return result, check(tagOf(object))
+		}
+		return result, err
+	}
+}
+
+// issuer reads the function whose work is to be recorded or timed.
+func (c call) issuer(v goja.Value) func() error {
+	function := c.synchronous("fn", v)
+	return func() error {
+		_, err := function(goja.Undefined())
 		return err
 	}
 }
@@ -157,8 +172,9 @@ func option[T any](given options, name string, read func(string, goja.Value) T, 
 }
 
 func checkKeys(what string, object *goja.Object, known []string) error {
-	for _, key := range object.Keys() {
-		if !slices.Contains(known, key) {
+	for i, key := range object.Keys() {
+		// Keys mostly come in order, which spares a wide struct the search.
+		if (i >= len(known) || known[i] != key) && !slices.Contains(known, key) {
 			return typeError{spell.Unknown(what, key, known)}
 		}
 	}

@@ -26,7 +26,7 @@ func (e command) op() *compute.Op { return e.buffer.Ops()[e.index] }
 
 func (h *Host) record(d *compute.Device, c call) goja.Value {
 	c.atMost(2, "fn, options?")
-	issue, given := c.synchronous(c.Argument(0)), c.options(c.Argument(1), "mode", "tune")
+	issue, given := c.issuer(c.Argument(0)), c.options(c.Argument(1), "mode", "tune")
 	tune := option(given, "tune", c.boolean, false)
 	var options cmdbuf.Options
 	var err error

@@ -1,15 +1,31 @@
 package bindings
 
 import (
+	"fmt"
 	"math/big"
 
 	"github.com/dop251/goja"
 
 	"kiln/internal/cltype"
+	"kiln/internal/hostmem"
 )
 
-// maxStructReadBytes bounds a read as objects, which take some fifty times the memory of their bytes.
-const maxStructReadBytes = 1 << 27
+// Structs take far more memory as objects than as bytes, so both are bounded.
+const (
+	maxStructReadBytes = 1 << 27
+	maxDecodedMemory   = 4 << 30
+)
+
+// checkDecodable fails if count values of t would take too much memory as a script's objects.
+func checkDecodable(t *cltype.Type, count int) error {
+	const perContainer, perScalar = 500, 40 // bytes
+	memory := count * (t.Containers*perContainer + t.Scalars*perScalar)
+	if count*t.Size > maxStructReadBytes || memory > maxDecodedMemory {
+		return fmt.Errorf("%d of %s are past the limits for reading as objects (%d MiB of data, or %d GiB as objects); read a subarray(), or into an ArrayBuffer",
+			count, t.Name, maxStructReadBytes>>20, maxDecodedMemory>>30)
+	}
+	return hostmem.Check(memory)
+}
 
 // decode returns one t as a script's value: a number, a BigInt for 64-bit integers, an array or an object.
 func (h *Host) decode(t *cltype.Type, src []byte) goja.Value {
@@ -45,9 +61,10 @@ func (c call) read(t *cltype.Type, size int, read func(into []byte) error) goja.
 	c.atMost(1, "into?")
 	h, target := c.host, c.Argument(0)
 	if goja.IsUndefined(target) {
-		if t.Scalar == cltype.None && size > maxStructReadBytes {
-			c.fail("%d bytes of structs are past the limit of %d for reading as objects; read a subarray(), or into an ArrayBuffer", size, maxStructReadBytes)
+		if t.Scalar == cltype.None {
+			c.check(checkDecodable(t, size/t.Size))
 		}
+		c.check(hostmem.Check(size))
 		data := hostMemory(size)
 		c.check(read(data))
 		if t.Scalar == cltype.None {

@@ -2,6 +2,7 @@ package bindings
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -9,8 +10,12 @@ import (
 	"kiln/internal/compute"
 )
 
-// edgeElements is how many elements are shown at each end of a long buffer.
-const edgeElements = 4
+const (
+	// edgeElements is how many elements are shown at each end of a long buffer.
+	edgeElements = 4
+	// A larger element is not fetched to be shown, and an element shows at most mostScalars of its numbers.
+	largestShown, mostScalars = 1 << 20, 256
+)
 
 func (h *Host) describeDevice(d *device) string {
 	open, err := h.connect(d)
@@ -24,7 +29,7 @@ func (h *Host) describeDevice(d *device) string {
 func describeBuffer(b *compute.Buffer) string {
 	shape := strings.ReplaceAll(fmt.Sprint(b.Shape), " ", ", ")
 	head := "Buffer " + b.Type.Name + shape
-	if b.Released() || b.Device().Recording() {
+	if b.Released() || b.Device().Recording() || b.Type.Size > largestShown {
 		return head + releasedNote(b.Released())
 	}
 	spans := [][2]int{{0, b.Length}}
@@ -37,9 +42,14 @@ func describeBuffer(b *compute.Buffer) string {
 		if err := b.Read(data, span[0]*b.Type.Size); err != nil {
 			return head + " (" + err.Error() + ")"
 		}
-		parts = append(parts, formatElements(b.Type, span[1], data))
+		if len(parts) > 0 {
+			parts = append(parts, "…")
+		}
+		for element := range slices.Chunk(data, b.Type.Size) {
+			parts = append(parts, formatElement(b.Type, element))
+		}
 	}
-	return head + " [" + strings.Join(parts, ", …, ") + "]"
+	return head + " [" + strings.Join(parts, ", ") + "]"
 }
 
 func releasedNote(released bool) string {
@@ -49,38 +59,55 @@ func releasedNote(released bool) string {
 	return ""
 }
 
-func formatElements(t *cltype.Type, count int, data []byte) string {
-	const most = 16
-	var parts []string
-	for i := range min(count, most) {
-		parts = append(parts, formatElement(t, data[i*t.Size:]))
+func formatElement(t *cltype.Type, data []byte) string {
+	return (&formatter{left: mostScalars}).value(t, data)
+}
+
+// formatter spells a value until it has shown enough numbers.
+type formatter struct{ left int }
+
+func (f *formatter) value(t *cltype.Type, data []byte) string {
+	switch {
+	case t.Lanes > 1:
+		return f.list(t.Scalar.Type(), t.Lanes, data)
+	case t.Elem != nil:
+		return f.list(t.Elem, t.Len, data)
+	case t.Scalar != cltype.None:
+		f.left--
+		return formatScalar(t.Scalar, data)
 	}
-	if count > most {
+	return "{" + f.join(len(t.Fields), mostScalars, func(i int) string {
+		field := t.Fields[i]
+		return field.Name + ": " + f.value(field.Type, data[field.Offset:])
+	}) + "}"
+}
+
+func (f *formatter) list(elem *cltype.Type, count int, data []byte) string {
+	const mostItems = 16
+	return "[" + f.join(count, mostItems, func(i int) string { return f.value(elem, data[i*elem.Size:]) }) + "]"
+}
+
+func (f *formatter) join(count, most int, item func(int) string) string {
+	var parts []string
+	for i := 0; i < min(count, most) && f.left > 0; i++ {
+		parts = append(parts, item(i))
+	}
+	if len(parts) < count {
 		parts = append(parts, "…")
 	}
 	return strings.Join(parts, ", ")
 }
 
-func formatElement(t *cltype.Type, data []byte) string {
+func formatScalar(scalar cltype.Scalar, data []byte) string {
 	switch {
-	case t.Lanes > 1:
-		return "[" + formatElements(t.Scalar.Type(), t.Lanes, data) + "]"
-	case t.Elem != nil:
-		return "[" + formatElements(t.Elem, t.Len, data) + "]"
-	case t.Scalar == cltype.Double:
-		return strconv.FormatFloat(t.Scalar.Float(data), 'g', -1, 64)
-	case t.Scalar.IsFloat():
-		return strconv.FormatFloat(t.Scalar.Float(data), 'g', -1, 32)
-	case t.Scalar.IsSigned():
-		return strconv.FormatInt(t.Scalar.Int(data), 10)
-	case t.Scalar != cltype.None:
-		return strconv.FormatUint(t.Scalar.Uint(data), 10)
+	case scalar == cltype.Double:
+		return strconv.FormatFloat(scalar.Float(data), 'g', -1, 64)
+	case scalar.IsFloat():
+		return strconv.FormatFloat(scalar.Float(data), 'g', -1, 32)
+	case scalar.IsSigned():
+		return strconv.FormatInt(scalar.Int(data), 10)
 	}
-	var fields []string
-	for _, field := range t.Fields {
-		fields = append(fields, field.Name+": "+formatElement(field.Type, data[field.Offset:]))
-	}
-	return "{" + strings.Join(fields, ", ") + "}"
+	return strconv.FormatUint(scalar.Uint(data), 10)
 }
 
 func describeStructType(t *cltype.Type) string {

@@ -2,6 +2,7 @@ package bindings
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -59,11 +60,9 @@ func (h *Host) open(selector string) (*device, error) {
 	if h.gpu.open == nil {
 		// The default may be this very device. If it cannot be found, its own first use will say so.
 		if found, err := devices.Find(h.gpu.selector, h.config.CacheDir); err == nil && found.ID == d.identity {
-			_, _ = h.connect(h.gpu)
+			h.gpu.open, h.gpu.identity = d.open, d.identity
+			h.opened[slices.IndexFunc(h.opened, func(other *device) bool { return other.open == d.open })] = h.gpu
 		}
-	}
-	if h.gpu.open == d.open {
-		return h.gpu, nil
 	}
 	return h.deviceOf(d.open), nil
 }
@@ -187,7 +186,7 @@ func (h *Host) sync(d *compute.Device, _ call) goja.Value {
 
 func (h *Host) time(d *compute.Device, c call) goja.Value {
 	c.atMost(1, "fn")
-	elapsed, err := d.Time(c.synchronous(c.Argument(0)))
+	elapsed, err := d.Time(c.issuer(c.Argument(0)))
 	c.check(err)
 	return h.rt.ToValue(float64(elapsed) / float64(time.Millisecond))
 }

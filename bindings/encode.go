@@ -7,6 +7,7 @@ import (
 
 	"kiln/internal/cltype"
 	"kiln/internal/compute"
+	"kiln/internal/hostmem"
 )
 
 // maxPlainElements bounds the numbers that cross in plain arrays and objects, where each costs tens of bytes.
@@ -106,7 +107,8 @@ func (c call) data(t *cltype.Type, v goja.Value) (data []byte, shape []int) {
 		data, shape = c.plainData(t, v)
 	case scalar != cltype.None && t.Scalar == cltype.None:
 		c.fail("%s takes an array of objects, or raw bytes as an ArrayBuffer, not %s", t.Name, c.host.kindOf(v))
-	case scalar != cltype.None:
+	case scalar != cltype.None && scalar != t.Scalar:
+		c.check(hostmem.Check(len(data) / scalar.Size() * t.Scalar.Size()))
 		data, err = cltype.Convert(t.Scalar, scalar, data)
 		c.check(err)
 	}
@@ -142,6 +144,8 @@ func (c call) plainData(t *cltype.Type, v goja.Value) (data []byte, shape []int)
 	} else if t.Lanes > 1 {
 		shape = shape[:len(shape)-1]
 	}
+	// Rows may all be one array, so the data can be far larger than what the script holds.
+	c.check(hostmem.Check(count / max(1, elem.Lanes) * elem.Size))
 	c.check(c.host.appendNested(&data, elem, shape, v))
 	if flat {
 		return data, nil

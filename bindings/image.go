@@ -21,15 +21,24 @@ func (h *Host) newImage(d *compute.Device, c call) goja.Value {
 		Order: option(given, "order", c.text, "rgba"), ChannelType: option(given, "type", c.text, "float"),
 	}
 	c.expect(format.Depth > 0 || given["depth"] == nil, "depth", "at least 1", given["depth"])
-	m, err := d.NewImage(format)
+	m, err := c.imageHolding(d, format, given["data"])
 	c.check(err)
-	if source, isBuffer := as[*compute.Buffer](given["data"]); isBuffer {
-		c.check(m.CopyFrom(source))
-	} else if given["data"] != nil {
-		data, _ := c.data(m.Scalar.Type(), given["data"])
-		c.check(d.Unrecorded(func() error { return m.Write(data) }))
-	}
 	return h.wrapImage(m)
+}
+
+func (c call) imageHolding(d *compute.Device, format compute.ImageFormat, pixels goja.Value) (*compute.Image, error) {
+	source, isBuffer := as[*compute.Buffer](pixels)
+	if pixels != nil && !isBuffer {
+		scalar, err := format.ChannelScalar()
+		c.check(err)
+		data, _ := c.data(scalar.Type(), pixels)
+		return d.NewImageWith(format, func(m *compute.Image) error { return m.Write(data) })
+	}
+	m, err := d.NewImage(format)
+	if err == nil && isBuffer {
+		err = m.CopyFrom(source) // in program order, so a recording records it
+	}
+	return m, err
 }
 
 func (h *Host) imageClass() *class {

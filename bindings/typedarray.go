@@ -33,15 +33,10 @@ func typedArrayScalar(object *goja.Object) cltype.Scalar {
 	}
 	scalar := scalarsByKind[exported.Elem().Kind()]
 	// goja exports a Float16Array as its bits.
-	if scalar == cltype.UShort && hasTag(object, typedArrayNames[cltype.Half]) {
+	if scalar == cltype.UShort && tagOf(object) == typedArrayNames[cltype.Half] {
 		return cltype.Half
 	}
 	return scalar
-}
-
-func hasTag(object *goja.Object, name string) bool {
-	tag := object.GetSymbol(goja.SymToStringTag)
-	return goja.IsString(tag) && tag.String() == name
 }
 
 // memoryOf returns the memory of a typed array with its element type, or that of an
@@ -58,7 +53,7 @@ func (h *Host) memoryOf(v goja.Value) (data []byte, scalar cltype.Scalar, ok boo
 		}
 		return buffer.Bytes(), cltype.None, true, err
 	}
-	if scalar = typedArrayScalar(object); scalar == cltype.None && !hasTag(object, "DataView") {
+	if scalar = typedArrayScalar(object); scalar == cltype.None && tagOf(object) != "DataView" {
 		return nil, cltype.None, false, nil
 	}
 	data, err = h.viewedBytes(object)

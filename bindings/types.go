@@ -113,6 +113,7 @@ func (h *Host) structValueClass() *class {
 		s := value.(compute.Struct)
 		for _, field := range s.Type.Fields {
 			if field.Name == key {
+				h.throw(checkDecodable(field.Type, 1))
 				return h.decode(field.Type, s.Bytes[field.Offset:])
 			}
 		}

@@ -10,8 +10,6 @@ import (
 	"github.com/dop251/goja"
 )
 
-var promiseType = reflect.TypeFor[*goja.Promise]()
-
 func absent(v goja.Value) bool { return v == nil || goja.IsUndefined(v) || goja.IsNull(v) }
 
 func isBoolean(v goja.Value) bool { return v != nil && v.ExportType() == reflect.TypeFor[bool]() }
@@ -37,13 +35,22 @@ func asList(v goja.Value) (*goja.Object, int) {
 
 func itemOf(list *goja.Object, index int) goja.Value { return orUndefined(list.GetIdx(int64(index))) }
 
-// asRecord returns an object that is no array, function or object of Kiln's, or nil.
+// asRecord returns an object whose properties are all that it holds, or nil. That leaves out
+// arrays, functions, and whatever has a tag: maps, promises, typed arrays and Kiln's own objects.
 func asRecord(v goja.Value) *goja.Object {
 	object, isObject := v.(*goja.Object)
-	if !isObject || object.ClassName() != "Object" || object.ExportType() == wrapperType || typedArrayScalar(object) != 0 {
+	if !isObject || object.ClassName() != "Object" || object.ExportType() == wrapperType || tagOf(object) != "" {
 		return nil
 	}
 	return object
+}
+
+// tagOf returns an object's Symbol.toStringTag, which plain objects lack.
+func tagOf(object *goja.Object) string {
+	if tag := object.GetSymbol(goja.SymToStringTag); goja.IsString(tag) {
+		return tag.String()
+	}
+	return ""
 }
 
 // record is an object's properties in order: a name, then its value, and so on.
@@ -124,6 +131,9 @@ func (h *Host) kindOf(v goja.Value) string {
 	}
 	if _, callable := goja.AssertFunction(v); callable {
 		return "a function"
+	}
+	if tag := tagOf(object); tag != "" {
+		return fmt.Sprintf("an instance of %.*s", longest, tag)
 	}
 	return "an object"
 }

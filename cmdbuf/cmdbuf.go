@@ -58,7 +58,7 @@ func Record(device *compute.Device, options Options, issue func() error) (*Comma
 		r.free()
 		return nil, err
 	}
-	return &CommandBuffer{r, device.Lease(1+len(ops), r.free)}, nil
+	return &CommandBuffer{r, device.Lease(compute.RecordingWeight(len(ops)), r.free)}, nil
 }
 
 func (r *recording) free() {

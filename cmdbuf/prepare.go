@@ -82,9 +82,9 @@ func (r *recording) hand(p *prepared, ops []*compute.Op, commands []driver.Comma
 // barriers marks the commands of the ops that may print or touch more than their arguments.
 func barriers(ops []*compute.Op) (marks []bool) {
 	for _, op := range ops {
-		hasSideEffects := op.HasSideEffects()
+		isBarrier := op.IsBarrier()
 		for range op.Commands {
-			marks = append(marks, hasSideEffects)
+			marks = append(marks, isBarrier)
 		}
 	}
 	return marks

@@ -54,10 +54,11 @@ func (r Request) lastResort() [3]int {
 	return local
 }
 
-// farSlower reports whether the model expects a to take at least half as long again as b.
-func (r Request) farSlower(a, b [3]int) bool {
+// overrules reports whether a suggestion is the poor one of an awkward range: it lacks a
+// split or fills no vector, and the model expects it to take half as long again as own.
+func (r Request) overrules(own, suggested Choice) bool {
 	m := r.model()
-	return m.cost(a) > 1.5*m.cost(b)
+	return (own.Split() || items(suggested.Local) < m.lanes) && m.cost(suggested.Local) > 1.5*m.cost(own.Local)
 }
 
 // sizes yields the valid sizes worth considering: those made of the range's

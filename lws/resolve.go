@@ -14,7 +14,7 @@ func Resolve(r Request) Choice {
 		return suggested
 	}
 	own := cover(r.Range, r.heuristic(), Heuristic)
-	if ok && (!own.Split() || !r.farSlower(suggested.Local, own.Local)) {
+	if ok && !r.overrules(own, suggested) {
 		return suggested
 	}
 	if r.compilesTooOften(own) {

@@ -135,6 +135,7 @@ func TestResolve(t *testing.T) {
 		{"then tuned", request(largeGPU, 64), func(r *Request) { r.Tuned, r.Suggest = answer(8, 1, 1), answer(16, 1, 1) }, [3]int{8, 1, 1}, Tuned, false},
 		{"a tuned size past the limits", request(largeGPU, 4096), func(r *Request) { r.Tuned, r.Suggest = answer(2048, 1, 1), answer(16, 0, 0) }, [3]int{16, 1, 1}, Suggested, false},
 		{"a poor suggestion", request(smallCPU, 1000003), func(r *Request) { r.Suggest, r.Kernel.MaxGroup = answer(1, 1, 1), 512 }, [3]int{512, 1, 1}, Heuristic, true},
+		{"a poor suggestion for a short prime", request(Device{ComputeUnits: 2, MaxGroup: 8192}, 1031), func(r *Request) { r.Suggest = answer(1, 1, 1) }, [3]int{1031, 1, 1}, Heuristic, false},
 		{"a poor suggestion that must stand", request(smallCPU, 1000003), func(r *Request) { r.Suggest, r.Kernel.Splittable = answer(1, 1, 1), false }, [3]int{1, 1, 1}, Suggested, false},
 		{"a suggestion past a local array", request(smallCPU, 4096), func(r *Request) { r.Suggest, r.Kernel.LocalMemory = answer(512, 1, 1), 256 }, [3]int{64, 1, 1}, Heuristic, false},
 		{"a square tile", request(largeGPU, 1024, 1024), func(r *Request) { r.Kernel.LocalMemory = 16 * 17 * 4 }, [3]int{16, 16, 1}, Heuristic, false},

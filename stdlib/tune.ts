@@ -106,7 +106,7 @@ class Search {
     }
     const stray = Object.keys(this.options.reference ?? {}).find((name) => !Object.hasOwn(outputs, name));
     if (stray !== undefined) {
-      throw new TypeError(`search: reference names "${stray}", but the buffers of ${kernel.name} are ${Object.keys(outputs).join(", ")}`);
+      throw new TypeError(`search: reference names "${stray}", but the buffers and images of ${kernel.name} are ${Object.keys(outputs).join(", ")}`);
     }
     // Without a given reference the inputs are compared too, and they may hold NaN.
     const tolerance = { equalNaN: this.options.reference === undefined, ...this.options.tolerance };

@@ -30,6 +30,9 @@ type Type struct {
 
 	Fields []Field // of a struct
 
+	// Scalars and Containers count the numbers in a value, and the vectors, arrays and structs.
+	Scalars, Containers int
+
 	// Handle is the script's object for a struct type.
 	Handle any
 
@@ -56,7 +59,7 @@ var Builtins = sync.OnceValue(func() []*Type {
 				stride = 4
 			}
 			size := stride * scalar.Size()
-			types = append(types, &Type{Name: name, Size: size, Align: size, Scalar: scalar, Lanes: lanes})
+			types = append(types, &Type{Name: name, Size: size, Align: size, Scalar: scalar, Lanes: lanes, Scalars: lanes, Containers: min(1, lanes-1)})
 		}
 	}
 	return types
@@ -125,6 +128,7 @@ func ArrayOf(elem *Type, length int) (*Type, error) {
 	t := &Type{
 		Name: fmt.Sprintf("%s[%d]%s", base, length, inner),
 		Size: length * elem.Size, Align: elem.Align, Elem: elem, Len: length, depth: elem.depth + 1,
+		Scalars: length * elem.Scalars, Containers: 1 + length*elem.Containers,
 	}
 	return t, t.checkLimits()
 }
@@ -134,7 +138,7 @@ func Struct(fields []Field, packed bool) (*Type, error) {
 	if len(fields) == 0 {
 		return nil, errors.New("a struct needs at least one field")
 	}
-	t := &Type{Align: 1, Fields: fields}
+	t := &Type{Align: 1, Fields: fields, Containers: 1}
 	names := make([]string, len(fields))
 	for i := range fields {
 		field := &fields[i]
@@ -144,6 +148,8 @@ func Struct(fields []Field, packed bool) (*Type, error) {
 		}
 		field.Offset = t.Size
 		t.Size += field.Type.Size
+		t.Scalars += field.Type.Scalars
+		t.Containers += field.Type.Containers
 		t.depth = max(t.depth, field.Type.depth+1)
 		names[i] = field.Name
 	}

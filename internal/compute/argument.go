@@ -76,19 +76,6 @@ func (c *Call) Set(index int, value any) error {
 	return ErrWrongKind
 }
 
-// Buffer returns a view of a buffer argument, or nil for any other. It is valid while the call's buffers are.
-func (c *Call) Buffer(index int) *Buffer {
-	bound, region := c.bound[index], c.args[index].Region
-	if bound.elem == nil {
-		return nil
-	}
-	length := region.Size / bound.elem.Size
-	return &Buffer{
-		Type: bound.elem, Shape: []int{length}, Length: length, offset: region.Offset,
-		device: c.Kernel.device, block: bound.block, lease: &Lease{claim: &claim{}}, isView: true,
-	}
-}
-
 func (c *Call) setBuffer(index int, b *Buffer) error {
 	d, p := c.Kernel.device, &c.Kernel.Params[index]
 	if err := b.UsableOn(d); err != nil {
@@ -175,7 +162,7 @@ func (c *Call) setImage(index int, m *Image) error {
 		return fmt.Errorf("got an %s", kind)
 	}
 	c.args[index].Region = m.pixels.Region()
-	c.bound[index] = binding{block: m.pixels.block, lease: m.pixels.lease}
+	c.bound[index] = binding{block: m.pixels.block, lease: m.pixels.lease, elem: m.pixels.Type}
 	return nil
 }
 

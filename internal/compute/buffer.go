@@ -189,3 +189,11 @@ func (b *Buffer) view(t *cltype.Type, skip, length int, shape []int) (*Buffer, e
 	view.Type, view.Length, view.Shape, view.offset, view.isView = t, length, shape, b.offset+skip, true
 	return &view, nil
 }
+
+// Borrowed returns a view that outlasts the buffer's Release and does not keep
+// its memory alive. It is valid while an op that uses the buffer is kept.
+func (b *Buffer) Borrowed() *Buffer {
+	view := *b
+	view.lease, view.isView = &Lease{claim: &claim{}}, true
+	return &view
+}

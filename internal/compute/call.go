@@ -82,6 +82,16 @@ func (c *Call) Encode() (*Op, error) {
 	return ops[0], nil
 }
 
+// EncodeWith is Encode with a local size that lws has found valid for the call.
+func (c *Call) EncodeWith(choice lws.Choice) (*Op, error) {
+	if err := checkGroupCount(choice.Parts); err != nil {
+		return nil, err
+	}
+	trial := c.Clone()
+	trial.KeepLocalSize(&Op{Call: c, Choice: choice})
+	return trial.Encode()
+}
+
 // encode validates the call and fills c.op. It returns the scratch buffers that the op uses.
 func (c *Call) encode() ([]*Buffer, error) {
 	k, op := c.Kernel, &c.op

@@ -78,15 +78,6 @@ func (d *Device) finish() error {
 	return nil
 }
 
-// Time returns how long the device takes over the work that issue issues.
-// That work is held back until issue returns or waits, so host time is left out.
-func (d *Device) Time(issue func() error) (time.Duration, error) {
-	if err := d.mayWait("time()"); err != nil {
-		return 0, err
-	}
-	return d.queue.time(issue)
-}
-
 // Close drops the replays not yet queued, waits for the rest and frees everything.
 // After a fault, or if the session's context ends first, the driver's objects are abandoned.
 func (d *Device) Close() {
@@ -124,7 +115,7 @@ func (d *Device) write(to driver.Region, data []byte) error {
 }
 
 func (d *Device) read(from driver.Region, into []byte) error {
-	steps := []func() error{d.driver.Finish, func() error { return d.driver.Read(from, into) }}
+	steps := []func() error{d.queue.drain, func() error { return d.driver.Read(from, into) }}
 	// Waiting as a step of its own keeps an interrupted read from filling the array later.
 	if d.session.Context.Done() == nil {
 		steps = steps[1:]

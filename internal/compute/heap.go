@@ -11,6 +11,7 @@ import (
 // Objects cost more than their device bytes. Weights put that cost in one unit, about a small buffer's.
 const (
 	programWeight = 64
+	replayWeight  = 16 // beside one for each command
 	weightBudget  = 4096
 )
 

@@ -61,12 +61,17 @@ func newKernel(p *Program, backend driver.Kernel, types typeTable) *Kernel {
 // Device returns the device that the kernel was built for.
 func (k *Kernel) Device() *Device { return k.device }
 
-// hasSideEffects trusts a back end that has read the machine code. OpenCL has not, so the source decides.
-func (k *Kernel) hasSideEffects() bool {
-	if k.device.info.Backend == "opencl" {
-		return k.program.unit.SideEffects(k.Name)
-	}
-	return k.Info.SideEffects
+// SeesGroups reports whether the kernel's results may depend on its local size.
+func (k *Kernel) SeesGroups() bool { return k.program.unit.SeesGroups(k.Name) }
+
+// HasSideEffects reports whether the kernel may print, or use variables that outlive a launch.
+func (k *Kernel) HasSideEffects() bool {
+	return k.Info.SideEffects && k.program.unit.SideEffects(k.Name)
+}
+
+// isBarrier also heeds a back end that has read the machine code and could not follow every pointer.
+func (k *Kernel) isBarrier() bool {
+	return k.HasSideEffects() || k.Info.SideEffects && k.device.info.Backend != "opencl"
 }
 
 // Signature spells the kernel's declaration.

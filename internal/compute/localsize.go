@@ -3,8 +3,6 @@ package compute
 import (
 	"fmt"
 
-	"kiln/internal/driver"
-	"kiln/internal/stride"
 	"kiln/lws"
 )
 
@@ -126,83 +124,4 @@ func (k *Kernel) noteCompiled(choice lws.Choice) {
 	for _, part := range choice.Parts {
 		k.sizes.compiled[part.Local] = true
 	}
-}
-
-func checkGroupCount(parts []lws.Part) error {
-	for _, part := range parts {
-		for i, local := range part.Local {
-			if local > 0 && part.Global[i]/local > MaxGroups {
-				return fmt.Errorf("global size %d in groups of %d makes more than the limit of %d groups along a dimension", part.Global[i], local, MaxGroups)
-			}
-		}
-	}
-	return nil
-}
-
-// SizeRequest describes the call to package lws.
-func (c *Call) SizeRequest() lws.Request {
-	k, info, key := c.Kernel, c.Kernel.device.info, c.sizeKey()
-	return lws.Request{
-		Device: lws.Device{
-			GPU: info.Type != "cpu", ComputeUnits: info.ComputeUnits, MaxGroup: info.MaxWorkGroupSize,
-			MaxItems: info.MaxWorkItemSizes, LocalMemory: info.LocalMemory,
-		},
-		Kernel: lws.Kernel{
-			MaxGroup: k.Info.MaxWorkGroupSize, PreferredMultiple: k.Info.PreferredMultiple, Required: k.Info.RequiredSize,
-			LocalMemory: k.Info.LocalMemory + key.localBytes, LocalElements: key.localElements,
-			Splittable: k.program.unit.Splittable(k.Name) && k.device.coordinatesFit(c.Range.ends()),
-			Accesses:   k.accesses(),
-		},
-		Range:   c.Range.Range,
-		Tuned:   func() ([3]int, bool) { return k.device.session.Tuned.Lookup(c.TuningKey()) },
-		Suggest: c.suggest,
-	}
-}
-
-// accesses describes the kernel's use of memory, on back ends that have its PTX.
-func (k *Kernel) accesses() []lws.Access {
-	if backend, ok := k.driver.(interface{ Assembly() string }); ok && !k.sizes.scanned {
-		k.sizes.accesses, k.sizes.scanned = stride.Scan(backend.Assembly(), k.Name), true
-	}
-	return k.sizes.accesses
-}
-
-// SeesGroups reports whether the kernel's results may depend on its local size.
-func (k *Kernel) SeesGroups() bool { return k.program.unit.SeesGroups(k.Name) }
-
-// HasSideEffects reports whether the kernel may print, or use variables that outlive a launch.
-func (k *Kernel) HasSideEffects() bool {
-	return k.Info.SideEffects && k.program.unit.SideEffects(k.Name)
-}
-
-// EncodeWith is Encode with a local size that lws has found valid for the call.
-func (c *Call) EncodeWith(choice lws.Choice) (*Op, error) {
-	if err := checkGroupCount(choice.Parts); err != nil {
-		return nil, err
-	}
-	trial := c.Clone()
-	trial.KeepLocalSize(&Op{Call: c, Choice: choice})
-	return trial.Encode()
-}
-
-// TuningKey says under what a tuned size for the call is stored.
-func (c *Call) TuningKey() lws.Key {
-	k, info := c.Kernel, c.Kernel.device.info
-	return lws.Key{
-		Device: info.Name, Driver: info.DriverVersion, Backend: info.Backend,
-		Program: k.program.unit.Hash(), Kernel: k.Name, Range: c.Range.Range,
-	}
-}
-
-func (c *Call) suggest() ([3]int, bool) {
-	var launch driver.Command
-	c.setLaunch(&launch, &lws.Part{Global: c.Range.Global, Offset: c.Range.Offset}, c.args)
-	if c.misaligned() {
-		// The launch will use aligned copies of these views.
-		launch = launch.Clone()
-		for i := range launch.Args {
-			launch.Args[i].Offset = 0
-		}
-	}
-	return c.Kernel.driver.Suggest(&launch)
 }

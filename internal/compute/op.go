@@ -58,8 +58,8 @@ func DropAll(ops []*Op) {
 	}
 }
 
-// HasSideEffects reports whether the op may print, or touch memory other than its arguments.
-func (op *Op) HasSideEffects() bool { return slices.ContainsFunc(op.kernels, (*Kernel).hasSideEffects) }
+// IsBarrier reports whether the op must keep its place: it may print, or touch memory other than its arguments.
+func (op *Op) IsBarrier() bool { return slices.ContainsFunc(op.kernels, (*Kernel).isBarrier) }
 
 func (op *Op) String() string {
 	switch {
@@ -94,11 +94,18 @@ func (op *Op) LocalText() string {
 func (op *Op) keep() *Op {
 	kept := *op
 	kept.holds = slices.Clone(op.holds)
+	kept.Commands = slices.Clone(op.Commands)
 	if op.Call != nil {
 		kept.Call = op.Call.Clone()
 		kept.kernels = slices.Clone(op.kernels)
 	}
-	kept.Commands = cloneCommands(op.Commands)
+	for i := range kept.Commands {
+		if command := &kept.Commands[i]; len(command.Args) > 0 && &command.Args[0] == &op.Call.args[0] {
+			command.Args = kept.Call.args // one copy serves the call and all its parts
+		} else {
+			*command = command.Clone()
+		}
+	}
 	kept.Retain()
 	return &kept
 }

@@ -19,6 +19,7 @@ type typeFacts struct {
 	Size, Align int
 	Offset      int  // of a member
 	IsStruct    bool // or union
+	isIndexed   bool // an array or a pointer
 }
 
 // question asks about a type, or about a member of it such as "inner.items[0]".
@@ -37,8 +38,8 @@ type typeTable map[string]typeFacts
 
 const (
 	probeKernel = "kiln_type_probe"
-	// The results of __builtin_classify_type for a struct and a union.
-	recordClass, unionClass = 12, 13
+	// The results of __builtin_classify_type for a pointer or array, a struct and a union.
+	pointerClass, recordClass, unionClass = 5, 12, 13
 )
 
 var (
@@ -67,7 +68,25 @@ func (d *Device) resolveTypes(unit *clsource.Unit, built driver.Program) (typeTa
 	}
 	slices.Sort(names)
 	types := typeTable{}
-	return types, d.probeAll(unit, slices.Compact(names), types)
+	names = slices.Compact(names)
+	err := d.probeAll(unit, names, types)
+	for _, name := range names {
+		for err == nil && types[name].isIndexed {
+			err = d.probeElement(unit, name, types)
+		}
+	}
+	return types, err
+}
+
+// probeElement replaces the facts on a typedef of an array or pointer with those on what it holds.
+func (d *Device) probeElement(unit *clsource.Unit, name string, types typeTable) error {
+	facts, err := d.probe(unit, aboutTypes("__typeof__((*("+types[name].Spelling+" *)0)[0])"))
+	delete(types, name)
+	// What is none of these is void, which any buffer suits.
+	if facts != nil && (facts[0].Builtin != "" || facts[0].IsStruct || facts[0].isIndexed) {
+		types[name] = facts[0]
+	}
+	return err
 }
 
 // probeAll halves the list until the names that do not compile stand alone.
@@ -130,7 +149,7 @@ func (d *Device) probe(unit *clsource.Unit, questions []question) ([]typeFacts, 
 		answer := func(n int) int { return int(cltype.UInt.Uint(answers[4*(numbersEach*i+n):])) }
 		facts[i] = typeFacts{
 			Spelling: questions[i].typeName, Size: answer(0), Align: answer(1), Offset: answer(4),
-			IsStruct: answer(2) == recordClass || answer(2) == unionClass,
+			IsStruct: answer(2) == recordClass || answer(2) == unionClass, isIndexed: answer(2) == pointerClass,
 		}
 		if index := answer(3); index > 0 && index <= len(cltype.Builtins()) {
 			facts[i].Builtin = cltype.Builtins()[index-1].Name
@@ -145,8 +164,10 @@ func probeSource(questions []question) string {
 	fmt.Fprintf(&source, "__kernel void %s(__global unsigned *kiln_out) {\n", probeKernel)
 	for _, q := range questions {
 		name, offset := q.typeName, "0"
-		// A macro defined after the kernel must not change what the name meant there.
-		fmt.Fprintf(&source, "#undef %s\n", name[strings.LastIndex(name, " ")+1:])
+		if probeableName.MatchString(name) {
+			// A macro defined after the kernel must not change what the name meant there.
+			fmt.Fprintf(&source, "#undef %s\n", name[strings.LastIndex(name, " ")+1:])
+		}
 		if q.member != "" {
 			offset = fmt.Sprintf("__builtin_offsetof(%s, %s)", name, q.member)
 			name = fmt.Sprintf("__typeof__(((%s *)0)->%s)", name, q.member)

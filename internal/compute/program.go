@@ -14,7 +14,7 @@ import (
 )
 
 // entryFormat changes with the layout or meaning of a cached program.
-const entryFormat = "program 2"
+const entryFormat = "program 3"
 
 // Program is built code. It lives while it, one of its kernels or a recording is in use.
 type Program struct {

@@ -34,7 +34,8 @@ type queue struct {
 	// While the feeder runs, it alone touches these.
 	sinceFence int
 	fence      driver.Fence
-	timed      time.Duration
+	timed      time.Duration // by the driver's clock, ever
+	waited     time.Duration // for the device, ever
 }
 
 // submit queues commands, which it does not keep.
@@ -84,16 +85,26 @@ func (q *queue) waitFence() error {
 		return nil
 	}
 	q.fence = nil
-	return fence.Wait()
+	return q.wait(fence.Wait)
+}
+
+func (q *queue) wait(forDevice func() error) error {
+	start := time.Now()
+	err := forDevice()
+	q.waited += time.Since(start)
+	return err
+}
+
+// drain waits for all that the driver has been given.
+func (q *queue) drain() error {
+	if err := q.waitFence(); err != nil {
+		return err
+	}
+	return q.wait(q.driver.Finish)
 }
 
 func (q *queue) finish() error {
-	err := q.call(func() error {
-		if err := q.waitFence(); err != nil {
-			return err
-		}
-		return q.driver.Finish()
-	})
+	err := q.call(q.drain)
 	if err == nil {
 		q.nowIdle()
 	}

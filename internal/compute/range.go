@@ -103,6 +103,17 @@ func (k *Kernel) checkLocal(r *Range, local [3]int, origin string) error {
 	return nil
 }
 
+func checkGroupCount(parts []lws.Part) error {
+	for _, part := range parts {
+		for i, local := range part.Local {
+			if local > 0 && part.Global[i]/local > MaxGroups {
+				return fmt.Errorf("global size %d in groups of %d makes more than the limit of %d groups along a dimension", part.Global[i], local, MaxGroups)
+			}
+		}
+	}
+	return nil
+}
+
 // FormatSize spells a size as in "16x8".
 func FormatSize(size []int) string {
 	parts := make([]string, len(size))

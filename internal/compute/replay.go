@@ -84,7 +84,10 @@ func (r *Replay) Update(index int, launches []driver.Command) error {
 }
 
 // Release frees the replay once its runs have ended.
-func (r *Replay) Release() { r.device.heap.retire(r.driver, 0, r.commands) }
+func (r *Replay) Release() { r.device.heap.retire(r.driver, 0, RecordingWeight(r.commands)) }
+
+// RecordingWeight is the weight for the Lease of that many prepared commands.
+func RecordingWeight(commands int) int { return replayWeight + commands }
 
 func (q *queue) replay(r *Replay, times int) error {
 	q.issued += times * r.commands

@@ -223,11 +223,19 @@ func (s *Sandbox) Digests() ([]uint64, error) {
 	return digests, nil
 }
 
-// Snapshot returns a new buffer with what now stands in for a real one.
-func (s *Sandbox) Snapshot(actual *Buffer) (*Buffer, error) {
-	b, err := s.device.NewScratch(actual.Type, actual.Shape...)
+// Snapshot returns a new buffer with what now stands in for a buffer or image argument, or nil for any other.
+func (s *Sandbox) Snapshot(c *Call, index int) (*Buffer, error) {
+	elem, region := c.bound[index].elem, c.args[index].Region
+	if elem == nil {
+		return nil, nil
+	}
+	b, err := s.device.NewScratch(elem, region.Size/elem.Size)
 	if err != nil {
 		return nil, err
 	}
-	return b.keptIf(s.device.submit(&Op{Commands: []driver.Command{copyCommand(b.Region(), s.translate(actual.Region()))}}))
+	command := copyCommand(b.Region(), s.translate(region))
+	if c.Kernel.Params[index].Class == driver.ImageParam {
+		command.Kind = driver.CopyFromImage
+	}
+	return b.keptIf(s.device.submit(&Op{Commands: []driver.Command{command}}))
 }

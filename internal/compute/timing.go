@@ -1,10 +1,39 @@
 package compute
 
 import (
+	"cmp"
 	"time"
 
 	"kiln/internal/driver"
 )
+
+// Time returns how long the device takes over the work that issue issues.
+// That work is held back until issue returns or waits, so host time is left out.
+func (d *Device) Time(issue func() error) (time.Duration, error) {
+	if err := d.mayWait("time()"); err != nil {
+		return 0, err
+	}
+	return d.queue.time(issue)
+}
+
+// Issued counts the launches, copies and fills so far, replayed ones included.
+func (d *Device) Issued() int { return d.queue.issued }
+
+// SubmissionTime returns how long the host takes to run issue and hand its work to
+// the idle device. Waits for the device to make room or to finish are left out.
+func (d *Device) SubmissionTime(issue func() error) (time.Duration, error) {
+	if err := d.Sync(); err != nil {
+		return 0, err
+	}
+	start, waitedBefore := time.Now(), d.queue.waited
+	failure := issue()
+	// A long replay reaches the driver from the feeder, after issue has returned.
+	if err := d.queue.settle(); err != nil {
+		return 0, cmp.Or(failure, err)
+	}
+	elapsed := time.Since(start) - (d.queue.waited - waitedBefore)
+	return elapsed, cmp.Or(failure, d.finish())
+}
 
 // time holds back what issue issues and then runs it under the driver's clock.
 // A wait inside issue ends a stretch, and the stretches add up.
@@ -16,20 +45,16 @@ func (q *queue) time(issue func() error) (time.Duration, error) {
 	if err := q.holdBack(issue); err != nil {
 		return 0, err
 	}
-	if err := q.settle(); err != nil {
-		return 0, err
-	}
 	return q.timed - before, nil
 }
 
-func (q *queue) holdBack(issue func() error) error {
+func (q *queue) holdBack(issue func() error) (err error) {
 	q.timers++
-	// What was issued takes effect even if issue then fails or panics.
+	// What was issued takes effect even if issue then fails or panics. It is waited
+	// for too, since the driver must not be submitting while the script goes on.
 	defer func() {
 		q.timers--
-		if len(q.deferred) > 0 && q.broken == nil {
-			q.startTimed()
-		}
+		err = cmp.Or(err, q.settle())
 	}()
 	return issue()
 }

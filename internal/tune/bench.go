@@ -161,7 +161,7 @@ func clearlyFaster(a, b []time.Duration) bool {
 // Measurement is a launch's time and what it wrote.
 type Measurement struct {
 	Time time.Duration
-	// Outputs holds, by parameter, a new buffer for each buffer argument, else nil.
+	// Outputs holds, by parameter, a new buffer for each buffer or image argument, else nil.
 	Outputs []*compute.Buffer
 }
 
@@ -182,10 +182,8 @@ func Measure(call *compute.Call) (*Measurement, error) {
 	}
 	m := &Measurement{Outputs: make([]*compute.Buffer, len(call.Kernel.Params))}
 	for i := range m.Outputs {
-		if argument := call.Buffer(i); argument != nil {
-			if m.Outputs[i], err = b.sandbox.Snapshot(argument); err != nil {
-				return nil, err
-			}
+		if m.Outputs[i], err = b.sandbox.Snapshot(call, i); err != nil {
+			return nil, err
 		}
 	}
 	m.Time, err = b.screen(op, math.MaxInt64)

@@ -122,3 +122,8 @@ test("indexing a buffer says what to do instead", () => {
 test("printing shows both ends", () => {
   assertEqual(String(counting(100)), "Buffer int[100] [0, 1, 2, 3, …, 96, 97, 98, 99]");
 });
+
+test("data that the host cannot hold is an error", () => {
+  const Block = gpu.struct({ bytes: "uchar[1048576]" }), block = Block({ bytes: new Uint8Array(1 << 20) });
+  assertThrows(() => gpu.from(Array(1 << 14).fill(Array(1 << 14).fill(block)), Block), "host memory");
+});

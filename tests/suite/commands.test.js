@@ -158,3 +158,16 @@ test("time runs the work in order, and leaves script time out", () => {
   assertEqual(values(data), [115, 100, 115, 115]);
   assertEqual(gpu.time(() => {}), 0);
 });
+
+test("what would silently be ignored is refused", () => {
+  const data = gpu.buffer("int", 4);
+  function* steps() { yield bump(4, data, 1); }
+  for (const method of ["record", "time"]) {
+    assertThrows(() => gpu[method](steps), "generator");
+    assertThrows(() => gpu[method](() => steps()), "generator");
+  }
+  const [command] = gpu.record(() => bump(4, data, 1)).commands;
+  assertThrows(() => command.update({ args: new Map([["by", 2]]) }), "instance of Map");
+  assertThrows(() => gpu.compile("kernel void k() {}", { defines: new Map([["N", 1]]) }), "instance of Map");
+  assertThrows(() => gpu.record(() => {}, async () => {}), "not a function");
+});

@@ -59,3 +59,30 @@ test("a value needs every field and no other", () => {
   assertThrows(() => weigh(1, gpu.buffer(Body, 1), body(1)), "gpu.struct()");
   assertThrows(() => (Body(body(1)).mass = 2), "read-only");
 });
+
+test("types that would swamp the host as text or objects", () => {
+  let Tree = gpu.struct({ leaf: "char" });
+  for (let depth = 0; depth < 20; depth++) Tree = gpu.struct({ left: Tree, right: Tree });
+  const trees = gpu.buffer(Tree, 8);
+  assertEqual(String(trees.subarray(0, 1)).length < 10000, true);
+  assertThrows(() => trees.read(), "into an ArrayBuffer");
+  assertEqual(trees.read(new ArrayBuffer(trees.bytes)).byteLength, 8 << 20);
+});
+
+test("a typedef of an array or a pointer takes buffers of what it holds", () => {
+  const { rows, pointers } = gpu.compile(`
+    typedef float Matrix[2][3];
+    typedef struct { float3 position; float mass; } Body;
+    typedef global Body *Bodies;
+    typedef global int *Counts;
+    typedef global void *Anything;
+    kernel void rows(global Matrix *m) { m[1][1][2] = 7; }
+    kernel void pointers(Bodies bodies, Counts counts, Anything unused) { *counts = bodies->mass; }`);
+  const matrices = gpu.buffer("float", 12), counts = gpu.buffer("int", 1), bodies = gpu.from([body(5)], Body);
+  rows(1, matrices);
+  pointers(1, bodies, counts, matrices);
+  assertEqual([matrices.read()[11], counts.read()[0]], [7, 5]);
+  assertThrows(() => rows(1, gpu.buffer("int", 12)), `make them "float"`);
+  assertThrows(() => pointers(1, bodies, gpu.buffer("long", 1), null), `make them "int"`);
+  assertThrows(() => pointers(1, gpu.buffer(gpu.struct({ mass: "float", position: "float3" }), 1), counts, null), "field mass");
+});

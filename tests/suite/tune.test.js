@@ -106,6 +106,14 @@ test("tuning leaves images alone", () => {
   assertEqual(image, new Float32Array(64));
 });
 
+test("search checks images too", () => {
+  if (!gpu.info.images) skip("the device has no images");
+  const source = "kernel void paint(write_only image2d_t image) { write_imagef(image, (int2)(0), (float4)(SHADE)); }";
+  const options = { source, defines: { SHADE: [1, 2] }, global: 1, local: [1], args: [gpu.image({ width: 1, height: 1 })] };
+  assertEqual(search(options).results.map(({ status }) => status), ["ok", "wrong answer"]);
+  assertEqual(search({ ...options, reference: { image: [2, 2, 2, 2] } }).best.defines, { SHADE: 2 });
+});
+
 const doubling = () => ({
   source: `kernel void twice(global int *x) {
     #if STEP == 3
