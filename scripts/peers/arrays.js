@@ -4,7 +4,7 @@ import { medianMs, report } from "./peer.js";
 
 const ON_GPU = gpu.info.type === "gpu";
 const SIDE = ON_GPU ? 8192 : 4096, LENGTH = SIDE * SIDE, PRODUCT_SIDE = ON_GPU ? 4096 : 1024;
-const CALLS = ON_GPU ? 20 : 2, SMALL = 1024, SMALL_CALLS = 1000, STEPS = 100;
+const CALLS = ON_GPU ? 20 : 1, SMALL = 1024, SMALL_CALLS = 1000, STEPS = 100;
 
 /**
  * @param {string} name

@@ -17,7 +17,7 @@ from peer import cupy_for, median_ms, open_queue, report
 
 QUEUE = open_queue()
 ON_GPU = bool(QUEUE.device.type & cl.device_type.GPU)
-SIDE, PRODUCT_SIDE, CALLS = (8192, 4096, 20) if ON_GPU else (4096, 1024, 2)
+SIDE, PRODUCT_SIDE, CALLS = (8192, 4096, 20) if ON_GPU else (4096, 1024, 1)
 LENGTH, SMALL, SMALL_CALLS, STEPS = SIDE * SIDE, 1024, 1000, 100
 POLYNOMIAL = "(2*x+y)*x-y"
 RANDOM = np.random.default_rng(1)
