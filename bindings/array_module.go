@@ -102,6 +102,9 @@ func operandAdvice(v goja.Value) string {
 	if list, _ := asList(v); list != nil {
 		return "; gpu.from() makes a buffer of it"
 	}
+	if goja.IsBigInt(v) {
+		return ", which is past 64 bits"
+	}
 	if goja.IsString(v) {
 		return "; text is never pasted into a kernel, so write it in the template itself"
 	}

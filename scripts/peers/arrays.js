@@ -45,7 +45,7 @@ function measureLarge() {
 function measureSmall() {
   const x = random(SMALL, { seed: 1 }), y = random(SMALL, { seed: 2 });
   measure("small x+y", "Kiln", () => expr`${x} + ${y}`, SMALL_CALLS);
-  measure("small x+y", "Kiln, into", () => expr.into(y)`${x} + ${y}`, SMALL_CALLS);
+  measure("small y+=x", "Kiln", () => expr.into(y)`${x} + ${y}`, SMALL_CALLS);
   measure("small sum, read", "Kiln", () => sum(x), SMALL_CALLS);
   const chain = gpu.record(() => {
     for (let step = 0; step < STEPS; step++) expr.into(y)`${y} * ${1 / (step + 2)} + ${x}`;

@@ -1,5 +1,6 @@
 """Array operations in PyOpenCL and CuPy, each in its plain form and its best one. arrays.js is the twin."""
 
+import operator
 from collections.abc import Callable
 from types import ModuleType
 
@@ -49,6 +50,7 @@ def measure_pyopencl_operators(side: Side, form: str, pool: MemoryPool | None) -
     side.measure("max", lambda: cla.max(x), form)
     side.measure("scan", lambda: cla.cumsum(x), form)
     side.measure("small x+y", lambda: small_x + small_y, form, SMALL_CALLS)
+    side.measure("small y+=x", lambda: operator.iadd(small_y, small_x), form, SMALL_CALLS)
     side.measure("small sum, read", lambda: cla.sum(small_x).get(), form, SMALL_CALLS)
 
 
@@ -93,6 +95,7 @@ def measure_cupy(cupy: ModuleType) -> None:
 
         x, y = x[:SMALL], y[:SMALL]
         side.measure("small x+y", lambda: x + y, calls=SMALL_CALLS)
+        side.measure("small y+=x", lambda: operator.iadd(y, x), calls=SMALL_CALLS)
         side.measure("small sum, read", lambda: x.sum().item(), calls=SMALL_CALLS)
         step = cupy.ElementwiseKernel("T x, T a", "T y", "y = y * a + x")
         step(x, np.float32(0), y)
