@@ -19,6 +19,7 @@ demo: driver
 
 # The tests in tests/ repeat the others on each further driver, and list what they skip.
 test: export KILN := $(CURDIR)/kiln
+test: export RAPID_SEED ?= 1
 test: driver
 	go test -count=1 -timeout 20m $$(go list ./... | grep -v -e '^kiln/tests$$' -e /node_modules/)
 	go test -count=1 -timeout 40m -v ./tests
