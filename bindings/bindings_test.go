@@ -108,3 +108,24 @@ func TestDamagedCacheIsRebuilt(t *testing.T) {
 	}
 	check()
 }
+
+// Under -race this also holds the queue against its feeder.
+func TestWorkStaysInOrderAroundTimersThatThrow(t *testing.T) {
+	mustRun(t, newVM(t, runtime.Options{}), `
+		const { add } = gpu.compile("kernel void add(global int *n, int by) { if (get_global_id(0) == 0) *n += by; }");
+		const n = gpu.buffer("int", 1), other = gpu.buffer("int", 1), step = gpu.record(() => add(1, n, 1));
+		for (let round = 0; round < 20; round++) {
+			step.run(300);
+			try {
+				gpu.time(() => {
+					for (let i = 0; i < 200; i++) add(1, n, 1);
+					throw new Error("mine");
+				});
+			} catch {}
+			for (let i = 1; i <= 20; i++) add.suggestLocalSize(20 * round + i, other, 1000);
+			step.run(300);
+			gpu.record(() => add(1, other, 0)).run(2);
+			step.commands[0].update({ args: { by: 1 } });
+		}
+		if (n.read()[0] !== 16000 || other.read()[0] !== 0) throw new Error(n.read() + " and " + other.read());`)
+}

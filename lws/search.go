@@ -39,6 +39,9 @@ const (
 	noiseVariance = 1e-4
 	reach         = 3.0 // in doublings: how far a trial speaks for its neighbours
 	optimism      = 1.0 // in standard deviations
+	// perCut leans towards sizes that split fewer sides. The model also allows for a
+	// heavy kernel, and so underrates what more parts cost a light one.
+	perCut = 0.2
 	// worstLoss caps a trial's log time, so that one dreadful size does not hide its good neighbours.
 	worstLoss = 0.7
 )
@@ -51,10 +54,9 @@ func NewSearch(r Request, candidates [][3]int, first [3]int) *Search {
 		for d, side := range local {
 			p.place[d] = math.Log2(float64(side))
 			p.place[3] += p.place[d]
-			if r.Range.Global[d]%side != 0 {
-				p.place[4]++
-			}
 		}
+		p.place[4] = cuts(r.Range, local)
+		p.mean += perCut * (p.place[4] - cuts(r.Range, first))
 		s.points = append(s.points, p)
 	}
 	add(first)
@@ -65,6 +67,16 @@ func NewSearch(r Request, candidates [][3]int, first [3]int) *Search {
 	}
 	s.budget = min(max(len(s.points)/4, fewestTrials), mostTrials, len(s.points))
 	return s
+}
+
+// cuts counts the sides of a range that local does not divide.
+func cuts(r Range, local [3]int) (count float64) {
+	for d, side := range local {
+		if r.Global[d]%side != 0 {
+			count++
+		}
+	}
+	return count
 }
 
 // Budget is the number of sizes that Run times.

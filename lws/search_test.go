@@ -34,6 +34,20 @@ func TestSearchFindsTheBestInAQuarterOfTheTrials(t *testing.T) {
 	}
 }
 
+func TestSearchFindsFewerPartsWhereLaunchesDominate(t *testing.T) {
+	r := request(largeGPU, 1021, 1021)
+	r.Kernel.Accesses = []Access{{[3]int{4, 128, 0}, 1}, {[3]int{128, 4, 0}, 1}}
+	found := false
+	err := NewSearch(r, Candidates(r), Resolve(r).Local).Run(func(local [3]int) (float64, error) {
+		parts := len(cover(r.Range, local, Tuned).Parts)
+		found = found || parts < 4 && items(local) >= 128
+		return float64(parts) + 64/float64(items(local)), nil
+	})
+	if err != nil || !found {
+		t.Errorf("no large group with fewer than four parts was tried; error %v", err)
+	}
+}
+
 func TestSearchStopsAtAnError(t *testing.T) {
 	r, stop, calls := request(largeGPU, 4096), errors.New("stop"), 0
 	err := NewSearch(r, Candidates(r), [3]int{32, 1, 1}).Run(func([3]int) (float64, error) {

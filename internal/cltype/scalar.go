@@ -189,6 +189,9 @@ func Convert(to, from Scalar, src []byte) ([]byte, error) {
 	}
 	count := len(src) / from.Size()
 	dst := make([]byte, count*to.Size())
+	if to == Float && from == Double && narrow(dst, src) {
+		return dst, nil
+	}
 	for i := range count {
 		in, out := src[i*from.Size():], dst[i*to.Size():]
 		var err error
@@ -205,6 +208,18 @@ func Convert(to, from Scalar, src []byte) ([]byte, error) {
 		}
 	}
 	return dst, nil
+}
+
+// narrow is the usual conversion, doubles to floats, made quick. It gives up at an overflow.
+func narrow(dst, src []byte) bool {
+	for ; len(src) >= 8 && len(dst) >= 4; dst, src = dst[4:], src[8:] {
+		value := math.Float64frombits(binary.NativeEndian.Uint64(src))
+		if math.Abs(value) > math.MaxFloat32 && !math.IsInf(value, 0) {
+			return false
+		}
+		binary.NativeEndian.PutUint32(dst, math.Float32bits(float32(value)))
+	}
+	return true
 }
 
 // roundToOdd narrows value so that rounding it again, to half, gives the nearest half.

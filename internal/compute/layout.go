@@ -3,6 +3,8 @@ package compute
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 
 	"kiln/internal/cltype"
 )
@@ -10,6 +12,8 @@ import (
 const (
 	maxComparedMembers = 256
 	maxKnownLayouts    = 1024
+	// maxLayoutProbes bounds the builds spent on finding which fields the kernel's struct has.
+	maxLayoutProbes = 16
 )
 
 type structPair struct {
@@ -25,7 +29,7 @@ type member struct {
 }
 
 // checkLayout holds a script's struct of the right size against the kernel's, field by field.
-// Where the two name their fields differently, only the size can be checked.
+// A field whose name the kernel's struct lacks cannot be checked.
 func (p *Program) checkLayout(param *Param, t *cltype.Type) error {
 	if !param.IsStruct {
 		return nil
@@ -74,7 +78,7 @@ func (p *Program) memberFacts(typeName string, members []member) (facts []typeFa
 	if entry, found := store.Get(key); found && json.Unmarshal(entry, &facts) == nil {
 		return facts, nil
 	}
-	if facts, err = p.device.probe(p.unit, questions); err != nil {
+	if facts, err = p.probeMembers(questions); err != nil {
 		return nil, err
 	}
 	if entry, err := json.Marshal(facts); err == nil && p.unit.Cacheable() {
@@ -83,10 +87,37 @@ func (p *Program) memberFacts(typeName string, members []member) (facts []typeFa
 	return facts, nil
 }
 
+// probeMembers halves the list around members that do not compile, whose facts stay zero.
+func (p *Program) probeMembers(questions []question) ([]typeFacts, error) {
+	facts := make([]typeFacts, len(questions))
+	spans := [][2]int{{0, len(questions)}}
+	for i := 0; i < min(len(spans), maxLayoutProbes); i++ {
+		begin, end := spans[i][0], spans[i][1]
+		if i > 0 && !slices.ContainsFunc(questions[begin:end], p.mayHave) {
+			continue
+		}
+		answers, err := p.device.probe(p.unit, questions[begin:end])
+		if err != nil {
+			return nil, err
+		}
+		if middle := (begin + end) / 2; copy(facts[begin:], answers) == 0 && middle > begin {
+			spans = append(spans, [2]int{begin, middle}, [2]int{middle, end})
+		}
+	}
+	return facts, nil
+}
+
+// mayHave spares the builds for a member whose name is nowhere in the source.
+func (p *Program) mayHave(q question) bool {
+	name, _, _ := strings.Cut(q.member[strings.LastIndex(q.member, ".")+1:], "[")
+	return p.unit.Mentions(name)
+}
+
 func compareMembers(typeName string, members []member, facts []typeFacts) error {
 	for i, actual := range facts {
 		m, builtin := members[i], cltype.Builtin(actual.Builtin)
 		switch {
+		case actual.Size == 0:
 		case builtin != nil && m.t.Scalar != cltype.None && !m.t.Suits(builtin):
 			return fmt.Errorf("field %s is %s in the kernel's %s, but %s in the script's", m.path, builtin.Name, typeName, m.t.Name)
 		case actual.Offset != m.offset || actual.Size != m.t.Size:

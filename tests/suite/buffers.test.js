@@ -127,3 +127,9 @@ test("data that the host cannot hold is an error", () => {
   const Block = gpu.struct({ bytes: "uchar[1048576]" }), block = Block({ bytes: new Uint8Array(1 << 20) });
   assertThrows(() => gpu.from(Array(1 << 14).fill(Array(1 << 14).fill(block)), Block), "host memory");
 });
+
+test("doubles are rounded to floats, and one that overflows is named", () => {
+  const doubles = new Float64Array([0.1, -Infinity, 1e-50, 3e38]);
+  assertEqual([...gpu.from(doubles, "float").read()], [...new Float32Array(doubles)]);
+  assertThrows(() => gpu.from(new Float64Array([1, -1e39]), "float"), "index 1");
+});

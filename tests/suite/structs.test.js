@@ -48,6 +48,9 @@ test("another size is an error with both sizes", () => {
 test("fields of the same name must have the same place and type", () => {
   assertThrows(() => tagged(1, gpu.buffer(gpu.struct({ weight: "float", count: "int" }), 1)), /field weight takes 4 bytes at offset 4/);
   assertThrows(() => tagged(1, gpu.buffer(gpu.struct({ count: "float", weight: "float" }), 1)), /field count is int/);
+  for (const other of ["w", "mass"]) { // one that the source lacks, and one of another struct
+    assertThrows(() => tagged(1, gpu.buffer(gpu.struct({ count: "float", [other]: "float" }), 1)), /field count is int/);
+  }
   const renamed = gpu.from([{ n: 3, w: 0 }], gpu.struct({ n: "int", w: "float" }));
   tagged(1, renamed);
   assertEqual(renamed.read(), [{ n: 3, w: 3 }]);
