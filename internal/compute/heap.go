@@ -13,6 +13,8 @@ const (
 	programWeight = 64
 	replayWeight  = 16 // beside one for each command
 	weightBudget  = 4096
+	// weightGrace is how far a collection may be put off. What it then frees must fit the pool.
+	weightGrace = maxPooledBlocks - 2*weightBudget
 )
 
 // resource is a driver object, shared by its handle and the recordings that use it.
@@ -83,7 +85,7 @@ type heap struct {
 	budget int
 	// A collection is due when inUse or weight passes its mark.
 	bytesMark, weightMark int
-	// quietUntil keeps collections for the sake of weight to a tenth of the time.
+	// quietUntil keeps collections for the sake of weight to a tenth of the time, within weightGrace.
 	quietUntil time.Time
 
 	// retired objects wait for the device to be idle.
@@ -102,7 +104,7 @@ func newHeap(info *driver.Info) heap {
 // Tidy reclaims dropped objects if enough have piled up. Callers run it before they make another.
 func (d *Device) Tidy() error {
 	h := &d.heap
-	if h.inUse > h.bytesMark || h.weight > h.weightMark && (h.weight > 8*h.weightMark || time.Now().After(h.quietUntil)) {
+	if h.inUse > h.bytesMark || h.weight > h.weightMark && (h.weight > h.weightMark+weightGrace || time.Now().After(h.quietUntil)) {
 		h.collect()
 	}
 	if h.retiredBytes > h.budget || h.retiredWeight > weightBudget {
