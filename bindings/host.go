@@ -46,6 +46,9 @@ type Host struct {
 	gpu    *device // the default device, which may not be open yet
 	opened []*device
 
+	// whenIdle is what kiln/test wants called if the script runs out of things to wait for.
+	whenIdle goja.Callable
+
 	classes  classes
 	revealed *wrapper // see revealKey
 	// hidden keys the Go value of an object that cannot be a wrapper: a function or an error.

@@ -1,7 +1,6 @@
 package bindings
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -72,40 +71,8 @@ func (c call) checkFile(path string, err error) {
 	c.check(err)
 }
 
-// withFile opens a file for use. Its size is -1 if it is a pipe or a device.
-func (h *Host) withFile(path string, use func(file fs.File, size int64) error) error {
-	file, err := h.config.Files.Open(path)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }()
-	switch info, err := file.Stat(); {
-	case err != nil:
-		return err
-	case info.Mode().IsRegular():
-		return use(file, info.Size())
-	}
-	return use(file, -1)
-}
-
-// readFile returns a file's bytes, and refuses to read more than limit.
-func (h *Host) readFile(path string, limit int64) ([]byte, error) {
-	var data bytes.Buffer
-	err := h.withFile(path, func(file fs.File, size int64) (err error) {
-		if size <= limit {
-			data.Grow(int(size) + bytes.MinRead + 1)
-			size, err = data.ReadFrom(io.LimitReader(file, limit+1))
-		}
-		if size > limit {
-			return &fs.PathError{Op: "read", Path: path, Err: fmt.Errorf("the file is past the limit of %d MiB", limit>>20)}
-		}
-		return err
-	})
-	return data.Bytes(), err
-}
-
 func (c call) readWhole(path string) []byte {
-	data, err := c.host.readFile(path, maxWholeFile)
+	data, err := c.host.config.Files.ReadFile(path, maxWholeFile)
 	c.checkFile(path, err)
 	return data
 }

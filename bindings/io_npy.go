@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"slices"
 
@@ -18,13 +17,20 @@ import (
 
 // withArrayFile opens a file whose size is known, as the checks on its headers need.
 func (h *Host) withArrayFile(path string, use func(*io.SectionReader) error) error {
-	return h.withFile(path, func(file fs.File, size int64) error {
-		random, ok := file.(io.ReaderAt)
-		if size < 0 || !ok {
-			return errors.New("it is not a regular file")
-		}
-		return use(io.NewSectionReader(random, 0, size))
-	})
+	file, err := h.config.Files.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	random, ok := file.(io.ReaderAt)
+	if !ok || !info.Mode().IsRegular() {
+		return errors.New("it is not a regular file")
+	}
+	return use(io.NewSectionReader(random, 0, info.Size()))
 }
 
 func loadNpy(c call) goja.Value {

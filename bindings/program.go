@@ -45,7 +45,7 @@ var buildOptions = []string{"defines", "include", "options"}
 func (c call) buildRequest(given options) clsource.Request {
 	h := c.host
 	request := clsource.Request{Dir: h.resolvePath("."), Options: option(given, "options", c.text, "")}
-	request.ReadFile = func(path string) ([]byte, error) { return h.readFile(path, clsource.MaxBytes) }
+	request.ReadFile = func(path string) ([]byte, error) { return h.config.Files.ReadFile(path, clsource.MaxBytes) }
 	request.Script, request.Line = h.config.Caller()
 	if folders := given["include"]; goja.IsString(folders) {
 		request.Include = []string{h.resolvePath(folders.String())}

@@ -14,7 +14,13 @@ import (
 // testModule is the half of kiln/test that compares numbers, and through which `kiln test` finds the tests.
 func (h *Host) testModule() *goja.Object {
 	tests, driven := h.rt.NewArray(), false
-	inspector := inspect.New(h.rt, h.Describe)
+	var inspector *inspect.Inspector
+	inspector = inspect.New(h.rt, func(object *goja.Object) (string, bool) {
+		if object.ClassName() == "Error" {
+			return inspector.Headline(object), true
+		}
+		return h.Describe(object)
+	})
 	module := h.define(h.rt.NewObject(), functions{
 		"drive": func(call) goja.Value {
 			driven = true
@@ -22,6 +28,10 @@ func (h *Host) testModule() *goja.Object {
 		},
 		"isDriven": func(call) goja.Value { return h.rt.ToValue(driven) },
 		"show":     func(c call) goja.Value { return h.rt.ToValue(inspector.Inspect(c.Argument(0), false)) },
+		"whenIdle": func(c call) goja.Value {
+			h.whenIdle, _ = goja.AssertFunction(c.Argument(0))
+			return goja.Undefined()
+		},
 		"sync": func(call) goja.Value {
 			h.throw(h.Sync())
 			return goja.Undefined()
@@ -32,6 +42,13 @@ func (h *Host) testModule() *goja.Object {
 	})
 	h.throw(module.Set("tests", tests))
 	return module
+}
+
+// TakeIdleCallback returns, once, what to call now that no timer is left. It is nil unless a test is waiting.
+func (h *Host) TakeIdleCallback() goja.Callable {
+	callback := h.whenIdle
+	h.whenIdle = nil
+	return callback
 }
 
 func (c call) tolerance(v goja.Value) compare.Tolerance {

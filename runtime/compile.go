@@ -26,6 +26,9 @@ const (
 	shownErrors = 5
 )
 
+// MaxScriptBytes bounds each file that is run or imported.
+const MaxScriptBytes = 256 << 20
+
 // syntaxSupport is where goja differs from ES2022.
 func syntaxSupport() map[string]bool {
 	return map[string]bool{"async-generator": false, "for-await": false, "dynamic-import": false, "import-attributes": true}
@@ -47,7 +50,7 @@ func loaderFor(path string) api.Loader {
 }
 
 func (vm *VM) readSource(path string) (string, error) {
-	data, err := vm.files.ReadFile(path)
+	data, err := vm.files.ReadFile(path, MaxScriptBytes)
 	if err != nil {
 		return "", err
 	}

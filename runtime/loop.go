@@ -135,8 +135,18 @@ func (vm *VM) RunTimers(ctx context.Context, stop <-chan struct{}) error {
 
 func (vm *VM) runTimers(ctx context.Context, stop <-chan struct{}, done func() bool) error {
 	for !done() {
-		if err := vm.loop.failure(vm); err != nil || len(vm.loop.queue) == 0 {
+		if err := vm.loop.failure(vm); err != nil {
 			return err
+		}
+		if len(vm.loop.queue) == 0 {
+			callback := vm.host.TakeIdleCallback()
+			if callback == nil {
+				return nil
+			}
+			if _, err := callback(goja.Undefined()); err != nil {
+				return err
+			}
+			continue
 		}
 		next := vm.loop.queue[0]
 		select {

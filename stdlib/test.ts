@@ -41,22 +41,35 @@ async function attempt(body: () => unknown): Promise<string | undefined> {
   }
 }
 
+/** Rejects where the script would otherwise end with `run` still waiting. */
+function unlessStuck<T>(run: () => Promise<T>): Promise<T> {
+  return new Promise<T>((resolve, reject) => {
+    native.whenIdle(() => reject(new Error("a promise is awaited that nothing is left to settle")));
+    run().then(resolve, reject);
+  }).finally(() => native.whenIdle());
+}
+
 /** Runs the tests of a file that `kiln test` did not start, and fails the run if one fails. */
 async function runUndriven(): Promise<void> {
   const count = { passed: 0, failed: 0, skipped: 0 };
   while (started < native.tests.length) {
     const { name, run } = native.tests[started++];
     try {
-      const reason = await run();
+      const reason = await unlessStuck(run);
       native.sync();
       count[reason === undefined ? "passed" : "skipped"]++;
       console.log(reason === undefined ? `ok    ${name}` : `skip  ${name}: ${reason}`);
     } catch (error) {
       count.failed++;
-      console.log("FAIL  %s\n%s", name, native.show(error));
+      console.log("FAIL  %s", name);
+      console.log(error);
     }
   }
   scheduled = false;
   console.log(`\n${count.passed} passed, ${count.failed} failed, ${count.skipped} skipped`);
-  if (count.failed > 0) throw new Error(`${count.failed} of the tests failed`);
+  if (count.failed === 0) return;
+  // Thrown from here, it would be reported as an unhandled rejection.
+  setTimeout(() => {
+    throw new Error(`${count.failed} of the tests failed`);
+  }, 0);
 }

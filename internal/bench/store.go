@@ -32,21 +32,9 @@ func (r *Results) WriteJSON(w io.Writer) error {
 
 // Load reads the results in a file.
 func Load(access *files.Access, path string) (*Results, error) {
-	file, err := access.Open(path)
+	data, err := access.ReadFile(path, MaxFileSize)
 	if err != nil {
 		return nil, err
-	}
-	defer file.Close()
-	errTooLarge := fmt.Errorf("%s is past the limit of %d MiB for results", path, MaxFileSize>>20)
-	if info, err := file.Stat(); err == nil && info.Size() > MaxFileSize {
-		return nil, errTooLarge
-	}
-	data, err := io.ReadAll(io.LimitReader(file, MaxFileSize+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(data) > MaxFileSize {
-		return nil, errTooLarge
 	}
 	results, err := Parse(data)
 	if err != nil {

@@ -42,6 +42,7 @@ func Main(args []string) int {
 	// constantly. This block, never touched, spaces it out, and unlike a higher GOGC
 	// does not multiply the memory of large arrays.
 	defer goruntime.KeepAlive(make([]byte, heapFloor))
+	defer lendPoCLCache()()
 	a := &app{args: args, cacheDir: runtime.DefaultCacheDir(), interrupts: make(chan os.Signal, 1)}
 	root := a.rootCommand()
 	root.SetArgs(args)

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"os/signal"
@@ -70,7 +69,7 @@ func (a *app) runText(name, code string, args []string) error {
 }
 
 func (a *app) runInput(args []string) error {
-	data, err := io.ReadAll(os.Stdin)
+	data, err := files.ReadAll(os.Stdin, "standard input", runtime.MaxScriptBytes)
 	if err != nil {
 		return err
 	}

@@ -46,6 +46,9 @@ func (a *app) runTests(paths []string, names *regexp.Regexp, args []string) erro
 	if err != nil {
 		return err
 	}
+	if a.trace != "" && len(found) > 1 {
+		return usageError("--trace takes the timeline of one test file, not of %d; name one", len(found))
+	}
 	report := &testReport{out: os.Stdout, color: colorful(os.Stdout)}
 	for _, path := range found {
 		report.beginFile(path)

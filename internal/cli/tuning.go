@@ -106,12 +106,9 @@ func importTuning(store *lws.Store, args []string) (err error) {
 		}
 		defer func() { _ = input.Close() }()
 	}
-	data, err := io.ReadAll(io.LimitReader(input, maxImportBytes+1))
+	data, err := files.ReadAll(input, input.Name(), maxImportBytes)
 	if err != nil {
 		return err
-	}
-	if len(data) > maxImportBytes {
-		return fmt.Errorf("%s is past the limit of %d MiB", input.Name(), maxImportBytes>>20)
 	}
 	entries, err := lws.Decode(data)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kiln/internal/driver"
+	"kiln/internal/scratch"
 )
 
 const (
@@ -47,7 +48,7 @@ func (u *Unit) Stage(appendix string) (source driver.Source, cleanup func(), err
 	}
 	if m.err != nil {
 		m.remove()
-		return driver.Source{}, nil, fmt.Errorf("cannot copy the program's headers for the compiler (TMPDIR says where): %w", m.err)
+		return driver.Source{}, nil, fmt.Errorf("cannot copy the program's headers for the compiler: %w", m.err)
 	}
 	return driver.Source{Text: text, Options: m.options}, m.remove, nil
 }
@@ -62,10 +63,7 @@ type mirror struct {
 
 func (m *mirror) path(name string) string {
 	if m.dir == "" && m.err == nil {
-		var parent string
-		if parent, m.err = filepath.Abs(os.TempDir()); m.err == nil {
-			m.dir, m.err = os.MkdirTemp(parent, "kiln-")
-		}
+		m.dir, m.err = scratch.Make()
 	}
 	return filepath.Join(m.dir, name)
 }

@@ -2,6 +2,7 @@
 package files
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -49,16 +50,32 @@ func (a *Access) Open(path string) (fs.File, error) {
 	return tree.Open(name)
 }
 
-// ReadFile returns a file's bytes.
-func (a *Access) ReadFile(path string) ([]byte, error) {
-	tree, name, err := a.locate(path)
+// ReadFile returns a file's bytes, and refuses to read more than limit.
+func (a *Access) ReadFile(path string, limit int64) ([]byte, error) {
+	file, err := a.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	if tree == nil {
-		return os.ReadFile(path)
+	defer func() { _ = file.Close() }()
+	return ReadAll(file, path, limit)
+}
+
+// ReadAll is ReadFile for a file that is open, which may be a pipe.
+func ReadAll(file fs.File, name string, limit int64) ([]byte, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
 	}
-	return fs.ReadFile(tree, name)
+	var data bytes.Buffer
+	size := info.Size()
+	if size <= limit {
+		data.Grow(int(size) + bytes.MinRead)
+		size, err = data.ReadFrom(io.LimitReader(file, limit+1))
+	}
+	if size > limit {
+		return nil, &fs.PathError{Op: "read", Path: name, Err: fmt.Errorf("the file is past the limit of %d MiB", limit>>20)}
+	}
+	return data.Bytes(), err
 }
 
 // Stat describes a file.
@@ -157,7 +174,7 @@ func (a *Access) WriteAtomic(path string, write func(io.Writer) error) error {
 		return err
 	}
 	defer func() { _ = pending.Cleanup() }()
-	if err := write(pending); err != nil {
+	if err := write(&writeback{file: pending.File}); err != nil {
 		return err
 	}
 	return pending.CloseAtomicallyReplace()

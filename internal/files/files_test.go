@@ -28,7 +28,7 @@ func TestWriteAtomic(t *testing.T) {
 	holds := func(want string) {
 		t.Helper()
 		entries, _ := os.ReadDir(folder)
-		if got, err := access.ReadFile(path); err != nil || string(got) != want || len(entries) != 2 {
+		if got, err := access.ReadFile(path, 1<<20); err != nil || string(got) != want || len(entries) != 2 {
 			t.Errorf("the file holds %q (error %v) among %v, want %q", got, err, entries, want)
 		}
 	}

@@ -1,6 +1,7 @@
 package npy
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
 	"unsafe"
@@ -19,6 +20,18 @@ func (r run) swapDense(size int) bool {
 	switch {
 	case r.dstStep != size || r.srcStep != size:
 		return false
+	case size == 2:
+		// Four at a time, then the rest.
+		const low = 0x00ff00ff00ff00ff
+		dst, src := ends[uint16, uint16](r)
+		whole := r.count &^ 3
+		for i := 0; i < 2*whole; i += 8 {
+			four := binary.LittleEndian.Uint64(r.src[i:])
+			binary.LittleEndian.PutUint64(r.dst[i:], four&low<<8|four>>8&low)
+		}
+		for i := whole; i < r.count; i++ {
+			dst[i] = bits.ReverseBytes16(src[i])
+		}
 	case size == 4:
 		dst, src := ends[uint32, uint32](r)
 		for i, value := range src {

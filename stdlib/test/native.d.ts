@@ -7,6 +7,8 @@ declare module "kiln:native/test" {
     isDriven(): boolean;
     show(value: unknown): string;
     sync(): void;
+    /** Has `callback` called once, when no timer is left. Without one, it withdraws the last. */
+    whenIdle(callback?: () => void): void;
     /** These two say how arrays of numbers differ: "" if they do not, undefined for other values. */
     assertEqual(actual: unknown, expected: unknown): string | undefined;
     assertClose(actual: unknown, expected: unknown, options?: object): string | undefined;

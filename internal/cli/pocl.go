@@ -1,0 +1,29 @@
+package cli
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+
+	"kiln/internal/scratch"
+)
+
+const poclCacheVariable = "POCL_CACHE_DIR"
+
+// lendPoCLCache gives PoCL a temporary cache if it cannot write to its own, since it
+// then offers no device or builds nothing. The returned function removes it.
+func lendPoCLCache() (remove func()) {
+	userCache, err := os.UserCacheDir()
+	if err != nil {
+		userCache = "/tmp"
+	}
+	if scratch.Usable(cmp.Or(os.Getenv(poclCacheVariable), filepath.Join(userCache, "pocl", "kcache"))) {
+		return func() {}
+	}
+	dir, err := scratch.Make()
+	if err != nil {
+		return func() {} // other drivers need no folder
+	}
+	_ = os.Setenv(poclCacheVariable, dir) // it fails only for a malformed name
+	return func() { _ = os.RemoveAll(dir) }
+}
