@@ -71,6 +71,18 @@ func TestEndlessReplayReturnsAndCanBeInterrupted(t *testing.T) {
 		if (n.read()[0] !== before + 5) throw new Error("the dropped replays went on");`)
 }
 
+func TestInterruptedTimingStillZeroesNewBuffers(t *testing.T) {
+	vm := newVM(t, runtime.Options{})
+	mustRun(t, vm, counter+`gpu.buffer("int", 100).fill(7).release();`)
+	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	defer cancel()
+	err := vm.Run(ctx, "test", `gpu.time(() => { step.run(1e15); globalThis.fresh = gpu.buffer("int", 100); })`)
+	if !errors.Is(err, context.DeadlineExceeded) {
+		t.Fatalf("the timing ended with %v", err)
+	}
+	mustRun(t, vm, `if (globalThis.fresh?.read().includes(7)) throw new Error("the buffer kept old contents")`)
+}
+
 func TestUnreleasedBuffersStayBounded(t *testing.T) {
 	// Together they are three times the device's memory.
 	mustRun(t, newVM(t, runtime.Options{}), `

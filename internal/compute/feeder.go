@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -10,6 +11,8 @@ type job struct {
 	replay *Replay
 	times  int
 	run    func() error
+	// lasting marks work that would have been queued already, had time not held it back.
+	lasting bool
 }
 
 // feeder runs jobs in order on a goroutine that lives while there are any. That
@@ -77,10 +80,10 @@ func (f *feeder) collect() error {
 	return err
 }
 
-// abandon drops the waiting jobs and tells the running one to stop.
+// abandon drops the waiting jobs, but for lasting ones, and tells the running one to stop.
 func (f *feeder) abandon() {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	f.jobs = nil
+	f.jobs = slices.DeleteFunc(f.jobs, func(j job) bool { return !j.lasting })
 	f.generation.Add(1)
 }

@@ -61,7 +61,7 @@ func (q *queue) holdBack(issue func() error) (err error) {
 
 func (q *queue) submitLater(commands []driver.Command) error {
 	kept := cloneCommands(commands)
-	return q.later(job{run: func() error {
+	return q.later(job{lasting: true, run: func() error {
 		if err := q.send(kept); err != nil || q.sinceFence < window {
 			return err
 		}
@@ -81,11 +81,11 @@ func (q *queue) later(j job) error {
 func (q *queue) startTimed() {
 	jobs, generation := q.deferred, q.feeder.generation.Load()
 	q.deferred = nil
-	q.feeder.push(job{run: func() error {
+	q.feeder.push(job{lasting: true, run: func() error {
 		elapsed, err := q.driver.Time(func() error {
 			for _, j := range jobs {
-				if q.feeder.generation.Load() != generation {
-					break
+				if !j.lasting && q.feeder.generation.Load() != generation {
+					continue
 				}
 				if err := q.execute(j, generation); err != nil {
 					return err
