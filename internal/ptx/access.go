@@ -1,6 +1,9 @@
 package ptx
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // access says which memory a function may touch. The analysis ignores control flow:
 // a register stands for every value that it is ever given.
@@ -40,7 +43,7 @@ func (t *translator) findAccess(body []statement, params []param) access {
 	isStray := func(address []token) bool { return !anchors.holds(address) }
 	return access{
 		exposed:    f.exposed(),
-		strayWrite: slices.ContainsFunc(f.written, isStray),
+		strayWrite: slices.ContainsFunc(f.written, isStray) || slices.ContainsFunc(f.definitions, anchors.cancels),
 		strayRead:  slices.ContainsFunc(f.read, isStray),
 	}
 }
@@ -88,6 +91,7 @@ func (f *flow) exposed() map[string]bool {
 type anchors struct {
 	names    map[string]bool
 	pointers map[string]bool // the parameters that point to buffers
+	users    map[string][]definition
 }
 
 // holds reports whether an operand, a plain value or an address, is anchored.
@@ -96,35 +100,61 @@ func (a *anchors) holds(operand []token) bool {
 	return len(mentioned) == 1 && a.names[mentioned[0]]
 }
 
+// input reports whether an instruction's operand is anchored.
+func (a *anchors) input(line *statement, index int) bool {
+	return index < len(line.operands) && a.holds(line.operands[index])
+}
+
+// subtracts reports whether a definition takes an address away from something.
+func (a *anchors) subtracts(d definition) bool { return d.by.operation() == "sub" && a.input(d.by, 2) }
+
+// cancels reports whether a definition is the distance from an anchor to some unknown place, where adding the anchor leads.
+func (a *anchors) cancels(d definition) bool { return a.subtracts(d) && !a.input(d.by, 1) }
+
 // findAnchors starts from every register and strikes out those with a definition that is not anchored.
 func (t *translator) findAnchors(f *flow, params []param) *anchors {
-	a := &anchors{names: map[string]bool{}, pointers: map[string]bool{}}
+	a := &anchors{names: map[string]bool{}, pointers: map[string]bool{}, users: map[string][]definition{}}
 	for _, p := range params {
 		a.pointers[p.name] = p.Space == Global || p.Space == Constant
 	}
 	for name := range t.byName {
 		a.names[name] = true
 	}
-	users := map[string][]definition{}
 	for _, d := range f.definitions {
 		a.names[d.register] = true
 		for _, name := range names(slices.Concat(d.by.operands[1:]...)) {
-			users[name] = append(users[name], d)
+			a.users[name] = append(a.users[name], d)
 		}
 	}
-	for pending := slices.Clone(f.definitions); len(pending) > 0; {
-		d := pending[len(pending)-1]
-		if pending = pending[:len(pending)-1]; a.names[d.register] && !a.keeps(d.by) {
-			a.names[d.register] = false
-			pending = append(pending, users[d.register]...)
-		}
+	a.recheck(f.definitions)
+	// The difference of two addresses is a plain number. Only now is it known which those are.
+	for _, d := range slices.DeleteFunc(slices.Clone(f.definitions), func(d definition) bool { return !a.subtracts(d) }) {
+		a.recheck(a.strike(d.register))
 	}
 	return a
 }
 
+// strike removes a register from the anchors, and returns the definitions that this may affect.
+func (a *anchors) strike(register string) []definition {
+	if !a.names[register] {
+		return nil
+	}
+	a.names[register] = false
+	return a.users[register]
+}
+
+func (a *anchors) recheck(definitions []definition) {
+	for pending := slices.Clone(definitions); len(pending) > 0; {
+		d := pending[len(pending)-1]
+		if pending = pending[:len(pending)-1]; !a.keeps(d.by) {
+			pending = append(pending, a.strike(d.register)...)
+		}
+	}
+}
+
 // keeps reports whether an instruction's result is anchored, given the names that still are.
 func (a *anchors) keeps(line *statement) bool {
-	input := func(index int) bool { return index < len(line.operands) && a.holds(line.operands[index]) }
+	input := func(index int) bool { return a.input(line, index) }
 	if len(line.operands[0]) != 1 {
 		return false
 	}
@@ -133,8 +163,10 @@ func (a *anchors) keeps(line *statement) bool {
 		return (line.has("u64") || line.has("b64")) && a.pointers[loadedParam(line)]
 	case "cvta":
 		return input(1) || !line.has("global") && !line.has("const")
-	case "mov", "sub", "and":
+	case "mov", "sub":
 		return input(1)
+	case "and": // a negative mask rounds an address down, and any other may keep only its lowest bits
+		return input(1) && strings.HasPrefix(join(line.operands[len(line.operands)-1]), "-")
 	case "add", "or":
 		return input(1) || input(2)
 	case "mad":

@@ -112,7 +112,7 @@ func (t *translator) readFunction(f *facts, s *symbol) {
 
 func (t *translator) readInstruction(f *facts, line *statement) {
 	operation, callee := line.operation(), line.callee()
-	f.movableLoads = f.movableLoads || line.has("nc") || operation == "ldu"
+	f.movableLoads = f.movableLoads || line.has("nc") || line.has("const") || operation == "ldu"
 	switch {
 	case slices.Contains(imageOperations, operation):
 		f.refuse(usesImages)

@@ -13,7 +13,7 @@ import (
 )
 
 // Version changes whenever Translate's result for some input does.
-const Version = "2"
+const Version = "3"
 
 // Module is a translated program.
 type Module struct {
@@ -160,7 +160,6 @@ func (t *translator) kernel(entry *symbol) Kernel {
 			t.localAlign = max(t.localAlign, p.Align)
 		}
 		k.Params = append(k.Params, p.Param)
-		movableLoads = movableLoads || p.Space == Constant
 	}
 	own.waits = t.architecture() >= 90 && !movableLoads && !k.SideEffects
 	k.Waits = own.waits

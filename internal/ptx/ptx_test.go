@@ -132,7 +132,8 @@ func TestOnlyKernelsWithOrdinaryLoadsWait(t *testing.T) {
 		{effects, "prints", false},
 		{strings.ReplaceAll(effects, "ld.global.f32", "ld.global.nc.f32"), "saxpy", false},
 		{strings.ReplaceAll(effects, "sm_90", "sm_89"), "saxpy", false},
-		{fixture(t, "spaces"), "table", true},
+		{strings.ReplaceAll(effects, "ld.global.f32", "ld.const.f32"), "saxpy", false}, // a cast to constant
+		{fixture(t, "spaces"), "table", false},
 		{fixture(t, "spaces"), "argument", false},
 	} {
 		m := translate(t, c.text)
@@ -219,6 +220,26 @@ func TestKernelBodies(t *testing.T) {
 			ld.param.u64 %a, [a]; ld.param.u64 %b, [b]; ld.param.u64 %s, [tile]; `+body+"}")
 		if got := summary(m.Kernels[0]); got != want {
 			t.Errorf("%s\n\tis %q, want %q", body, got, want)
+		}
+	}
+}
+
+func TestArithmeticOnAddresses(t *testing.T) {
+	for body, stray := range map[string]bool{
+		"sub.s64 %d, %b, %a; add.s64 %p, %loaded, %d;":                     true,
+		"sub.s64 %d, %loaded, %a; add.s64 %p, %a, %d;":                     true,
+		"and.b64 %d, %a, 15; add.s64 %p, %loaded, %d;":                     true,
+		"and.b64 %p, %a, -16;":                                             false,
+		"and.b64 %d, %a, 15; sub.s64 %p, %a, %d;":                          false,
+		"sub.s64 %p, %a, %loaded;":                                         false,
+		"sub.s64 %d, %b, %a; sub.s64 %e, %loaded, %d; add.s64 %p, %a, %e;": false,
+	} {
+		for _, access := range []string{"st.global.u8 [%p], 0;", "ld.global.u8 %r, [%p];"} {
+			m := translate(t, header+`.entry k(.param .u64 .ptr .global .align 4 a, .param .u64 .ptr .global .align 4 b) {
+				ld.param.u64 %a, [a]; ld.param.u64 %b, [b]; ld.global.u64 %loaded, [%a]; `+body+access+"}")
+			if got := m.Kernels[0].SideEffects; got != stray {
+				t.Errorf("%s %s has side effects: %v", body, access, got)
+			}
 		}
 	}
 }
