@@ -172,3 +172,18 @@ func TestNeighboursLeaveNoStaleCacheLines(t *testing.T) {
 		}
 	}
 }
+
+func TestCopiesAndFillsPast32BitsOnBothSides(t *testing.T) {
+	const size = 1<<32 + 1<<20
+	r := openCUDA(t)
+	d, x := r.Device.(*device), r.alloc(2*size)
+	first, second := part(x, 0, size), part(x, size, size)
+	r.must(d.needOpenCL())
+	for i, pattern := range [][]byte{{1}, {2, 3, 4, 5}, noise(128), {6}, {7, 8, 9, 10}, noise(64)} {
+		r.must(d.enter(side(i / 3)))
+		r.submit(fill(first, pattern...), driver.Command{Kind: driver.Copy, Dst: second, Src: first})
+		for _, at := range []int{0, 1 << 31, size - 128} {
+			sameBytes(t, fmt.Sprint("pattern ", i, " at ", at), r.read(part(second, at, 128)), slices.Repeat(pattern, 128/len(pattern)))
+		}
+	}
+}
