@@ -13,7 +13,7 @@ import (
 )
 
 // Version changes whenever Translate's result for some input does.
-const Version = "3"
+const Version = "4"
 
 // Module is a translated program.
 type Module struct {
@@ -35,6 +35,7 @@ type Kernel struct {
 	ReadsGlobalSize [3]bool
 	// SideEffects says that the kernel prints, or may reach memory by a pointer that is not an argument.
 	SideEffects bool
+	Prints      bool
 	// Waits says that the kernel begins by waiting for the grid before it, so it can be started early.
 	Waits bool
 }
@@ -141,7 +142,7 @@ func (t *translator) kernel(entry *symbol) Kernel {
 	if refusal := t.refusal(reached, prints); refusal != "" {
 		return Kernel{Name: entry.name, Refusal: refusal}
 	}
-	k := Kernel{Name: entry.name, TakesEnvironment: len(t.environment(entry)) > 0}
+	k := Kernel{Name: entry.name, Prints: prints, TakesEnvironment: len(t.environment(entry)) > 0}
 	var strayWrite, strayRead, movableLoads bool
 	for _, s := range reached {
 		t.kept[s.name] = true

@@ -38,7 +38,9 @@ func (b *batch) valuesForC() *C.uint64_t { return (*C.uint64_t)(unsafe.SliceData
 // start begins a grid, whose parameters are added next.
 func (b *batch) start(k *kernel, f *function, groups, groupSize [3]int) *C.kiln_grid {
 	b.last = f
-	b.grids = append(b.grids, C.kiln_grid{function: f.handle, at: C.size_t(len(b.values)), waits: C.bool(k.translated.Waits)})
+	b.grids = append(b.grids, C.kiln_grid{
+		function: f.handle, at: C.size_t(len(b.values)), waits: C.bool(k.translated.Waits), prints: C.bool(k.translated.Prints),
+	})
 	grid := &b.grids[len(b.grids)-1]
 	for axis := range groups {
 		grid.groups[axis], grid.group_size[axis] = C.uint(groups[axis]), C.uint(groupSize[axis])

@@ -11,6 +11,7 @@
   X(cuDevicePrimaryCtxRetain, (CUcontext *context, CUdevice device), (context, device)) \
   X(cuDevicePrimaryCtxRelease_v2, (CUdevice device), (device)) \
   X(cuCtxSetCurrent, (CUcontext context), (context)) \
+  X(cuCtxSetLimit, (CUlimit limit, size_t value), (limit, value)) \
   X(cuStreamCreate, (CUstream *stream, unsigned flags), (stream, flags)) \
   X(cuStreamDestroy_v2, (CUstream stream), (stream)) \
   X(cuStreamSynchronize, (CUstream stream), (stream)) \
@@ -34,10 +35,14 @@
     (CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz, unsigned \
      shared, CUstream stream, void **params, void **extra), \
     (function, gx, gy, gz, bx, by, bz, shared, stream, params, extra)) \
+  X(cuLaunchHostFunc, (CUstream stream, CUhostFn function, void *data), (stream, function, data)) \
   X(cuGraphCreate, (CUgraph *graph, unsigned flags), (graph, flags)) \
   X(cuGraphDestroy, (CUgraph graph), (graph)) \
   X(cuGraphAddKernelNode_v2, \
     (CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count, const CUDA_KERNEL_NODE_PARAMS *params), \
+    (node, graph, after, count, params)) \
+  X(cuGraphAddHostNode, \
+    (CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count, const CUDA_HOST_NODE_PARAMS *params), \
     (node, graph, after, count, params)) \
   X(cuGraphInstantiateWithFlags, (CUgraphExec *exec, CUgraph graph, unsigned long long flags), (exec, graph, flags)) \
   X(cuGraphExecKernelNodeSetParams_v2, (CUgraphExec exec, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS *params), \

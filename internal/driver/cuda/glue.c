@@ -41,6 +41,10 @@ static CUDA_KERNEL_NODE_PARAMS describe(const kiln_grid *grid, const uint64_t *v
                                    size[1],        size[2],   grid->shared, params};
 }
 
+// after_printing follows each grid that prints. The driver empties its buffer before
+// it calls the host, and would otherwise let later grids overwrite what is there.
+static void after_printing(void *unused) {}
+
 static CUresult launch(CUstream stream, const kiln_grid *grid, const uint64_t *values) {
   void *params[grid->param_count + 1];
   CUDA_KERNEL_NODE_PARAMS p = describe(grid, values, params);
@@ -56,19 +60,25 @@ CUresult kiln_launch_grids(CUcontext context, CUstream stream, const kiln_grid *
                            const uint64_t *values, size_t times) {
   CUresult status = cuCtxSetCurrent(context);
   while (times-- && status == CUDA_SUCCESS) {
-    for (size_t i = 0; i < count && status == CUDA_SUCCESS; i++) status = launch(stream, &grids[i], values);
+    for (size_t i = 0; i < count && status == CUDA_SUCCESS; i++) {
+      status = launch(stream, &grids[i], values);
+      if (status == CUDA_SUCCESS && grids[i].prints) status = cuLaunchHostFunc(stream, after_printing, NULL);
+    }
   }
   return status;
 }
 
 CUresult kiln_add_node(CUcontext context, CUgraph graph, const kiln_grid *grid, const uint64_t *values,
-                       const CUgraphNode *after, size_t count, bool is_link, CUgraphNode *node) {
+                       const CUgraphNode *after, size_t count, bool is_link, CUgraphNode *node, CUgraphNode *end) {
   void *params[grid->param_count + 1];
   CUDA_KERNEL_NODE_PARAMS described = describe(grid, values, params);
   bool starts_early = is_link && grid->waits && cuGraphAddDependencies_v2;
   size_t plain = starts_early ? 0 : count;
   CUresult status = kiln_cuGraphAddKernelNode_v2(context, node, graph, plain ? after : NULL, plain, &described);
-  if (status != CUDA_SUCCESS || !starts_early) return status;
+  if (status != CUDA_SUCCESS) return status;
+  if (grid->prints) return cuGraphAddHostNode(end, graph, node, 1, &(CUDA_HOST_NODE_PARAMS){after_printing});
+  *end = *node;
+  if (!starts_early) return status;
   CUgraphEdgeData edge = {.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
                           .type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
   return cuGraphAddDependencies_v2(graph, after, node, &edge, 1);

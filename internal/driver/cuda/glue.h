@@ -20,6 +20,7 @@ typedef struct {
   unsigned groups[3], group_size[3], shared, param_count;
   size_t at;
   bool waits; // by itself, for the grid before it
+  bool prints;
   // If set, kiln_launch_grids changes this node and launches its graph.
   CUgraphExec shortcut;
   CUgraphNode shortcut_node;
@@ -29,8 +30,9 @@ CUresult kiln_launch_grids(CUcontext, CUstream, const kiln_grid *grids, size_t c
                            size_t times);
 // kiln_add_node lets a link of a chain start as the node before it exits, if its kernel then waits for that
 // node's writes. This takes a third off the time between small kernels.
+// What follows the node must follow end.
 CUresult kiln_add_node(CUcontext, CUgraph, const kiln_grid *, const uint64_t *values, const CUgraphNode *after,
-                       size_t count, bool is_link, CUgraphNode *node);
+                       size_t count, bool is_link, CUgraphNode *node, CUgraphNode *end);
 // kiln_set_node changes a node for later launches of the graph.
 CUresult kiln_set_node(CUcontext, CUgraphExec, CUgraphNode, const kiln_grid *, const uint64_t *values);
 CUresult kiln_launch_graphs(CUcontext, CUstream, const CUgraphExec *graphs, size_t count, size_t times);

@@ -42,13 +42,15 @@ func (g *graph) addSegment(b *batch, s segment) C.CUresult {
 	}
 	g.sources = append(g.sources, source)
 	handles, earlier := make([]C.CUgraphNode, len(s.nodes)), make([]C.CUgraphNode, len(s.nodes))
-	links := s.links()
+	ends, links := make([]C.CUgraphNode, len(s.nodes)), s.links()
 	for position, index := range s.nodes {
 		for i, other := range s.after[position] {
-			earlier[i] = handles[other]
+			earlier[i] = ends[other]
 		}
+		// Only a kernel can let the next one start early, and a grid that prints ends in a call to the host.
+		isLink := links[position] && earlier[0] == handles[s.after[position][0]]
 		status := C.kiln_add_node(context, source, &b.grids[index%len(b.grids)], b.valuesForC(),
-			&earlier[0], C.size_t(len(s.after[position])), C.bool(links[position]), &handles[position])
+			&earlier[0], C.size_t(len(s.after[position])), C.bool(isLink), &handles[position], &ends[position])
 		if status != C.CUDA_SUCCESS {
 			return status
 		}

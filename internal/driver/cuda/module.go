@@ -58,9 +58,16 @@ type function struct {
 	shortcuts  shortcuts // for immediate launches
 }
 
+// printBuffer is the room for what one launch prints.
+const printBuffer = 64 << 20
+
 // loadModule has the driver assemble PTX, which it caches itself. Its linker would hand
 // out the machine code for Kiln to cache, but makes code that is up to a tenth slower.
 func (d *device) loadModule(ptx string, options assembly) (*module, error) {
+	if strings.Contains(ptx, "vprintf") {
+		// The buffer takes time to allocate. Once a kernel has printed, this is refused and has no effect.
+		C.kiln_cuCtxSetLimit(d.context, C.CU_LIMIT_PRINTF_FIFO_SIZE, printBuffer)
+	}
 	text, log := C.CString(ptx), make([]C.char, 1024)
 	var handle C.CUmodule
 	status := C.kiln_load_ptx(d.context, &handle, text, C.int(options.MaxRegisters), C.int(options.Level), &log[0], C.size_t(len(log)-1))

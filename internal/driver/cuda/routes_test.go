@@ -244,6 +244,23 @@ func TestPrintfKeepsItsOrder(t *testing.T) {
 	}
 }
 
+func TestLongPrintoutsAreWhole(t *testing.T) {
+	const launches, lines, burst = 300, 1024, 100 << 10
+	output, isParent := inChild(t, func() {
+		r := openCUDA(t)
+		kernels := r.build(`kernel void say() { printf("line %d\n", (int)get_global_id(0)); }`+stepSource, "")
+		pair := []driver.Command{launch(kernels["say"], line(lines, 256)), launch(kernels["step_by"], line(1, 1), r.alloc(4), uint32(1))}
+		for _, run := range ways {
+			run(r, slices.Repeat(pair, launches)...)
+		}
+		r.submit(launch(kernels["say"], line(burst, 256)))
+		r.must(r.Finish())
+	})
+	if got, want := strings.Count(output, "line "), len(ways)*launches*lines+burst; isParent && got != want {
+		t.Errorf("%d of %d lines were printed", got, want)
+	}
+}
+
 func TestAnIllegalAddressIsAFault(t *testing.T) {
 	inChild(t, func() {
 		r := openCUDA(t)

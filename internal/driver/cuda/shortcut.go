@@ -22,9 +22,12 @@ type gridShape struct {
 }
 
 // attach gives a grid its shortcut, which it builds at the shape's minUses-th use.
-// It reports false for a new shape when the set is full.
+// A grid that prints gets none. It reports false for a new shape when the set is full.
 func (set shortcuts) attach(d *device, b *batch, index, minUses int) bool {
 	grid := &b.grids[index]
+	if grid.prints {
+		return true
+	}
 	shape := gridShape{grid.function, grid.groups, grid.group_size, grid.shared}
 	s := set[shape]
 	if s == nil {

@@ -6,7 +6,8 @@
 typedef int CUdevice;
 typedef unsigned long long CUdeviceptr, CUmemGenericAllocationHandle;
 typedef unsigned CUresult, CUdevice_attribute, CUfunction_attribute, CUjit_option, CUmemAllocationHandleType,
-    CUmemAllocationGranularity_flags;
+    CUmemAllocationGranularity_flags, CUlimit;
+typedef void (*CUhostFn)(void *);
 
 typedef struct CUctx_st *CUcontext;
 typedef struct CUstream_st *CUstream;
@@ -47,6 +48,11 @@ typedef struct {
 } CUDA_KERNEL_NODE_PARAMS;
 
 typedef struct {
+  CUhostFn fn;
+  void *userData;
+} CUDA_HOST_NODE_PARAMS;
+
+typedef struct {
   unsigned char from_port, to_port, type, reserved[5];
 } CUgraphEdgeData;
 
@@ -63,6 +69,8 @@ enum {
   CUDA_ERROR_INVALID_ADDRESS_SPACE = 717,
   CUDA_ERROR_INVALID_PC = 718,
   CUDA_ERROR_LAUNCH_FAILED = 719,
+
+  CU_LIMIT_PRINTF_FIFO_SIZE = 1,
 
   CU_STREAM_NON_BLOCKING = 1,
   CU_STREAM_WAIT_VALUE_GEQ = 0,
