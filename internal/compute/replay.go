@@ -37,7 +37,7 @@ func (d *Device) Prepare(ops []*Op, plan driver.Plan) (*Replay, error) {
 	start := time.Now()
 	prepared, err := d.driver.Prepare(plan)
 	if err != nil {
-		return nil, err
+		return nil, d.explainFault(err)
 	}
 	r := &Replay{device: d, driver: prepared, mode: plan.Mode, commands: len(plan.Commands), batch: 1}
 	seen := map[*Kernel]bool{}
