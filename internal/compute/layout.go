@@ -90,27 +90,28 @@ func (p *Program) memberFacts(typeName string, members []member) (facts []typeFa
 // probeMembers halves the list around members that do not compile, whose facts stay zero.
 func (p *Program) probeMembers(questions []question) ([]typeFacts, error) {
 	facts := make([]typeFacts, len(questions))
-	spans := [][2]int{{0, len(questions)}}
-	for i := 0; i < min(len(spans), maxLayoutProbes); i++ {
-		begin, end := spans[i][0], spans[i][1]
-		if i > 0 && !slices.ContainsFunc(questions[begin:end], p.mayHave) {
-			continue
-		}
-		answers, err := p.device.probe(p.unit, questions[begin:end])
+	batches := [][]question{slices.DeleteFunc(slices.Clone(questions), p.lacks)}
+	for i := 0; i < min(len(batches), maxLayoutProbes) && len(batches[i]) > 0; i++ {
+		batch := batches[i]
+		answers, err := p.device.probe(p.unit, batch)
 		if err != nil {
 			return nil, err
 		}
-		if middle := (begin + end) / 2; copy(facts[begin:], answers) == 0 && middle > begin {
-			spans = append(spans, [2]int{begin, middle}, [2]int{middle, end})
+		for n, answer := range answers {
+			facts[slices.Index(questions, batch[n])] = answer
+		}
+		if half := len(batch) / 2; answers == nil && half > 0 {
+			batches = append(batches, batch[:half], batch[half:])
 		}
 	}
 	return facts, nil
 }
 
-// mayHave spares the builds for a member whose name is nowhere in the source.
-func (p *Program) mayHave(q question) bool {
-	name, _, _ := strings.Cut(q.member[strings.LastIndex(q.member, ".")+1:], "[")
-	return p.unit.Mentions(name)
+// lacks reports whether a name in the member's path is nowhere in the source. That spares
+// failed builds, of which NVIDIA's compiler complains on standard error.
+func (p *Program) lacks(q question) bool {
+	names := strings.Split(strings.ReplaceAll(q.member, "[0]", ""), ".")
+	return slices.ContainsFunc(names, func(name string) bool { return !p.unit.Mentions(name) })
 }
 
 func compareMembers(typeName string, members []member, facts []typeFacts) error {

@@ -13,13 +13,23 @@ func (m *memory) needsView(region driver.Region, class driver.Class) bool {
 	return region.Offset != 0 || class == driver.ConstantPointer && m.bytes > limit && region.Size <= limit
 }
 
+// stage returns the commands that NVIDIA's driver needs in place of one, or nil if it takes that as it is.
+func (d *Device) stage(command *driver.Command) ([]driver.Command, error) {
+	switch {
+	case !d.pointViews:
+	case command.Kind == driver.Launch:
+		return d.stageConstants(command)
+	case isFar(command):
+		launch, err := d.far.launchFor(d, command)
+		return []driver.Command{launch}, err
+	}
+	return nil, nil
+}
+
 // stageConstants serves devices with pointViews, where a constant argument, whose size matters,
 // cannot be a view. It returns copies of such views to scratch buffers followed by a launch
 // that reads those, or nil if there are none. The queue's order lets all launches share the buffers.
 func (d *Device) stageConstants(launch *driver.Command) ([]driver.Command, error) {
-	if !d.pointViews || launch.Kind != driver.Launch {
-		return nil, nil
-	}
 	var copies []driver.Command
 	var args []driver.Arg
 	info := launch.Kernel.Info()
@@ -43,7 +53,13 @@ func (d *Device) stageConstants(launch *driver.Command) ([]driver.Command, error
 			args = slices.Clone(launch.Args)
 		}
 		args[i].Region = driver.Region{Memory: scratch, Size: region.Size}
-		copies = append(copies, driver.Command{Kind: driver.Copy, Dst: args[i].Region, Src: region})
+		fetch := driver.Command{Kind: driver.Copy, Dst: args[i].Region, Src: region}
+		if isFar(&fetch) {
+			if fetch, err = d.far.launchFor(d, &fetch); err != nil {
+				return nil, err
+			}
+		}
+		copies = append(copies, fetch)
 	}
 	if copies == nil {
 		return nil, nil
@@ -77,7 +93,7 @@ type stagingReplay struct {
 func (d *Device) prepareStaging(plan driver.Plan) (driver.Replay, error) {
 	commands := make([]driver.Command, 0, len(plan.Commands))
 	for i := range plan.Commands {
-		staged, err := d.stageConstants(&plan.Commands[i])
+		staged, err := d.stage(&plan.Commands[i])
 		if err != nil {
 			return nil, err
 		}

@@ -22,7 +22,8 @@ type Device struct {
 	encoder   encoder
 	views     viewCache
 	scratch   map[[2]int]driver.Memory // for stageConstants
-	allocated int                      // bytes, on a device without hostMemory
+	far       farKernels
+	allocated int // bytes, on a device without hostMemory
 
 	// newCode is set from a kernel's first use until the next wait, the time
 	// in which a driver may start threads or a compiler.
@@ -74,6 +75,7 @@ func (d *Device) Close() {
 	for _, scratch := range d.scratch {
 		scratch.Release()
 	}
+	d.far.release()
 	d.cl.releaseCommandQueue.release(d.queue)
 	d.cl.releaseContext.release(d.context)
 }

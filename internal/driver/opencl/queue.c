@@ -42,18 +42,6 @@ static kiln_result set_args(const kiln_queue *q, handle kernel, const kiln_arg *
   return (kiln_result){CL_SUCCESS, -1};
 }
 
-// fill goes in pieces, because NVIDIA counts a pattern's repeats in 32 bits and silently leaves the rest unfilled.
-static int32_t fill(const kiln_queue *q, const kiln_command *c) {
-  const size_t piece = 1 << 30;
-  int32_t status = CL_SUCCESS;
-  for (size_t done = 0; done < c->size && status == CL_SUCCESS; done += piece) {
-    size_t size = c->size - done < piece ? c->size - done : piece;
-    status = CL(clEnqueueFillBuffer)(q->queue, c->dst, c->pattern, c->pattern_size, c->dst_offset + done, size,
-                                     NO_WAIT_LIST);
-  }
-  return status;
-}
-
 static int32_t enqueue(const kiln_queue *q, const kiln_command *c) {
   static const size_t origin[3];
   switch (c->kind) {
@@ -63,7 +51,7 @@ static int32_t enqueue(const kiln_queue *q, const kiln_command *c) {
   case KILN_COPY:
     return CL(clEnqueueCopyBuffer)(q->queue, c->src, c->dst, c->src_offset, c->dst_offset, c->size, NO_WAIT_LIST);
   case KILN_FILL:
-    return fill(q, c);
+    return CL(clEnqueueFillBuffer)(q->queue, c->dst, c->pattern, c->pattern_size, c->dst_offset, c->size, NO_WAIT_LIST);
   case KILN_COPY_TO_IMAGE:
     return CL(clEnqueueCopyBufferToImage)(q->queue, c->src, c->dst, c->src_offset, origin, c->global, NO_WAIT_LIST);
   case KILN_COMMAND_BUFFER:

@@ -16,7 +16,7 @@ import (
 
 // Submit queues one command, with a single call into C.
 func (d *Device) Submit(command *driver.Command) error {
-	staged, err := d.stageConstants(command)
+	staged, err := d.stage(command)
 	if staged == nil && err == nil {
 		return d.submit(command)
 	}
