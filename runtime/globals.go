@@ -72,9 +72,17 @@ func (vm *VM) installGlobals() *goja.Object {
 	define(kiln, "cwd", vm.folder)
 	define(kiln, "version", Version())
 	define(kiln, "stdin", vm.newStdin())
+	vm.method(kiln, "resolve", vm.resolve)
 	vm.method(kiln, "exit", vm.exit)
 	define(global, "kiln", kiln)
 	return kiln
+}
+
+func (vm *VM) resolve(call goja.FunctionCall) goja.Value {
+	if !goja.IsString(call.Argument(0)) {
+		panic(vm.js.NewTypeError("kiln.resolve: expected a path, got %s", vm.inspector.Inspect(call.Argument(0), false)))
+	}
+	return vm.js.ToValue(vm.absolute(call.Argument(0).String()))
 }
 
 func (vm *VM) exit(call goja.FunctionCall) goja.Value {

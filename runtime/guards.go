@@ -139,8 +139,12 @@ func (vm *VM) guardAllocation(name string, elementSize float64, hasInstance goja
 	guarded := vm.js.ToValue(vm.js.NewProxy(original, &goja.ProxyTrapConfig{
 		Construct: func(_ *goja.Object, args []goja.Value, newTarget *goja.Object) *goja.Object {
 			if len(args) > 0 {
-				if bytes := plainNumber(args[0]) * elementSize; !canAllocate(bytes) {
-					vm.throw("RangeError", "new %s(%s): cannot allocate %.0f bytes of host memory", name, args[0].String(), bytes)
+				length := args[0]
+				if source, ok := length.(*goja.Object); ok && name != "ArrayBuffer" {
+					length = vm.inspector.Data(source, "length")
+				}
+				if bytes := plainNumber(length) * elementSize; !canAllocate(bytes) {
+					vm.throw("RangeError", "new %s(%s): cannot allocate %.0f bytes of host memory", name, length.String(), bytes)
 				}
 			}
 			object, err := construct(newTarget, args...)

@@ -3,7 +3,7 @@
 //   kiln run scripts/blur.js [IN.png|IN.jpg [OUT.png]]
 import { loadImage, saveImage } from "kiln/io";
 import { assertClose } from "kiln/test";
-import { fromWorkingFolder, interpreted, outputPath } from "./lib/example.js";
+import { interpreted, outputPath } from "./lib/example.js";
 
 if (!gpu.info.images) throw new Error(`${gpu.info.name} has no support for images`);
 
@@ -25,7 +25,7 @@ const { chessboard, blur } = gpu.compile(`
 
 /** @returns {DeviceImage} */
 function input() {
-  if (kiln.args[0]) return loadImage(fromWorkingFolder(kiln.args[0]), { image: true, type: "uchar4" });
+  if (kiln.args[0]) return loadImage(kiln.resolve(kiln.args[0]), { image: true, type: "uchar4" });
   const side = interpreted ? 32 : 256;
   const board = gpu.image({ width: side, height: side, type: "unorm8" });
   chessboard([side, side], board);

@@ -46,6 +46,9 @@ func (b *benchRun) checkOutputs(input string) error {
 				return usageError("%s and %s both name %s", o.flag, other.flag, o.path)
 			}
 		}
+		if err := checkNotSource(o.flag, o.path); err != nil {
+			return err
+		}
 		if info, err := os.Stat(o.path); err == nil && info.IsDir() {
 			return usageError("%s: %s is a folder", o.flag, o.path)
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -47,6 +48,9 @@ func typesCommand() *cobra.Command {
 			path := append(args, "kiln.d.ts")[0]
 			if path == "-" {
 				return write(os.Stdout)
+			}
+			if err := checkNotSource("kiln types", path); err != nil && !strings.HasSuffix(path, ".d.ts") {
+				return err
 			}
 			if err := new(files.Access).WriteAtomic(path, write); err != nil {
 				return err

@@ -68,6 +68,9 @@ func (a *app) supervised(command *cobra.Command, run func(*cobra.Command, []stri
 	flags.BoolVar(&a.check, "check", false, "run on Oclgrind, and report bad accesses and races")
 	flags.StringVar(&a.trace, "trace", "", "write a timeline of device work to `FILE`, for Perfetto")
 	return func(command *cobra.Command, args []string) error {
+		if err := checkNotSource("--trace", a.trace); err != nil {
+			return err
+		}
 		if os.Getenv(childVariable) != "" {
 			a.becomeChild()
 		} else if a.watch || a.check {

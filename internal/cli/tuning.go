@@ -95,6 +95,9 @@ func exportTuning(store *lws.Store, args []string) error {
 	if len(args) == 0 || args[0] == "-" {
 		return write(os.Stdout)
 	}
+	if err := checkNotSource("export", args[0]); err != nil {
+		return err
+	}
 	return new(files.Access).WriteAtomic(args[0], write)
 }
 

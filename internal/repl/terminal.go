@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/peterh/liner"
+	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 )
 
@@ -58,11 +59,32 @@ func openTerminal() (*terminal, error) {
 	t.editor.SetTabCompletionStyle(liner.TabPrints)
 	columns, _, _ := term.GetSize(int(os.Stdout.Fd()))
 	t.brackets = liner.TerminalSupported() && columns > 0
-	if t.editing, err = liner.TerminalMode(); err != nil {
+	if t.editing, err = editingMode(t.brackets); err != nil {
 		t.close()
 		return nil, err
 	}
 	return t, nil
+}
+
+// editingMode returns the mode that liner has set. If liner reads the keys, Ctrl-C is one of
+// them: liner itself turns signals off only after it has printed a prompt, which loses a quick one.
+func editingMode(readsKeys bool) (liner.ModeApplier, error) {
+	if !readsKeys {
+		return liner.TerminalMode()
+	}
+	present, err := unix.IoctlGetTermios(unix.Stdin, unix.TCGETS)
+	if err != nil {
+		return nil, err
+	}
+	mode := terminalMode(*present)
+	mode.Lflag &^= unix.ISIG
+	return &mode, nil
+}
+
+type terminalMode unix.Termios
+
+func (m *terminalMode) ApplyMode() error {
+	return unix.IoctlSetTermios(unix.Stdin, unix.TCSETS, (*unix.Termios)(m))
 }
 
 // markPastes copies keys, with the brackets around a paste turned into marks inside it.

@@ -4,22 +4,13 @@
 export const interpreted = gpu.info.platform.includes("Oclgrind");
 
 /**
- * Takes a path from the command line. kiln/io would start a relative one at the script's folder.
- * @param {string} path
- * @returns {string}
- */
-export function fromWorkingFolder(path) {
-  return path.startsWith("/") ? path : `${kiln.cwd}/${path}`;
-}
-
-/**
  * Returns where to save a picture: where the user said, or else in the temporary folder.
  * @param {string | undefined} given
  * @param {string} name
  * @returns {string}
  */
 export function outputPath(given, name) {
-  return fromWorkingFolder(given ?? `${kiln.env.TMPDIR || "/tmp"}/kiln-${name}`);
+  return kiln.resolve(given ?? `${kiln.env.TMPDIR || "/tmp"}/kiln-${name}`);
 }
 
 /**

@@ -3,8 +3,10 @@ interface Kiln {
   readonly args: string[];
   /** The environment variables. Changing one affects nothing outside the script. */
   readonly env: Record<string, string | undefined>;
-  /** The working folder, from which a relative path in `args` starts. */
+  /** The working folder. */
   readonly cwd: string;
+  /** Makes a path absolute from the working folder, as one in `args` needs: elsewhere a relative path starts at the script's. */
+  resolve(path: string): string;
   /** Standard input. */
   readonly stdin: StandardInput;
   /** Kiln's version. */

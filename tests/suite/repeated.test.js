@@ -1,4 +1,4 @@
-// Long loops that never release or wait. scripts/load/soak.js runs them at full length and shows their speed.
+// Work done again and again. scripts/load/soak.js runs longer loops, and shows their speed.
 import { readText } from "kiln/io";
 import { assert, assertEqual, test } from "kiln/test";
 
@@ -34,3 +34,20 @@ test("timings take bounded memory", () => {
   assert(grown < 48, `memory grew by ${grown} MiB`);
   assertEqual(count, [50_000]);
 }, options);
+
+test("tuning twice leaves the default only for a gain", () => {
+  // Results persist, so each run builds a program that no earlier one has tuned.
+  const { copy } = gpu.compile(`// ${Date.now()} ${Math.random()}
+    kernel void copy(global int *to, global const int *from) { to[get_global_id(0)] = from[get_global_id(0)]; }`);
+  const launch = [64, gpu.buffer("int", 64), gpu.buffer("int", 64)];
+  const untuned = copy.suggestLocalSize(...launch).local;
+  let kept = true;
+  for (let round = 0; round < 2; round++) {
+    const { local, speedup } = copy.tune(...launch);
+    const stays = String(local) === String(untuned);
+    if (stays) assertEqual(speedup, 1);
+    else if (kept) assert(speedup > 1.015, `${local} replaced ${untuned} for a gain of ${speedup}`);
+    kept = stays;
+    assertEqual(copy.suggestLocalSize(...launch).local, local);
+  }
+});
