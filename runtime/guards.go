@@ -140,7 +140,7 @@ func (vm *VM) guardAllocation(name string, elementSize float64, hasInstance goja
 		Construct: func(_ *goja.Object, args []goja.Value, newTarget *goja.Object) *goja.Object {
 			if len(args) > 0 {
 				length := args[0]
-				if source, ok := length.(*goja.Object); ok && name != "ArrayBuffer" {
+				if source, ok := length.(*goja.Object); ok && source.ClassName() == "Object" && name != "ArrayBuffer" {
 					length = vm.inspector.Data(source, "length")
 				}
 				if bytes := plainNumber(length) * elementSize; !canAllocate(bytes) {
