@@ -60,7 +60,7 @@ var scriptLimits = []struct{ name, code, refusal string }{
 	{"struct fields", `gpu.struct(named(4097, "int"))`, "at most 4096 fields"},
 	{"type depth", `nest(33, (a) => gpu.struct({ a }), "int")`, "at most 32 deep"},
 	{"type size", `gpu.struct({ a: "int[67108864]", b: "int" })`, "at most 268435456 bytes"},
-	{"structs read as objects", `gpu.buffer(gpu.struct({ a: "int" }), 2 ** 25 + 1).read()`, "limit of 134217728"},
+	{"structs read as objects", `gpu.buffer(gpu.struct({ a: "int" }), 2 ** 25 + 1).read()`, "128 MiB of data"},
 	{"image size", `gpu.image({ width: 2 ** 24, height: 2 ** 24 })`, "16777216"},
 	{"work-items", `kernel()([2 ** 24, 2 ** 24, 2], ints())`, `2\^48 work-items`},
 	{"groups", `kernel()({ global: 2 ** 31, local: 1 }, ints())`, "limit of 2147483647 groups"},
