@@ -36,8 +36,6 @@ type api struct {
 	enqueueReadImage                       function
 	enqueueWriteImage                      function
 	createSubBuffer                        function
-	createUserEvent                        function
-	setUserEventStatus                     function
 	createImage                            function
 	getKernelArgInfo                       function
 	enqueueMigrateMemObjects               function
@@ -87,8 +85,6 @@ func bind(platform handle, supported version, serial bool) *api {
 		enqueueReadImage:                       entry("clEnqueueReadImage", C.SLOT_clEnqueueReadImage),
 		enqueueWriteImage:                      entry("clEnqueueWriteImage", C.SLOT_clEnqueueWriteImage),
 		createSubBuffer:                        entry("clCreateSubBuffer", C.SLOT_clCreateSubBuffer),
-		createUserEvent:                        entry("clCreateUserEvent", C.SLOT_clCreateUserEvent),
-		setUserEventStatus:                     entry("clSetUserEventStatus", C.SLOT_clSetUserEventStatus),
 		createImage:                            entry("clCreateImage", C.SLOT_clCreateImage),
 		getKernelArgInfo:                       entry("clGetKernelArgInfo", C.SLOT_clGetKernelArgInfo),
 		enqueueMigrateMemObjects:               entry("clEnqueueMigrateMemObjects", C.SLOT_clEnqueueMigrateMemObjects),

@@ -47,8 +47,6 @@ typedef uintptr_t kiln_handle;
 #define SLOT_clEnqueueCopyBufferToImage 55
 #define SLOT_clEnqueueNDRangeKernel 59
 #define SLOT_clCreateSubBuffer 82
-#define SLOT_clCreateUserEvent 84
-#define SLOT_clSetUserEventStatus 85
 #define SLOT_clCreateImage 96
 #define SLOT_clGetKernelArgInfo 101
 #define SLOT_clEnqueueFillBuffer 102

@@ -18,7 +18,6 @@ type Device struct {
 	context, queue handle
 	cQueue         C.kiln_queue
 
-	gate      gate
 	encoder   encoder
 	views     viewCache
 	scratch   map[[2]int]driver.Memory // for stageConstants
@@ -52,7 +51,6 @@ func (h *hardware) open() (driver.Device, error) {
 		return nil, err
 	}
 	d := &Device{hardware: h, context: context, queue: queue, scratch: map[[2]int]driver.Memory{}}
-	d.gate.device = d
 	d.cQueue = C.kiln_make_queue(C.kiln_handle(queue), C.bool(h.isOclgrind()))
 	if h.native != nil {
 		d.cQueue.enqueue_command_buffer = C.uintptr_t(h.native.enqueue.address)
@@ -82,7 +80,6 @@ func (d *Device) Close() {
 
 // Finish waits for all work and flushes what kernels printed.
 func (d *Device) Finish() error {
-	d.gate.open()
 	return d.waited(d.cl.finish.call(d.queue))
 }
 
@@ -125,7 +122,6 @@ func (d *Device) Fence() (driver.Fence, error) {
 	if d.isOclgrind() {
 		return wholeQueue{d}, nil
 	}
-	d.gate.open()
 	m, err := d.mark()
 	if err != nil {
 		return nil, err

@@ -7,10 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
-	"unsafe"
 
 	"kiln/internal/driver"
 )
@@ -54,25 +52,6 @@ func TestNewBufferAtAFreedAddressIsSetAgain(t *testing.T) {
 		ok(t, d.Submit(launchOf(add, 1, region, 1)))
 		expect(t, d, region, int32(round+1))
 		region.Memory.Release()
-	}
-}
-
-func TestABurstRunsWithoutAWait(t *testing.T) {
-	d := openDevice(t)
-	if !d.hostMemory {
-		t.Skip("this device has no gate")
-	}
-	data := upload(t, d, []int32{0})
-	launch := launchOf(build(t, d, testKernels)["add"], 1, data, 1)
-	for range 100 * burst {
-		ok(t, d.Submit(launch))
-	}
-	ok(t, d.cl.flush.call(d.queue))
-	counter := (*atomic.Int32)(unsafe.Pointer(&data.Memory.(*memory).host.data[0]))
-	for deadline := time.Now().Add(time.Minute); counter.Load() != 100*burst; time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("only %d launches ran", counter.Load())
-		}
 	}
 }
 

@@ -112,12 +112,7 @@ func (l *loop) Run(times int) error {
 
 // run queues steps, which are the loop's commands or stand for them.
 func (l *loop) run(steps []C.kiln_command, times int) C.kiln_result {
-	d := l.device
-	if len(l.commands)*times >= burst {
-		d.gate.shut()
-	}
-	defer d.gate.open()
-	return C.kiln_run_loop(&d.cQueue, &steps[0], C.int(len(steps)), C.size_t(times))
+	return C.kiln_run_loop(&l.device.cQueue, &steps[0], C.int(len(steps)), C.size_t(times))
 }
 
 // Update changes one launch. Queued launches took their own copy of the arguments.

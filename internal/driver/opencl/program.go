@@ -55,11 +55,16 @@ func (d *Device) Build(source driver.Source) (driver.Program, error) {
 	if err == nil {
 		err = p.findKernels(source.Text, params)
 	}
-	if err != nil {
-		p.Release()
-		return nil, err
+	if err == nil {
+		return p, nil
 	}
-	return p, nil
+	if d.info.Platform == poclPlatform {
+		// PoCL 3.1 leaves the program locked when a build fails on a damaged entry of its own cache.
+		go p.Release()
+	} else {
+		p.Release()
+	}
+	return nil, err
 }
 
 func (d *Device) createProgram(source driver.Source) (handle, error) {

@@ -27,9 +27,6 @@ func (d *Device) Submit(command *driver.Command) error {
 }
 
 func (d *Device) submit(command *driver.Command) error {
-	if d.hostMemory {
-		d.gate.noteSubmit()
-	}
 	e := &d.encoder
 	var object *instance
 	if command.Kind == driver.Launch {

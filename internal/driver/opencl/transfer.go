@@ -38,7 +38,6 @@ func (d *Device) transfer(ofBuffer, ofImage *function, region driver.Region, dat
 	if len(data) == 0 {
 		return d.Finish()
 	}
-	d.gate.open()
 	if m.isImage() {
 		var origin [3]int
 		return d.waited(ofImage.call(d.queue, m.handle, C.CL_TRUE, uintptr(unsafe.Pointer(&origin)),
