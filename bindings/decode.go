@@ -64,8 +64,7 @@ func (c call) read(t *cltype.Type, size int, read func(into []byte) error) goja.
 		if t.Scalar == cltype.None {
 			c.check(checkDecodable(t, size/t.Size))
 		}
-		c.check(hostmem.Check(size))
-		data := hostMemory(size)
+		data := c.hostMemory(size)
 		c.check(read(data))
 		if t.Scalar == cltype.None {
 			return h.decodeList(t, size/t.Size, data)

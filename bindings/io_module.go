@@ -92,13 +92,13 @@ func (c call) saveBytes(path string, data []byte) goja.Value {
 
 func (c call) bufferBytes(b *compute.Buffer) []byte {
 	c.check(b.UsableOn(b.Device()))
-	data := hostMemory(b.Bytes())
+	data := c.hostMemory(b.Bytes())
 	c.check(b.Read(data, 0))
 	return data
 }
 
 func (c call) imageBytes(m *compute.Image) []byte {
-	data := hostMemory(m.Bytes())
+	data := c.hostMemory(m.Bytes())
 	c.check(m.Read(data))
 	return data
 }

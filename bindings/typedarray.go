@@ -7,6 +7,7 @@ import (
 	"github.com/dop251/goja"
 
 	"kiln/internal/cltype"
+	"kiln/internal/hostmem"
 )
 
 var typedArrayNames = [...]string{
@@ -82,7 +83,8 @@ func (h *Host) newTypedArray(scalar cltype.Scalar, data []byte) goja.Value {
 }
 
 // hostMemory returns size zero bytes, aligned for any scalar.
-func hostMemory(size int) []byte {
+func (c call) hostMemory(size int) []byte {
+	c.check(hostmem.Check(size))
 	const alignedCapacity = 16
 	return make([]byte, size, max(size, alignedCapacity))
 }

@@ -2,10 +2,10 @@ package runtime
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/dop251/goja"
-	"golang.org/x/sys/unix"
+
+	"kiln/internal/hostmem"
 )
 
 // Go cannot recover from an exhausted stack or a refused allocation. These guards
@@ -143,7 +143,7 @@ func (vm *VM) guardAllocation(name string, elementSize float64, hasInstance goja
 				if source, ok := length.(*goja.Object); ok && source.ClassName() == "Object" && name != "ArrayBuffer" {
 					length = vm.inspector.Data(source, "length")
 				}
-				if bytes := plainNumber(length) * elementSize; !canAllocate(bytes) {
+				if bytes := plainNumber(length) * elementSize; bytes > 0 && hostmem.Check(int(min(bytes, 1<<60))) != nil {
 					vm.throw("RangeError", "new %s(%s): cannot allocate %.0f bytes of host memory", name, length.String(), bytes)
 				}
 			}
@@ -155,14 +155,4 @@ func (vm *VM) guardAllocation(name string, elementSize float64, hasInstance goja
 	_ = original.DefineDataPropertySymbol(goja.SymHasInstance, hasInstance, goja.FLAG_FALSE, goja.FLAG_TRUE, goja.FLAG_FALSE)
 	define(original.Get("prototype").ToObject(vm.js), "constructor", guarded)
 	define(vm.js.GlobalObject(), name, guarded)
-}
-
-// canAllocate asks the kernel, which applies its limits, for a mapping that is never touched.
-func canAllocate(bytes float64) bool {
-	const smallEnough = 256 << 20
-	if bytes <= smallEnough || math.IsNaN(bytes) {
-		return true
-	}
-	mapping, err := unix.Mmap(-1, 0, int(min(bytes, 1<<60)), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
-	return err == nil && unix.Munmap(mapping) == nil
 }
