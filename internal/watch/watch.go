@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/fsnotify/fsnotify"
+	"golang.org/x/sys/unix"
 )
 
 // settleTime lets an editor finish saving, which often takes several steps.
@@ -57,12 +58,22 @@ func (w *Watcher) Read(path string) {
 			w.read[name] = true
 		}
 	}
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.ModTime().After(w.started) && info.ModTime().Before(time.Now()) {
+	if w.changedSinceStart(path) {
 		select {
 		case w.missed <- path:
 		default:
 		}
 	}
+}
+
+// changedSinceStart goes by the status time, because a file moved into place keeps its old modification time.
+func (w *Watcher) changedSinceStart(path string) bool {
+	var status unix.Stat_t
+	if unix.Stat(path, &status) != nil || status.Mode&unix.S_IFMT != unix.S_IFREG {
+		return false
+	}
+	changed := time.Unix(status.Ctim.Unix())
+	return changed.After(w.started) && changed.Before(time.Now())
 }
 
 // Wrote notes a file of the run's own making, whose changes must not start another run.
