@@ -192,7 +192,7 @@ func (h *hardware) chooseRoutes(about *query) {
 		h.suggest = h.cl.getKernelSuggestedLocalWorkSize
 	}
 
-	// No driver has yet replayed a native command buffer faster than the loop.
+	// The loop is faster on every driver measured, for all but long recordings on PoCL 7.1.
 	info.ReplayModes = []driver.Mode{driver.Loop}
 	if h.native = bindNative(h, about.optional()); h.native != nil {
 		info.ReplayModes = append(info.ReplayModes, driver.Native)
