@@ -14,6 +14,9 @@ import (
 // MaxStringLength is the longest string that repeat, padStart and padEnd will make.
 const MaxStringLength = 1 << 30
 
+// MaxArrayLength is the longest plain array that Array.from, fill and join will walk.
+const MaxArrayLength = 1 << 28
+
 func (vm *VM) throw(class, format string, args ...any) {
 	thrown, err := vm.js.New(vm.js.Get(class), vm.js.ToValue(fmt.Sprintf(format, args...)))
 	vm.check(err)
@@ -44,6 +47,10 @@ func (vm *VM) installGuards() {
 	})
 	for _, name := range []string{"padStart", "padEnd"} {
 		vm.guard(prototype("String"), name, func(call goja.FunctionCall) { vm.checkStringLength(plainNumber(call.Argument(0))) })
+	}
+	vm.guard(vm.js.Get("Array").ToObject(vm.js), "from", func(call goja.FunctionCall) { vm.checkArrayLength(call.Argument(0)) })
+	for _, name := range []string{"fill", "join"} {
+		vm.guard(prototype("Array"), name, func(call goja.FunctionCall) { vm.checkArrayLength(call.This) })
 	}
 	vm.guard(prototype("Array"), "flat", func(call goja.FunctionCall) {
 		if plainNumber(call.Argument(0)) > MaxCallDepth {
@@ -93,6 +100,22 @@ func plainNumber(value goja.Value) float64 {
 func (vm *VM) checkStringLength(length float64) {
 	if length > MaxStringLength {
 		vm.throw("RangeError", "a string of %.0f characters is over the limit of %d", length, MaxStringLength)
+	}
+}
+
+func (vm *VM) checkArrayLength(value goja.Value) {
+	list, ok := value.(*goja.Object)
+	if !ok {
+		return
+	}
+	var length goja.Value
+	if list.ClassName() == "Array" {
+		length = list.Get("length")
+	} else {
+		length = vm.inspector.Data(list, "length") // a getter must not run twice
+	}
+	if plainNumber(length) > MaxArrayLength {
+		vm.throw("RangeError", "an array of %s items is over the limit of %d; use a typed array", length.String(), MaxArrayLength)
 	}
 }
 

@@ -47,6 +47,8 @@ var scriptLimits = []struct{ name, code, refusal string }{
 	{"prototype cycle", `const a = {}; Object.setPrototypeOf(a, new Proxy(a, {})); a.x`, "lead back"},
 	{"prototype cycle by a handler", `const a = {}; a.__proto__ = new Proxy({}, a); a.x`, "lead back"},
 	{"prototype cycle on a proxy", `const a = new Proxy({}, {}); Reflect.setPrototypeOf(a, Object.create(a)); a.x`, "lead back"},
+	{"filled array", `new Array(2 ** 32 - 1).fill(0)`, "over the limit of 268435456"},
+	{"array from a length", `Array.from({ length: 2 ** 32 - 1 })`, "over the limit of 268435456"},
 	{"string length", `"x".repeat(2 ** 30 + 1)`, "over the limit of 1073741824"},
 	{"host array", `new Float64Array(2 ** 40)`, "cannot allocate"},
 	{"host array from a length", `new Float64Array({ length: 2 ** 40 })`, "cannot allocate"},
