@@ -29,9 +29,6 @@ type Range struct {
 // Range1 is a one-dimensional range.
 func Range1(n int) Range { return Range{Range: lws.Range{Dims: 1, Global: [3]int{n, 1, 1}}} }
 
-// Range2 is a two-dimensional range.
-func Range2(x, y int) Range { return Range{Range: lws.Range{Dims: 2, Global: [3]int{x, y, 1}}} }
-
 // WithLocal returns the range with an explicit local size.
 func (r Range) WithLocal(local ...int) Range {
 	r.Local = [3]int{1, 1, 1}
