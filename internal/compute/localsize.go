@@ -3,6 +3,7 @@ package compute
 import (
 	"fmt"
 
+	"kiln/internal/driver"
 	"kiln/lws"
 )
 
@@ -115,7 +116,7 @@ func (c *Call) resolve(key sizeKey) (lws.Choice, error) {
 
 // noteCompiled counts the sizes for which PoCL builds the kernel anew.
 func (k *Kernel) noteCompiled(choice lws.Choice) {
-	if k.device.info.Platform != "Portable Computing Language" {
+	if k.device.info.Platform != driver.PoCL {
 		return
 	}
 	if k.sizes.compiled == nil {

@@ -75,7 +75,7 @@ func (d *Device) allocate(bytes int) (block *storage, zeroed bool, err error) {
 func (d *Device) blockSize(bytes int) int {
 	unit := allocationUnit
 	switch {
-	case d.info.Platform == "Oclgrind": // it checks accesses against the size allocated
+	case d.info.Platform == driver.Oclgrind: // it checks accesses against the size allocated
 		return bytes
 	case d.info.Type != "cpu" && bytes <= largestSizeClass: // on a CPU the guard page must stay near
 		unit = max(unit, 1<<bits.Len(uint(bytes))/16)

@@ -130,7 +130,7 @@ func matches(info *driver.Info, selector string) bool {
 	switch {
 	case selector == "gpu" || selector == "cpu":
 		return info.Type == selector
-	case info.Platform == "Portable Computing Language":
+	case info.Platform == driver.PoCL:
 		names += "\nPoCL"
 	}
 	return strings.Contains(strings.ToLower(names), selector)
@@ -143,7 +143,7 @@ func compare(a, b *driver.Info) int {
 
 func rank(info *driver.Info) int {
 	switch {
-	case info.Platform == "Oclgrind": // a simulator
+	case info.Platform == driver.Oclgrind: // a simulator
 		return 0
 	case info.Type == "gpu" && strings.Contains(info.Platform, "NVIDIA"):
 		return 4

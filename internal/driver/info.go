@@ -2,6 +2,14 @@ package driver
 
 import "slices"
 
+// The values of Info.Platform whose behaviour beyond the specification Kiln relies on.
+const (
+	PoCL     = "Portable Computing Language"
+	Intel    = "Intel(R) OpenCL"
+	Oclgrind = "Oclgrind"
+	NVIDIA   = "NVIDIA CUDA"
+)
+
 // Info describes a device and its limits.
 type Info struct {
 	Name, Vendor, Platform string

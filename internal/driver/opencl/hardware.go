@@ -28,14 +28,6 @@ func parseVersion(text, prefix string) version {
 
 func (v version) language() string { return fmt.Sprintf("CL%d.%d", v>>22, v>>12&0x3FF) }
 
-// Names of the platforms whose behaviour beyond the specification Kiln relies on.
-const (
-	poclPlatform     = "Portable Computing Language"
-	intelPlatform    = "Intel(R) OpenCL"
-	oclgrindPlatform = "Oclgrind"
-	nvidiaPlatform   = "NVIDIA CUDA"
-)
-
 // hardware is what is known of a device before it is opened. It never changes.
 type hardware struct {
 	cl           *api
@@ -53,8 +45,8 @@ type hardware struct {
 	native        *nativeAPI // nil without usable command buffers
 }
 
-func (h *hardware) isNVIDIA() bool   { return h.info.Platform == nvidiaPlatform }
-func (h *hardware) isOclgrind() bool { return h.info.Platform == oclgrindPlatform }
+func (h *hardware) isNVIDIA() bool   { return h.info.Platform == driver.NVIDIA }
+func (h *hardware) isOclgrind() bool { return h.info.Platform == driver.Oclgrind }
 func (h *hardware) isCPU() bool      { return h.info.Type == "cpu" }
 
 func (h *hardware) extension(name string) function {
@@ -74,7 +66,7 @@ func listPlatformDevices(platform handle) ([]*hardware, error) {
 	if supported < makeVersion(1, 2, 0) {
 		return nil, fmt.Errorf("%s is older than OpenCL 1.2", name)
 	}
-	cl := bind(platform, supported, name == oclgrindPlatform)
+	cl := bind(platform, supported, name == driver.Oclgrind)
 	ids, err := enumerate[handle](&cl.getDeviceIDs, platform, C.CL_DEVICE_TYPE_ALL)
 	var devices []*hardware
 	for _, id := range ids {
@@ -172,9 +164,9 @@ func (h *hardware) chooseRoutes(about *query) {
 	info := &h.info
 	// PoCL's other devices may be remote. These names are those of its in-process ones.
 	family, _, _ := strings.Cut(info.Name, "-")
-	localPoCL := info.Platform == poclPlatform && slices.Contains([]string{"cpu", "pthread", "basic"}, family)
+	localPoCL := info.Platform == driver.PoCL && slices.Contains([]string{"cpu", "pthread", "basic"}, family)
 	takesPointers := about.optional().size(C.CL_DEVICE_SVM_CAPABILITIES) != 0
-	h.hostMemory = h.isCPU() && takesPointers && (localPoCL || info.Platform == intelPlatform)
+	h.hostMemory = h.isCPU() && takesPointers && (localPoCL || info.Platform == driver.Intel)
 	info.ZeroesMemory = h.hostMemory
 
 	h.viewAlignment = max(1, about.number(C.CL_DEVICE_MEM_BASE_ADDR_ALIGN)/8)

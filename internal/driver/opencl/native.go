@@ -57,7 +57,7 @@ func (d *Device) newNative(commands []driver.Command) (driver.Replay, error) {
 
 // cannotRecord is true of a launch with a sampler on PoCL, which would corrupt its heap.
 func (d *Device) cannotRecord(command driver.Command) bool {
-	return d.info.Platform == poclPlatform &&
+	return d.info.Platform == driver.PoCL &&
 		slices.ContainsFunc(command.Args, func(arg driver.Arg) bool { return arg.Sampler != nil })
 }
 

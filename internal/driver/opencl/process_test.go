@@ -58,7 +58,7 @@ func TestKernelCrashesAreReported(t *testing.T) {
 		{"stack", "data[0] = deep(data, one);", "stack overflow"},
 	} {
 		t.Run(crash.name, func(t *testing.T) {
-			if crash.name == "stack" && openDevice(t).info.Platform == intelPlatform {
+			if crash.name == "stack" && openDevice(t).info.Platform == driver.Intel {
 				t.Skip("this driver finds room for large private arrays")
 			}
 			stdout, stderr := inChild(t, func(d *Device) {

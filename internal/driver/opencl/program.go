@@ -58,7 +58,7 @@ func (d *Device) Build(source driver.Source) (driver.Program, error) {
 	if err == nil {
 		return p, nil
 	}
-	if d.info.Platform == poclPlatform {
+	if d.info.Platform == driver.PoCL {
 		// PoCL 3.1 leaves the program locked when a build fails on a damaged entry of its own cache.
 		go p.Release()
 	} else {
@@ -83,7 +83,7 @@ func (d *Device) createProgram(source driver.Source) (handle, error) {
 
 func (p *Program) build() error {
 	d, id := p.device, p.device.id
-	quiet := d.info.Platform == poclPlatform && d.hostMemory || d.isOclgrind()
+	quiet := d.info.Platform == driver.PoCL && d.hostMemory || d.isOclgrind()
 	err := d.cl.buildProgram.compile(quiet, p.handle, 1, uintptr(unsafe.Pointer(&id)), uintptr(cString(p.options)), 0, 0)
 	if !hasStatus(err, C.CL_BUILD_PROGRAM_FAILURE, C.CL_INVALID_BUILD_OPTIONS) {
 		return err
@@ -110,7 +110,7 @@ func (p *Program) findKernels(source string, params map[string][]driver.Param) e
 		if err := k.describe(params == nil); err != nil {
 			return fmt.Errorf("kernel %s: %w", name, err)
 		}
-		if p.device.info.Platform == poclPlatform {
+		if p.device.info.Platform == driver.PoCL {
 			k.restoreNames(source)
 		}
 		p.kernels = append(p.kernels, k)
