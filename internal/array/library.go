@@ -100,7 +100,7 @@ func (l *Library) build(write func(*source)) (*compute.Kernel, error) {
 	if k := l.built[text]; k != nil {
 		return k, nil
 	}
-	program, err := l.device.Compile(clsource.Request{Text: text, Script: "kiln/array", Line: 1})
+	program, err := l.device.CompileVetted(clsource.Request{Text: text, Script: "kiln/array", Line: 1})
 	if err != nil {
 		return nil, err
 	}

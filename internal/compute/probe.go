@@ -114,7 +114,7 @@ func (d *Device) probeAll(unit *clsource.Unit, names []string, types typeTable) 
 // probe builds the program with a kernel added that answers the questions, and runs it.
 // It returns no facts if that does not compile.
 func (d *Device) probe(unit *clsource.Unit, questions []question) ([]typeFacts, error) {
-	built, err := d.build(unit, probeSource(questions))
+	built, err := d.build(unit, probeSource(questions), true) // only the probe will run
 	var refused *driver.BuildError
 	var noSource *spirvError
 	if errors.As(err, &refused) || errors.As(err, &noSource) {

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"kiln/internal/cache"
@@ -14,7 +16,7 @@ import (
 )
 
 // entryFormat changes with the layout or meaning of a cached program.
-const entryFormat = "program 3"
+const entryFormat = "program 4"
 
 // Program is built code. It lives while it, one of its kernels or a recording is in use.
 type Program struct {
@@ -31,6 +33,15 @@ type Program struct {
 
 // Compile builds a program, or loads it from the cache.
 func (d *Device) Compile(request clsource.Request) (*Program, error) {
+	return d.compile(request, false)
+}
+
+// CompileVetted is Compile for Kiln's own kernels; see driver.Source.Vetted.
+func (d *Device) CompileVetted(request clsource.Request) (*Program, error) {
+	return d.compile(request, true)
+}
+
+func (d *Device) compile(request clsource.Request, vetted bool) (*Program, error) {
 	start := time.Now()
 	if err := d.Tidy(); err != nil {
 		return nil, err
@@ -40,11 +51,11 @@ func (d *Device) Compile(request clsource.Request) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	key := d.cacheKey(unit, "")
+	key := d.cacheKey(unit, "vetted "+strconv.FormatBool(vetted))
 	built, types := d.loadCached(key)
 	cached := built != nil
 	if !cached {
-		if built, types, err = d.buildAndStore(key, unit); err != nil {
+		if built, types, err = d.buildAndStore(key, unit, vetted); err != nil {
 			return nil, err
 		}
 	}
@@ -58,7 +69,9 @@ func (d *Device) Compile(request clsource.Request) (*Program, error) {
 // cacheKey names a program's entry, or with a topic something learnt about the program.
 func (d *Device) cacheKey(unit *clsource.Unit, topic string) cache.Key {
 	info := d.info
-	return cache.KeyOf(entryFormat, info.Platform, info.Name, info.Version, info.DriverVersion, info.Backend, unit.Hash(), topic)
+	// Settings can also switch extensions and features, which the source sees as macros.
+	return cache.KeyOf(entryFormat, info.Platform, info.Name, info.Version, info.DriverVersion, info.Backend,
+		info.BuildSettings, strings.Join(info.Extensions, " "), strings.Join(info.Features, " "), unit.Hash(), topic)
 }
 
 func (d *Device) newProgram(built driver.Program, unit *clsource.Unit, types typeTable) *Program {
@@ -90,8 +103,8 @@ func (d *Device) loadCached(key cache.Key) (driver.Program, typeTable) {
 	return built, types
 }
 
-func (d *Device) buildAndStore(key cache.Key, unit *clsource.Unit) (driver.Program, typeTable, error) {
-	built, err := d.build(unit, "")
+func (d *Device) buildAndStore(key cache.Key, unit *clsource.Unit, vetted bool) (driver.Program, typeTable, error) {
+	built, err := d.build(unit, "", vetted)
 	if refusal, refused := errors.AsType[*driver.BuildError](err); refused {
 		return nil, nil, d.withMissingFeature(unit, unit.Explain(refusal.Log))
 	} else if err != nil {
@@ -112,7 +125,7 @@ func (d *Device) buildAndStore(key cache.Key, unit *clsource.Unit) (driver.Progr
 	return built, types, nil
 }
 
-func (d *Device) build(unit *clsource.Unit, appendix string) (driver.Program, error) {
+func (d *Device) build(unit *clsource.Unit, appendix string, vetted bool) (driver.Program, error) {
 	source, cleanup, err := unit.Stage(appendix)
 	if err != nil {
 		return nil, err
@@ -121,6 +134,7 @@ func (d *Device) build(unit *clsource.Unit, appendix string) (driver.Program, er
 	if source.IL != nil && (!d.info.SPIRV || appendix != "") {
 		return nil, &spirvError{d.info.Name}
 	}
+	source.Vetted = vetted
 	built, err := d.driver.Build(source)
 	return built, d.explainFault(err)
 }

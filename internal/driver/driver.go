@@ -80,6 +80,8 @@ type Source struct {
 	Text    string
 	IL      []byte
 	Options string
+	// Vetted marks Kiln's own source, whose tests show that drivers build it rightly with no costly workaround.
+	Vetted bool
 }
 
 // Program is built code. Releasing it releases its kernels.

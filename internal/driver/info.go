@@ -23,6 +23,9 @@ type Info struct {
 	Features               []string // OpenCL C 3.0 feature macros
 	ReplayModes            []Mode   // fastest first
 
+	// BuildSettings differs whenever the same source may be built into other code, as under the driver's environment variables.
+	BuildSettings string
+
 	ComputeUnits     int
 	MaxWorkGroupSize int
 	MaxWorkItemSizes [3]int

@@ -92,6 +92,7 @@ func describeDevice(about *query, platform string) driver.Info {
 		Type:             typeName(about.size(C.CL_DEVICE_TYPE)),
 		Backend:          "opencl",
 		DriverVersion:    about.text(C.CL_DRIVER_VERSION),
+		BuildSettings:    buildSettings(platform),
 		Version:          about.text(C.CL_DEVICE_VERSION),
 		LanguageVersions: languageVersions(about),
 		Extensions:       strings.Fields(about.text(C.CL_DEVICE_EXTENSIONS)),
