@@ -2,6 +2,7 @@ package bindings
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/dop251/goja"
 
@@ -35,6 +36,8 @@ func (h *Host) bufferFrom(d *compute.Device, c call) goja.Value {
 	data, shape := c.data(t, source)
 	if !absent(c.Argument(2)) {
 		shape = c.shape(c.Argument(2))
+	} else {
+		c.refusePacked(t, source, data)
 	}
 	return c.returnBuffer(d.BufferFrom(t, data, shape...))
 }
@@ -60,6 +63,11 @@ func (h *Host) bufferClass() *class {
 				return c.returnBuffer(b.Reshape(c.shape(c.Argument(0))...))
 			},
 			"release": release[*compute.Buffer],
+			// Operators call this first. Template strings and String() call toString.
+			"valueOf": func(*compute.Buffer, call) goja.Value {
+				h.throw(typeErrorf("JavaScript's operators do not work on a buffer; use expr from kiln/array, as in expr`${x} * 2`, or String(x) for its text"))
+				return nil
+			},
 		},
 	})
 	get := class.get
@@ -79,7 +87,7 @@ func release[T interface{ Release() }](value T, _ call) goja.Value {
 
 func readBuffer(b *compute.Buffer, c call) goja.Value {
 	c.check(b.UsableOn(b.Device()))
-	return c.read(b.Type, b.Bytes(), func(into []byte) error { return b.Read(into, 0) })
+	return c.read(b.Type, b.Bytes(), func(into []byte) error { return b.ReadValues(into, 0) })
 }
 
 func writeBuffer(b *compute.Buffer, c call) goja.Value {
@@ -89,6 +97,9 @@ func writeBuffer(b *compute.Buffer, c call) goja.Value {
 		c.fail("the data must be an array; use copy() for a buffer")
 	}
 	data, _ := c.data(b.Type, c.Argument(0))
+	if offset*b.Type.Size+len(data) < b.Bytes() {
+		c.refusePacked(b.Type, c.Argument(0), data)
+	}
 	c.check(b.Write(data, offset*b.Type.Size))
 	return c.This
 }
@@ -115,9 +126,23 @@ func copyBuffer(b *compute.Buffer, c call) goja.Value {
 	if image, isImage := as[*compute.Image](c.Argument(0)); isImage {
 		c.check(image.CopyTo(b))
 	} else {
-		c.check(b.Copy(c.buffer("the source", c.Argument(0))))
+		source := c.buffer("the source", c.Argument(0))
+		c.check(checkCopiedTriples(b, source))
+		c.check(b.Copy(source))
 	}
 	return c.This
+}
+
+func checkCopiedTriples(to, from *compute.Buffer) error {
+	switch {
+	case !to.HasPadding() && from.HasPadding():
+		return fmt.Errorf("the source's fourth lanes are padding, which would become data; as(\"%s4\") shows all four lanes", from.Type.Scalar)
+	case to.Type.Lanes == 3:
+		return from.CheckTriples(to.Type)
+	case to.HasPadding():
+		return from.CheckTriples(cltype.Builtin(to.Type.Name + "3"))
+	}
+	return nil
 }
 
 func subarray(b *compute.Buffer, c call) goja.Value {

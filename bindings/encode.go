@@ -2,6 +2,7 @@ package bindings
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/dop251/goja"
 
@@ -91,7 +92,7 @@ func (c call) element(t *cltype.Type, v goja.Value) []byte {
 		c.check(c.host.encode(element, t, v))
 		return element
 	}
-	for lane := range t.Stride() {
+	for lane := range t.Lanes {
 		c.check(c.host.encodeScalar(element[lane*t.Scalar.Size():], t.Scalar, v))
 	}
 	return element
@@ -119,6 +120,18 @@ func (c call) data(t *cltype.Type, v goja.Value) (data []byte, shape []int) {
 		shape = []int{len(data) / t.Size}
 	}
 	return data, shape
+}
+
+// refusePacked fails if v, which became data, may be packed triples: its count suits those too, and its padding holds values.
+func (c call) refusePacked(t *cltype.Type, v goja.Value, data []byte) {
+	if list, _ := asList(v); list == nil || t.Lanes != 3 || len(data)/t.Size%3 != 0 {
+		return
+	}
+	for vector := range slices.Chunk(data, t.Size) {
+		if t.Scalar.Float(vector[3*t.Scalar.Size():]) != 0 {
+			c.fail("the data may be packed triples, but %s takes four lanes each; give an array for each element, or make every fourth number 0", t.Name)
+		}
+	}
 }
 
 func paddingNote(t *cltype.Type) string {

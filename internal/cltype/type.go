@@ -168,9 +168,6 @@ func (t *Type) checkLimits() error {
 	return nil
 }
 
-// Stride is the number of scalars that a scalar or vector takes up: 4 for float3.
-func (t *Type) Stride() int { return t.Size / t.Scalar.Size() }
-
 // Suits reports whether memory holding t means the same when read as other.
 // Vector width and signedness may differ; structs must have one layout.
 func (t *Type) Suits(other *Type) bool {

@@ -85,6 +85,11 @@ func (c *Call) setBuffer(index int, b *Buffer) error {
 		if err := c.Kernel.checkElements(p, b.Type, b.Bytes()); err != nil {
 			return err
 		}
+		if p.Elem != nil {
+			if err := b.CheckTriples(p.Elem); err != nil {
+				return err
+			}
+		}
 		if p.Align > 0 && b.offset%min(p.Align, allocationUnit) != 0 {
 			return fmt.Errorf("the view starts at byte %d, but %s needs an alignment of %d bytes", b.offset, elementName(p.Param), p.Align)
 		}
@@ -141,6 +146,9 @@ func (c *Call) setLocal(index int, local Local) error {
 	if local.Type.Size > 1 {
 		if err := c.Kernel.checkElements(&c.Kernel.Params[index], local.Type, bytes); err != nil {
 			return err
+		}
+		if elem := c.Kernel.Params[index].Elem; elem != nil && elem.Lanes == 3 && local.Type.Lanes == 1 && local.Length%3 == 0 {
+			return fmt.Errorf("%d %s may be packed triples, but %s takes four lanes each; use gpu.local(%[3]q, length)", local.Length, local.Type.Name, elem.Name)
 		}
 	}
 	c.args[index].Region = driver.Region{Size: bytes}

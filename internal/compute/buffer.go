@@ -20,6 +20,8 @@ type Buffer struct {
 	Type   *cltype.Type
 	Shape  []int
 	Length int // in elements
+	// PaddedLanes marks scalars that are the lanes of three-lane vectors, so that every fourth is padding.
+	PaddedLanes bool
 
 	device   *Device
 	block    *storage // nil when nothing was allocated
@@ -154,6 +156,8 @@ func (b *Buffer) Subarray(begin, end int) (*Buffer, error) {
 // As returns a view of the same bytes as another type.
 func (b *Buffer) As(t *cltype.Type) (*Buffer, error) {
 	switch {
+	case t.Lanes == 3 && b.Type.Size == t.Scalar.Size() && b.mayBePacked():
+		return nil, b.packedError(t)
 	case b.Bytes()%t.Size != 0:
 		return nil, fmt.Errorf("%d bytes are no whole number of %s, which takes %d", b.Bytes(), t.Name, t.Size)
 	case b.offset%t.Align != 0:
@@ -187,6 +191,7 @@ func (b *Buffer) view(t *cltype.Type, skip, length int, shape []int) (*Buffer, e
 	}
 	view := *b
 	view.Type, view.Length, view.Shape, view.offset, view.isView = t, length, shape, b.offset+skip, true
+	view.PaddedLanes = (b.PaddedLanes || b.Type.Lanes == 3) && t.Lanes == 1 && t.Size == b.Type.Scalar.Size()
 	return &view, nil
 }
 

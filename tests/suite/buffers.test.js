@@ -133,3 +133,35 @@ test("doubles are rounded to floats, and one that overflows is named", () => {
   assertEqual([...gpu.from(doubles, "float").read()], [...new Float32Array(doubles)]);
   assertThrows(() => gpu.from(new Float64Array([1, -1e39]), "float"), "index 1");
 });
+
+test("operators on a buffer point to expr, and text still works", () => {
+  const x = counting(2);
+  for (const use of [() => x * 2, () => x > 0, () => x + 1, () => -x, () => Math.sqrt(x)]) assertThrows(use, "expr`");
+  assertEqual([`${x}`, [x].join()], ["Buffer int[2] [0, 1]", "Buffer int[2] [0, 1]"]);
+});
+
+test("packed triples are not taken for three-lane vectors", () => {
+  const flat = Array.from({ length: 12 }, (_, i) => i + 1), rows = gpu.from(flat, "float", [4, 3]);
+  const { first, scratch } = gpu.compile(`
+    kernel void first(global const float3 *p, global float *x) { x[get_global_id(0)] = p[get_global_id(0)].x; }
+    kernel void scratch(local float3 *p) {}`);
+  const xs = gpu.buffer("float", 3), points = gpu.buffer("float3", 3);
+  for (const use of [
+    () => first(3, rows, xs), () => first(3, rows.reshape(12), xs), () => rows.as("float3"), () => rows.reshape(12).as("float3"),
+    () => points.copy(rows),
+    () => points.as("float").copy(rows), () => gpu.from(flat, "float3"), () => gpu.from(new Uint8Array(flat), "uchar3"),
+    () => gpu.buffer("float3", 4).write(flat), () => scratch({ global: 4, local: 4 }, gpu.local("float", 12)),
+  ]) assertThrows(use, "packed triples");
+  for (const padded of [rows.reshape([3, 4]), rows.reshape(12).as("float4"), points.write(flat), points.as("float"), gpu.from(points.read(), "float3")]) {
+    first(3, padded, xs.fill(0));
+    assertEqual(values(xs), [1, 5, 9]);
+  }
+  assertThrows(() => first(1, points, points), "padding");
+  assertThrows(() => rows.copy(points), "padding");
+});
+
+test("the padding of three-lane vectors reads as zero", () => {
+  const points = gpu.buffer("short4", 2).fill(7).as("short3");
+  assertEqual([values(points), values(points.as("short").subarray(2, 6))], [[7, 7, 7, 0, 7, 7, 7, 0], [7, 0, 7, 7]]);
+  assertEqual(values(points.fill(2).as("short4")), [2, 2, 2, 0, 2, 2, 2, 0]);
+});

@@ -1,0 +1,49 @@
+package compute
+
+import (
+	"fmt"
+
+	"kiln/internal/cltype"
+)
+
+// HasPadding reports whether the buffer holds three-lane vectors, or lanes of them that take in a fourth.
+func (b *Buffer) HasPadding() bool {
+	return b.Type.Lanes == 3 || b.PaddedLanes && b.FirstLane()+b.Length > 3
+}
+
+// FirstLane is the lane at which a view with PaddedLanes starts.
+func (b *Buffer) FirstLane() int { return b.offset / b.Type.Scalar.Size() % 4 }
+
+// ReadValues is Read with zeros for the padding of three-lane vectors, where kernels may store anything.
+func (b *Buffer) ReadValues(into []byte, offset int) error {
+	if err := b.Read(into, offset); err != nil || !b.HasPadding() {
+		return err
+	}
+	size := b.Type.Scalar.Size()
+	for at := 3*size - (b.offset+offset)%(4*size); at < len(into); at += 4 * size {
+		clear(into[at : at+size])
+	}
+	return nil
+}
+
+// CheckTriples fails if taking the buffer's bytes for elements of type t could mix up packed and padded triples.
+func (b *Buffer) CheckTriples(t *cltype.Type) error {
+	if b.Type.Lanes == 3 && t.Lanes != 3 && t.Scalar != cltype.None {
+		return fmt.Errorf("%s has a fourth lane of padding, which would be taken for data; as(\"%s4\") shows all four lanes", b.Type.Name, b.Type.Scalar)
+	}
+	if t.Lanes == 3 && b.mayBePacked() {
+		return b.packedError(t)
+	}
+	return nil
+}
+
+// mayBePacked reports whether the buffer could be triples of scalars, and nothing says that it comes in fours.
+func (b *Buffer) mayBePacked() bool {
+	inFours := b.PaddedLanes || len(b.Shape) > 1 && b.Shape[len(b.Shape)-1] == 4
+	return b.Type.Lanes == 1 && !inFours && b.Length > 0 && b.Length%3 == 0
+}
+
+func (b *Buffer) packedError(wanted *cltype.Type) error {
+	return fmt.Errorf("%s of shape %v may be packed triples, but %s takes four lanes each; use vload3 on a %s pointer, or give padded data the shape [n, 4]",
+		b.Type.Name, b.Shape, wanted.Name, wanted.Scalar)
+}
