@@ -23,6 +23,8 @@ type Session struct {
 	Trace *trace.Recorder
 	// Context ends waits. A wait that it ends also drops the replays not yet queued.
 	Context context.Context
+	// Launched is set once a kernel has been issued, other than the probe that a build may run.
+	Launched bool
 
 	capture *capture
 }

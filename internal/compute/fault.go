@@ -40,6 +40,7 @@ func (q *queue) noteIssued(k *Kernel) {
 		return
 	}
 	k.issuedIn = q.epoch
+	q.session.Launched = q.session.Launched || k.Name != probeKernel
 	switch {
 	case len(q.inFlight) == maxNamedKernels:
 		q.inFlight = append(q.inFlight, "and others")
