@@ -2,7 +2,6 @@ package compute
 
 import (
 	"kiln/internal/driver"
-	"kiln/internal/stride"
 	"kiln/lws"
 )
 
@@ -26,12 +25,14 @@ func (c *Call) SizeRequest() lws.Request {
 	}
 }
 
-// accesses describes the kernel's use of memory, on back ends that have its PTX.
-func (k *Kernel) accesses() []lws.Access {
-	if backend, ok := k.driver.(interface{ Assembly() string }); ok && !k.sizes.scanned {
-		k.sizes.accesses, k.sizes.scanned = stride.Scan(backend.Assembly(), k.Name), true
+// accesses describes the kernel's use of memory, where the back end can tell.
+func (k *Kernel) accesses() (accesses []lws.Access) {
+	if analysis := k.Info.Analysis; analysis != nil {
+		for _, access := range analysis.Accesses {
+			accesses = append(accesses, lws.Access(access))
+		}
 	}
-	return k.sizes.accesses
+	return accesses
 }
 
 // TuningKey says under what a tuned size for the call is stored.

@@ -4,8 +4,8 @@
 // Each device has one in-order queue. Calls come from one goroutine at a time,
 // though not from one thread, with two exceptions: a wait (Finish, Fence.Wait)
 // may overlap any call, and calls that make objects (Alloc, NewImage,
-// NewSampler, Build, Load, Program.Binary, Kernel.Suggest, Prepare) may overlap
-// Replay.Run and Fence.
+// NewSampler, Build, Load, Program.Binary, Kernel.Suggest, Kernel.Check, Prepare)
+// may overlap Replay.Run and Fence.
 package driver
 
 import "time"
@@ -97,6 +97,10 @@ type Kernel interface {
 	Info() *KernelInfo
 	// Suggest asks the driver for the local size of a launch whose Local is unset.
 	Suggest(*Command) (local [3]int, ok bool)
+	// Check refuses a launch that is past the back end's own limits; Submit, Prepare and Update
+	// take only launches that passed. The answer depends on the range, the local size, the sizes
+	// of values and the sum of the local arguments. The error does not name the kernel.
+	Check(*Command) error
 }
 
 // Replay is a prepared plan.

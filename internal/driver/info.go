@@ -66,6 +66,8 @@ type KernelInfo struct {
 	SideEffects bool
 	// Fallback says why a kernel of a CUDA device runs through OpenCL instead.
 	Fallback string
+	// Analysis is nil where the back end cannot read machine code.
+	Analysis *Analysis
 }
 
 // Class says how a parameter is passed.

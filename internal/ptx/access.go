@@ -11,9 +11,13 @@ type access struct {
 	// exposed holds the names whose value may become part of an address that is
 	// written, or may leave for memory or another function.
 	exposed map[string]bool
-	// A stray access is to global memory, by an address not known to come from a
+	// A stray access is to global or constant memory, by an address not known to come from a
 	// pointer parameter of the kernel or from a variable.
 	strayWrite, strayRead bool
+	// usesVariable is set by a program-scope variable that can change, which a cast makes of a constant.
+	usesVariable bool
+	// constantsMayChange says that what is loaded as constant may be what the function writes.
+	constantsMayChange bool
 }
 
 // flow is how values move through a function.
@@ -21,8 +25,8 @@ type flow struct {
 	sources     map[string][]string // by the register that they go into
 	definitions []definition
 	sinks       []string
-	// written and read are address operands that may be global.
-	written, read [][]token
+	// written and read are address operands that may be in a buffer. readAsConstant is part of read.
+	written, read, readAsConstant [][]token
 }
 
 type definition struct {
@@ -32,20 +36,32 @@ type definition struct {
 
 func isAddress(operand []token) bool { return len(operand) > 0 && operand[0].text == "[" }
 
-func (t *translator) findAccess(body []statement, params []param) access {
+func (m *Module) findAccess(body []statement, params []param) access {
 	f := &flow{sources: map[string][]string{}}
 	for i := range body {
 		if len(body[i].operands) > 0 {
 			f.add(&body[i])
 		}
 	}
-	anchors := t.findAnchors(f, params)
+	anchors := m.findAnchors(f, params)
 	isStray := func(address []token) bool { return !anchors.holds(address) }
-	return access{
-		exposed:    f.exposed(),
-		strayWrite: slices.ContainsFunc(f.written, isStray) || slices.ContainsFunc(f.definitions, anchors.cancels),
-		strayRead:  slices.ContainsFunc(f.read, isStray),
+	found := access{
+		exposed:            f.origins(f.sinks),
+		strayWrite:         slices.ContainsFunc(f.written, isStray) || slices.ContainsFunc(f.definitions, anchors.cancels),
+		strayRead:          slices.ContainsFunc(f.read, isStray),
+		constantsMayChange: slices.ContainsFunc(f.readAsConstant, isStray),
 	}
+	for name := range f.origins(names(slices.Concat(f.written...))) {
+		if s := m.byName[name]; s != nil && (s.kind == ".const" || s.kind == ".global") {
+			found.usesVariable = true
+		}
+	}
+	for name := range f.origins(names(slices.Concat(f.readAsConstant...))) {
+		if anchors.pointers[name] && found.exposed[name] {
+			found.constantsMayChange = true
+		}
+	}
+	return found
 }
 
 func (f *flow) add(line *statement) {
@@ -55,7 +71,9 @@ func (f *flow) add(line *statement) {
 		results, inputs = nil, line.operands
 	}
 	mentioned := names(slices.Concat(inputs...))
-	mayBeGlobal := line.has("global") || !line.has("shared") && !line.has("local") && !line.has("param") && !line.has("const")
+	// Constant memory is global memory under another name, and a cast leads from either to the other.
+	mayBeGlobal := line.has("global") ||
+		!line.has("shared") && !line.has("local") && !line.has("param") && !slices.Contains(imageOperations, operation)
 	addresses := slices.DeleteFunc(slices.Clone(inputs), func(operand []token) bool { return !isAddress(operand) || !mayBeGlobal })
 
 	switch {
@@ -64,6 +82,9 @@ func (f *flow) add(line *statement) {
 	case (operation == "ld" || operation == "ldu") && !line.has("param"):
 		// What is loaded holds a pointer only if that was stored, and so exposed, before.
 		f.read, mentioned = append(f.read, addresses...), nil
+		if line.has("const") {
+			f.readAsConstant = append(f.readAsConstant, addresses...)
+		}
 	case operation == "call" || operation != "ld" && slices.ContainsFunc(inputs, isAddress):
 		f.written = append(f.written, addresses...)
 		f.sinks = append(f.sinks, mentioned...)
@@ -74,10 +95,10 @@ func (f *flow) add(line *statement) {
 	}
 }
 
-// exposed follows values backwards from where they are stored or written through.
-func (f *flow) exposed() map[string]bool {
+// origins follows values backwards from some names.
+func (f *flow) origins(of []string) map[string]bool {
 	found := map[string]bool{}
-	for pending := slices.Clone(f.sinks); len(pending) > 0; {
+	for pending := slices.Clone(of); len(pending) > 0; {
 		name := pending[len(pending)-1]
 		if pending = pending[:len(pending)-1]; !found[name] {
 			found[name] = true
@@ -112,12 +133,12 @@ func (a *anchors) subtracts(d definition) bool { return d.by.operation() == "sub
 func (a *anchors) cancels(d definition) bool { return a.subtracts(d) && !a.input(d.by, 1) }
 
 // findAnchors starts from every register and strikes out those with a definition that is not anchored.
-func (t *translator) findAnchors(f *flow, params []param) *anchors {
+func (m *Module) findAnchors(f *flow, params []param) *anchors {
 	a := &anchors{names: map[string]bool{}, pointers: map[string]bool{}, users: map[string][]definition{}}
 	for _, p := range params {
-		a.pointers[p.name] = p.Space == Global || p.Space == Constant
+		a.pointers[p.name] = p.isBuffer()
 	}
-	for name := range t.byName {
+	for name := range m.byName {
 		a.names[name] = true
 	}
 	for _, d := range f.definitions {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"kiln/internal/driver"
 )
 
 const (
@@ -28,15 +30,14 @@ var (
 
 // facts is what one symbol's own text says, without the symbols that it uses.
 type facts struct {
-	refusal string
+	refusal string // why it cannot be translated
+	obscure bool   // it does something that the analysis cannot follow
 	uses    []*symbol
 	params  []param // of a kernel
-	waits   bool    // see Kernel
 	// movableLoads are of memory that is taken not to change, which the assembler may read before a wait.
 	movableLoads bool
 
 	words           []int // of the Environment
-	allWords        []int // with those of callees, once asked for
 	readsGlobalSize [3]bool
 	access
 }
@@ -47,24 +48,29 @@ func (f *facts) refuse(format string, values ...any) {
 	}
 }
 
-func (t *translator) about(s *symbol) *facts {
-	if f := t.facts[s]; f != nil {
-		return f
+func (f *facts) giveUp(format string, values ...any) {
+	f.obscure = true
+	f.refuse(format, values...)
+}
+
+func (m *Module) about(s *symbol) *facts {
+	if s.facts != nil {
+		return s.facts
 	}
 	f := &facts{}
-	t.facts[s] = f
+	s.facts = f
 	switch {
 	case !s.isFunction():
-		t.readVariable(f, s)
+		m.readVariable(f, s)
 	case s.body != nil:
-		t.readFunction(f, s)
+		m.readFunction(f, s)
 	case s.name != printFunction:
-		f.refuse("it calls %s, which only OpenCL provides", s.name)
+		f.giveUp("it calls %s, which only OpenCL provides", s.name)
 	}
 	return f
 }
 
-func (t *translator) readVariable(f *facts, s *symbol) {
+func (m *Module) readVariable(f *facts, s *symbol) {
 	isCompilers := func(prefix string) bool { return strings.HasPrefix(s.name, prefix) }
 	switch {
 	case slices.ContainsFunc(s.head, isOpaqueType):
@@ -72,45 +78,44 @@ func (t *translator) readVariable(f *facts, s *symbol) {
 	case s.kind == ".global" && !slices.ContainsFunc(compilerConstants, isCompilers):
 		// Kernels on the OpenCL side would see another copy.
 		f.refuse("it uses the program-scope variable %s", s.name)
+		f.usesVariable = true
 	}
-	t.noteUses(f, names(s.head), "")
+	m.noteUses(f, names(s.head), "")
 }
 
 func isOpaqueType(t token) bool {
 	return t.text == ".texref" || t.text == ".surfref" || t.text == ".samplerref"
 }
 
-func (t *translator) noteUses(f *facts, mentioned []string, callee string) {
+func (m *Module) noteUses(f *facts, mentioned []string, callee string) {
 	for _, name := range mentioned {
-		if used := t.byName[name]; used != nil {
+		if used := m.byName[name]; used != nil {
 			if used.isFunction() && name != callee {
-				f.refuse("it takes the address of %s", name)
+				f.giveUp("it takes the address of %s", name)
 			}
 			f.uses = append(f.uses, used)
 		}
 	}
 }
 
-func (t *translator) readFunction(f *facts, s *symbol) {
+func (m *Module) readFunction(f *facts, s *symbol) {
 	if s.kind == ".entry" {
-		t.readParams(f, s)
+		m.readParams(f, s)
 	}
 	for i := range s.body {
 		if line := &s.body[i]; line.opcode != "" {
-			t.readInstruction(f, line)
+			m.readInstruction(f, line)
 		} else if kind, ok := strings.CutPrefix(join(line.verbatim), "."); ok {
 			if !slices.ContainsFunc(declarations, func(known string) bool { return strings.HasPrefix(kind, known) }) {
-				f.refuse("it has the PTX directive %s", line.verbatim[0].text)
+				f.giveUp("it has the PTX directive %s", line.verbatim[0].text)
 			}
 		}
 	}
-	if f.refusal == "" {
-		f.readsGlobalSize = findGlobalSizes(s.body)
-		f.access = t.findAccess(s.body, f.params)
-	}
+	f.readsGlobalSize = findGlobalSizes(s.body)
+	f.access = m.findAccess(s.body, f.params)
 }
 
-func (t *translator) readInstruction(f *facts, line *statement) {
+func (m *Module) readInstruction(f *facts, line *statement) {
 	operation, callee := line.operation(), line.callee()
 	f.movableLoads = f.movableLoads || line.has("nc") || line.has("const") || operation == "ldu"
 	switch {
@@ -118,15 +123,15 @@ func (t *translator) readInstruction(f *facts, line *statement) {
 		f.refuse(usesImages)
 	case !strings.Contains(operations, " "+operation+" "),
 		line.has("const") && operation != "ld" && operation != "cvta":
-		f.refuse("it has the PTX instruction %s", line.opcode)
-	case operation == "call" && (t.byName[callee] == nil || t.byName[callee].kind != ".func"):
-		f.refuse("it makes an indirect call")
+		f.giveUp("it has the PTX instruction %s", line.opcode)
+	case operation == "call" && (m.byName[callee] == nil || m.byName[callee].kind != ".func"):
+		f.giveUp("it makes an indirect call")
 	}
 	for _, operand := range line.operands {
 		mentioned := names(operand)
 		// A branch names a label, which may hide a symbol.
 		if operation != "bra" {
-			t.noteUses(f, mentioned, callee)
+			m.noteUses(f, mentioned, callee)
 		}
 		for _, name := range mentioned {
 			if word, ok := environmentWord(name); ok {
@@ -142,7 +147,7 @@ func (t *translator) readInstruction(f *facts, line *statement) {
 }
 
 func (f *facts) isLocalPointer(name string) bool {
-	return slices.ContainsFunc(f.params, func(p param) bool { return p.Space == Local && p.name == name })
+	return slices.ContainsFunc(f.params, func(p param) bool { return p.Class == driver.LocalPointer && p.name == name })
 }
 
 // loadedParam returns the parameter that an instruction loads whole or by its lower half, or "".

@@ -102,6 +102,14 @@ func join(tokens []token) string {
 	return text.String()
 }
 
+func joinList(parts [][]token) string {
+	texts := make([]string, len(parts))
+	for i, part := range parts {
+		texts[i] = join(part)
+	}
+	return strings.Join(texts, ", ")
+}
+
 // names returns the identifiers among tokens. A vector register's lane stands for the register.
 func names(tokens []token) []string {
 	var found []string

@@ -1,71 +1,12 @@
 package ptx
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 )
-
-// module is a parsed PTX file.
-type module struct {
-	version, target string
-	// symbols holds declarations and definitions in their order; byName prefers the definition.
-	symbols []*symbol
-	byName  map[string]*symbol
-}
-
-// symbol is a program-scope variable, a function or a kernel.
-type symbol struct {
-	name string
-	kind string // ".entry", ".func", or a variable's state space
-	// head is a function's text up to its parameters, or all of a variable after its state space.
-	head       []token
-	params     [][]token
-	directives []token     // between the parameters and the body, such as .reqntid
-	body       []statement // with its braces; nil for a declaration
-}
-
-func (s *symbol) isFunction() bool { return s.kind == ".entry" || s.kind == ".func" }
-
-// statement is an instruction or, with no opcode, a declaration, label or brace kept as it is.
-type statement struct {
-	guard    []token
-	opcode   string // with its modifiers
-	operands [][]token
-	verbatim []token
-}
-
-func (s *statement) operation() string {
-	operation, _, _ := strings.Cut(s.opcode, ".")
-	return operation
-}
-
-// has reports whether the opcode has a modifier, with or without a ::qualifier.
-func (s *statement) has(modifier string) bool {
-	for part := range strings.SplitSeq(s.opcode, ".") {
-		if name, _, _ := strings.Cut(part, "::"); name == modifier {
-			return true
-		}
-	}
-	return false
-}
-
-// calleeIndex says which operand of a call names the function; results come before it.
-func (s *statement) calleeIndex() int {
-	if len(s.operands) > 0 && len(s.operands[0]) > 0 && s.operands[0][0].text == "(" {
-		return 1
-	}
-	return 0
-}
-
-// callee returns what an instruction calls, or "".
-func (s *statement) callee() string {
-	if at := s.calleeIndex(); s.operation() == "call" && at < len(s.operands) {
-		return join(s.operands[at])
-	}
-	return ""
-}
 
 var errCutShort = errors.New("the text ends inside a declaration")
 
@@ -75,17 +16,39 @@ type parser struct {
 	err  error
 }
 
-func parse(text string) (*module, error) {
+// Parse reads a program's PTX.
+func Parse(text string) (*Module, error) {
 	tokens, err := lex(text)
-	p := &parser{tokens, err}
-	m := &module{byName: map[string]*symbol{}}
+	p := &parser{rest: tokens, err: err}
+	m := &Module{byName: map[string]*symbol{}, metadata: map[string][][]token{}}
 	for len(p.rest) > 0 {
 		p.topLevel(m)
 	}
-	if p.err == nil && (m.version == "" || m.target == "") {
-		p.err = errors.New("it has no .version and .target")
+	if strings.Contains(text, reserved) {
+		m.foreign = errors.New("it uses the reserved name " + reserved)
 	}
-	return m, p.err
+	if m.version == "" || m.target == "" {
+		p.fail(errors.New("it has no .version and .target"))
+	}
+	if p.err != nil {
+		return nil, notUnderstood(p.err)
+	}
+	return m, nil
+}
+
+func notUnderstood(reason error) error { return fmt.Errorf("its PTX is not understood: %w", reason) }
+
+// tokensOf and statementsOf read what a pass adds.
+func tokensOf(format string, values ...any) []token {
+	tokens, _ := lex(fmt.Sprintf(format, values...))
+	return tokens
+}
+
+func statementsOf(format string, values ...any) (body []statement) {
+	for p := (parser{rest: tokensOf(format, values...)}); len(p.rest) > 0; {
+		body = append(body, p.statement())
+	}
+	return body
 }
 
 func (p *parser) fail(err error) {
@@ -143,41 +106,58 @@ func (p *parser) group() []token {
 	return nil
 }
 
-func (p *parser) topLevel(m *module) {
+// items takes a list in brackets.
+func (p *parser) items() [][]token {
+	if list := p.group(); len(list) > 1 {
+		return splitList(list[1 : len(list)-1])
+	}
+	return nil
+}
+
+func (p *parser) topLevel(m *Module) {
+	foreign := func(format string, value any) { m.foreign = cmp.Or(m.foreign, fmt.Errorf(format, value)) }
 	switch word := p.peek(0); word {
 	case ".version":
 		m.version = join(p.line())
 	case ".target":
-		target := names(p.line())
-		if len(target) != 2 || target[1] != "texmode_independent" {
-			p.fail(fmt.Errorf("its target is %q", target))
-			return
+		target := append(names(p.line()), "")
+		if m.target = target[0]; len(target) != 3 || target[1] != "texmode_independent" {
+			foreign("its target is %q", target[:len(target)-1])
 		}
-		m.target = target[0]
 	case ".address_size":
 		if size := join(p.line()); size != "64" {
-			p.fail(fmt.Errorf("its addresses have %s bits", size))
+			foreign("its addresses have %s bits", size)
 		}
 	case ".file":
 		p.line()
-	case ".metadata_section", ".section":
+	case ".section":
 		p.until("{")
 		p.group()
+	case ".metadata_section":
+		for p.take(2); p.peek(0) == ".metadata"; {
+			number := p.peek(1)
+			p.take(2)
+			m.metadata[number] = p.items()
+		}
+		p.until("}")
+		p.take(1)
 	case ".visible", ".weak", ".extern":
 		p.take(1)
 		if next := p.peek(0); word == ".extern" && next != ".func" {
-			p.fail(fmt.Errorf("it declares an external %s variable", next))
+			foreign("it declares an external %s variable", next)
 		}
 	case ".entry", ".func":
 		p.add(m, p.function())
 	case ".global", ".const", ".shared":
 		p.add(m, p.variable())
 	default:
-		p.fail(fmt.Errorf("it has %q at program scope", word))
+		foreign("it has %q at program scope", word)
+		p.until(";")
+		p.take(1)
 	}
 }
 
-func (p *parser) add(m *module, s *symbol) {
+func (p *parser) add(m *Module, s *symbol) {
 	earlier := m.byName[s.name]
 	switch {
 	case !isName(s.name):
@@ -206,9 +186,7 @@ func (p *parser) function() *symbol {
 	}
 	s.name = join(p.take(1))
 	if p.peek(0) == "(" {
-		if list := p.group(); list != nil {
-			s.params = splitList(list[1 : len(list)-1])
-		}
+		s.params = p.items()
 	}
 	s.directives = p.until("{", ";")
 	if p.peek(0) == ";" {

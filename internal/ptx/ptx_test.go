@@ -1,16 +1,19 @@
 package ptx
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"kiln/internal/driver"
 )
 
 // The fixtures are what NVIDIA's driver 580 makes of the .cl files beside them, less most metadata.
-var fixtures = []string{"builtins", "effects", "spaces", "values", "variables"}
+var fixtures = []string{"builtins", "constants", "effects", "spaces", "values", "variables"}
 
 func fixture(t testing.TB, name string) string {
 	t.Helper()
@@ -21,35 +24,61 @@ func fixture(t testing.TB, name string) string {
 	return string(text)
 }
 
-func translate(t *testing.T, text string) *Module {
+func parse(t *testing.T, text string) *Module {
 	t.Helper()
-	m, err := Translate(text)
+	m, err := Parse(text)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return m
 }
 
-// summary is a kernel's refusal, or a letter for each parameter (value, local,
-// read-only or writable) and an exclamation mark for side effects.
-func summary(k Kernel) string {
-	text := k.Refusal
-	for _, p := range k.Params {
-		switch {
-		case p.Space == Value:
-			text += "v"
-		case p.Space == Local:
-			text += "l"
-		case p.ReadOnly:
-			text += "r"
-		default:
-			text += "w"
-		}
+// translation is a module with its text for CUDA.
+type translation struct {
+	*Module
+	text    string
+	kernels map[string]Kernel
+}
+
+func translate(t *testing.T, text string) translation {
+	t.Helper()
+	m := parse(t, text)
+	before := m.String()
+	translated, kernels, err := m.Translate()
+	if err != nil || m.String() != before {
+		t.Fatalf("translating gave %v, or changed its input", err)
 	}
-	if k.SideEffects {
+	if translated == nil {
+		return translation{m, "", kernels}
+	}
+	return translation{m, translated.String(), kernels}
+}
+
+// body returns a kernel's translated text.
+func (m translation) body(kernel string) string {
+	_, rest, _ := strings.Cut(m.text, " "+kernel+"(")
+	_, rest, _ = strings.Cut(rest, "{\n")
+	body, _, _ := strings.Cut(rest, ".entry")
+	return body
+}
+
+// effectsOf has a letter for each parameter (value, local, sampler, read-only
+// or writable), and an exclamation mark if the kernel prints or strays.
+func (m *Module) effectsOf(kernel string) (text string) {
+	a := m.Analyse(kernel)
+	for i, p := range m.about(m.byName[kernel]).params {
+		letter := map[driver.Class]string{driver.ByValue: "v", driver.LocalPointer: "l", driver.SamplerParam: "s"}[p.Class]
+		text += cmp.Or(letter, map[bool]string{true: "r", false: "w"}[a.ReadOnly[i]])
+	}
+	if a.Prints || a.Strays {
 		text += "!"
 	}
 	return text
+}
+
+// summary is a kernel's refusal or its effects.
+func (m translation) summary(kernel string) string {
+	return cmp.Or(m.kernels[kernel].Refusal, m.effectsOf(kernel))
 }
 
 func TestCompilerOutput(t *testing.T) {
@@ -58,24 +87,25 @@ func TestCompilerOutput(t *testing.T) {
 		"saxpy": "wrv", "cast_away": "wr", "scatter": "wrr", "choose": "wwr", "escape": "ww", "chase": "w!",
 		"prints": "v!", "prints_status": "w!", "prints_vector": `it prints with "%v2d", which CUDA's printf lacks`,
 		"sample": usesImages, "invert": usesImages,
-		"table": "w", "argument": "wr", "either": "wr", "indirect": "w", "passed": "wr",
+		"table": "w", "argument": "wr", "either": "wr", "indirect": "w!", "passed": "ww!",
+		"follows": "wr!", "overwrites": "wv", "rereads": "wr", "alters": "r!", "looks_up": "wr", "bare": "",
 		"scratch": "wll", "atomics": "wrl", "copies": "wrl",
 		"structs": "wvvvv", "vectors": "wvvvvvvv", "maths": "wr", "shuffled": "wr",
 		"bump": "it uses the program-scope variable counter", "generic_pointers": "wl!",
 	}
 	for _, name := range fixtures {
 		m := translate(t, fixture(t, name)+"\x00")
-		for _, k := range m.Kernels {
-			if got := summary(k); got != want[k.Name] {
-				t.Errorf("%s is %q, want %q", k.Name, got, want[k.Name])
+		for kernel, k := range m.kernels {
+			if got := m.summary(kernel); got != want[kernel] {
+				t.Errorf("%s is %q, want %q", kernel, got, want[kernel])
 			}
-			if defined := strings.Contains(m.Text, " "+k.Name+"("); defined != (k.Refusal == "") {
-				t.Errorf("%s is defined: %v", k.Name, defined)
+			if defined := m.body(kernel) != ""; defined != (k.Refusal == "") {
+				t.Errorf("%s is defined: %v", kernel, defined)
 			}
-			delete(want, k.Name)
+			delete(want, kernel)
 		}
 		for _, foreign := range []string{"envreg", ".const", "texmode", "metadata", ".ptr .shared", "ref "} {
-			if strings.Contains(m.Text, foreign) {
+			if strings.Contains(m.text, foreign) {
 				t.Errorf("%s still has %q", name, foreign)
 			}
 		}
@@ -85,13 +115,41 @@ func TestCompilerOutput(t *testing.T) {
 	}
 }
 
+func TestRefusedKernelsAreStillAnalysed(t *testing.T) {
+	const unknown = header + ".entry k(.param .u64 .ptr .global .align 4 a) { frobnicate.b32 %r; }"
+	for _, c := range []struct{ text, kernel, want string }{
+		{fixture(t, "effects"), "sample", "wrs"},
+		{fixture(t, "effects"), "invert", "wr"},
+		{fixture(t, "effects"), "prints_vector", "v!"},
+		{fixture(t, "variables"), "bump", "w!"},
+		{unknown, "k", "w!"},
+		{strings.Replace(unknown, "frobnicate.b32 %r; }", "} .alias a, b;", 1), "k", "w!"},
+	} {
+		if got := parse(t, c.text).effectsOf(c.kernel); got != c.want {
+			t.Errorf("%s is %q, want %q", c.kernel, got, c.want)
+		}
+	}
+	if m := parse(t, fixture(t, "spaces")); m.Analyse("missing") != nil || m.Analyse("primes") != nil {
+		t.Error("what is no kernel has an analysis")
+	}
+}
+
+func TestOnlyMemoryThatStaysIsLoadedAsConstant(t *testing.T) {
+	m := translate(t, fixture(t, "constants"))
+	for kernel, want := range map[string]bool{"looks_up": true, "follows": false, "overwrites": false, "rereads": false} {
+		if got := strings.Contains(m.body(kernel), "ld.global.nc"); got != want || m.kernels[kernel].Waits {
+			t.Errorf("%s has such loads: %v; it starts early: %v", kernel, got, m.kernels[kernel].Waits)
+		}
+	}
+}
+
 func TestOutputAssembles(t *testing.T) {
 	if _, err := exec.LookPath("ptxas"); err != nil {
 		t.Skip("the CUDA toolkit's ptxas is not installed")
 	}
 	for _, name := range fixtures {
 		file := filepath.Join(t.TempDir(), name+".ptx")
-		if err := os.WriteFile(file, []byte(translate(t, fixture(t, name)).Text), 0o600); err != nil {
+		if err := os.WriteFile(file, []byte(translate(t, fixture(t, name)).text), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		if log, err := exec.Command("ptxas", "-arch", "sm_90", "-o", file+".cubin", file).CombinedOutput(); err != nil {
@@ -101,23 +159,19 @@ func TestOutputAssembles(t *testing.T) {
 }
 
 func TestParameterSizes(t *testing.T) {
-	var sizes []int
-	for _, k := range translate(t, fixture(t, "values")).Kernels[:2] {
-		for _, p := range k.Params[1:] {
-			sizes = append(sizes, p.Size)
-		}
-	}
+	m := parse(t, fixture(t, "values"))
+	sizes := append(m.Analyse("structs").Sizes[1:], m.Analyse("vectors").Sizes[1:]...)
 	if want := []int{1, 64, 3, 2, 4, 16, 2, 16, 64, 128, 2}; !slices.Equal(sizes, want) {
 		t.Errorf("got %v, want %v", sizes, want)
 	}
 }
 
 func TestWhatKernelsReadOfTheirLaunch(t *testing.T) {
-	kernels := translate(t, fixture(t, "builtins")).Kernels
-	if called := kernels[1]; !called.TakesEnvironment || called.ReadsGlobalSize != [3]bool{true, true, true} || kernels[2].TakesEnvironment {
-		t.Errorf("got %+v", kernels)
+	m := translate(t, fixture(t, "builtins"))
+	if !m.kernels["called"].TakesEnvironment || m.Analyse("called").ReadsGlobalSize != [3]bool{true, true, true} || m.kernels["nothing"].TakesEnvironment {
+		t.Errorf("got %+v", m.kernels)
 	}
-	if saxpy := translate(t, fixture(t, "effects")).Kernels[0]; saxpy.ReadsGlobalSize != [3]bool{} {
+	if saxpy := parse(t, fixture(t, "effects")).Analyse("saxpy"); saxpy.ReadsGlobalSize != [3]bool{} {
 		t.Errorf("got %+v", saxpy)
 	}
 }
@@ -137,9 +191,7 @@ func TestOnlyKernelsWithOrdinaryLoadsWait(t *testing.T) {
 		{fixture(t, "spaces"), "argument", false},
 	} {
 		m := translate(t, c.text)
-		k := m.Kernels[slices.IndexFunc(m.Kernels, func(k Kernel) bool { return k.Name == c.kernel })]
-		_, rest, _ := strings.Cut(m.Text, " "+c.kernel+"(")
-		_, body, _ := strings.Cut(rest, "{\n")
+		k, body := m.kernels[c.kernel], m.body(c.kernel)
 		if k.Waits != c.want || strings.HasPrefix(body, "griddepcontrol.wait;") != c.want {
 			t.Errorf("%s waits: %v, want %v", c.kernel, k.Waits, c.want)
 		}
@@ -157,7 +209,7 @@ func TestWholeTranslation(t *testing.T) {
 			.loc 1 2 3
 			@!%p1 ld.param.u32 %r1, [tile]; /* comment */ ld .const.u32 %r2, [table+0];
 			call.uni id, ();
-		}`).Text
+		}`).text
 	want := `.version 8.0
 .target sm_80
 .address_size 64
@@ -218,7 +270,7 @@ func TestKernelBodies(t *testing.T) {
 		m := translate(t, header+`.func outside(); .func helper(.param .b64 p) { ret; }
 			.entry k(.param .u64 .ptr .global .align 4 a, .param .u64 .ptr .global .align 4 b, .param .u64 .ptr .shared .align 4 tile) {
 			ld.param.u64 %a, [a]; ld.param.u64 %b, [b]; ld.param.u64 %s, [tile]; `+body+"}")
-		if got := summary(m.Kernels[0]); got != want {
+		if got := m.summary("k"); got != want {
 			t.Errorf("%s\n\tis %q, want %q", body, got, want)
 		}
 	}
@@ -234,10 +286,10 @@ func TestArithmeticOnAddresses(t *testing.T) {
 		"sub.s64 %p, %a, %loaded;":                                         false,
 		"sub.s64 %d, %b, %a; sub.s64 %e, %loaded, %d; add.s64 %p, %a, %e;": false,
 	} {
-		for _, access := range []string{"st.global.u8 [%p], 0;", "ld.global.u8 %r, [%p];"} {
+		for _, access := range []string{"st.global.u8 [%p], 0;", "ld.global.u8 %r, [%p];", "ld.const.u8 %r, [%p];"} {
 			m := translate(t, header+`.entry k(.param .u64 .ptr .global .align 4 a, .param .u64 .ptr .global .align 4 b) {
 				ld.param.u64 %a, [a]; ld.param.u64 %b, [b]; ld.global.u64 %loaded, [%a]; `+body+access+"}")
-			if got := m.Kernels[0].SideEffects; got != stray {
+			if got := m.Analyse("k").Strays; got != stray {
 				t.Errorf("%s %s has side effects: %v", body, access, got)
 			}
 		}
@@ -249,7 +301,7 @@ func TestParametersThatAreRefused(t *testing.T) {
 		".param .align 4 .b8 big[4096]":      "its parameters leave no room for the launch's description",
 		".param .u64 .ptr .local .align 4 p": `it has the parameter ".param .u64 .ptr .local .align 4 p"`,
 	} {
-		if m := translate(t, header+".entry k("+declaration+") { ret; }"); m.Kernels[0].Refusal != want || m.Text != "" {
+		if m := translate(t, header+".entry k("+declaration+") { ret; }"); m.kernels["k"].Refusal != want || m.text != "" {
 			t.Errorf("%s gave %+v", declaration, m)
 		}
 	}
@@ -257,7 +309,7 @@ func TestParametersThatAreRefused(t *testing.T) {
 
 func TestProgramsThatAreNotUnderstood(t *testing.T) {
 	for text, want := range map[string]string{
-		"\x7fELF":                                   "at program scope",
+		"\x7fELF":                                   "ends inside",
 		"":                                          "no .version",
 		".version 8.0\n.target sm_80\n":             "its target",
 		header + ".address_size 32":                 "32 bits",
@@ -268,13 +320,19 @@ func TestProgramsThatAreNotUnderstood(t *testing.T) {
 		header + ".func f() {} .func f() {}":        "defines f twice",
 		header + ".const .b8 $kiln_environment[1];": "reserved name",
 	} {
-		if _, err := Translate(text); err == nil || !strings.Contains(err.Error(), want) {
+		m, err := Parse(text)
+		if err == nil {
+			_, _, err = m.Translate()
+		}
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v, want %q", text, err, want)
 		}
 	}
 }
 
-func FuzzTranslate(f *testing.F) {
+func FuzzPasses(f *testing.F) {
+	f.Add(fixture(f, "constants"))
+	f.Add(withIds(byColumn + loop))
 	f.Add(header + `.func (.param .b32 r) f(.param .b64 p); .const .align 1 .b8 s[2] = {37, 100};
 		.entry k(.param .u64 .ptr .shared .align 4 a, .param .u64 .ptr .global .align 4 b) {
 		L: @!%p ld.param.u64 %r, [a]; mov.b32 %r, %envreg6; ld.const.u8 %r, [s]; st.u8 [%r], %r; call (x), f, (y); }
@@ -282,13 +340,22 @@ func FuzzTranslate(f *testing.F) {
 	f.Add(header + `.global .b8 _$_str[1]; .func (.param .b32 r) vprintf(); .metadata_section { "}" }
 		.entry k(.param .align 2 .b8 v[2]) .reqntid 1 { .reg .b32 t; mov.u64 %r, _$_str; call (r), vprintf, (); selp.b64 %p, %a, %b, %q; }`)
 	f.Fuzz(func(t *testing.T, text string) {
-		m, err := Translate(text)
+		m, err := Parse(text)
 		if err != nil {
 			return
 		}
-		for _, k := range m.Kernels {
-			if k.Refusal == "" && !strings.Contains(m.Text, k.Name+"(") {
-				t.Errorf("%s is neither refused nor defined", k.Name)
+		m.DeclaredParams()
+		translated, kernels, _ := m.Translate()
+		for name, k := range kernels {
+			if k.Refusal == "" && !strings.Contains(translated.String(), name+"(") {
+				t.Errorf("%s is neither refused nor defined", name)
+			}
+		}
+		for name := range m.byName {
+			for _, access := range cmp.Or(m.Analyse(name), &driver.Analysis{}).Accesses {
+				if !(access.Weight > 0) || slices.Min(access.Stride[:]) < 0 || slices.Max(access.Stride[:]) > driver.CacheLine {
+					t.Errorf("%s has %v", name, access)
+				}
 			}
 		}
 	})

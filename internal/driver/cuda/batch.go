@@ -9,19 +9,12 @@ import "C"
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"unsafe"
 
 	"kiln/internal/driver"
 	"kiln/internal/ptx"
 )
-
-// maxGroups bounds a CUDA grid.
-var maxGroups = [3]int{math.MaxInt32, math.MaxUint16, math.MaxUint16}
-
-// maxGrids bounds the grids of one launch, and with that the memory that describes them.
-const maxGrids = 1 << 16
 
 // batch is a list of grids in the form that C takes; see kiln_grid.
 type batch struct {
@@ -39,7 +32,7 @@ func (b *batch) valuesForC() *C.uint64_t { return (*C.uint64_t)(unsafe.SliceData
 func (b *batch) start(k *kernel, f *function, groups, groupSize [3]int) *C.kiln_grid {
 	b.last = f
 	b.grids = append(b.grids, C.kiln_grid{
-		function: f.handle, at: C.size_t(len(b.values)), waits: C.bool(k.translated.Waits), prints: C.bool(k.translated.Prints),
+		function: f.handle, at: C.size_t(len(b.values)), waits: C.bool(k.translated.Waits), prints: C.bool(k.info.Analysis.Prints),
 	})
 	grid := &b.grids[len(b.grids)-1]
 	for axis := range groups {
@@ -77,70 +70,34 @@ func (b *batch) add(d *device, command *driver.Command) error {
 		d.builtins.fill(b, addressOf(&command.Dst), command.Dst.Size, command.Pattern)
 	default:
 		k := command.Kernel.(*kernel)
-		if err := k.checkRange(command); err != nil {
-			return err
-		}
-		if err := b.addLaunch(k, command); err != nil {
+		f, err := k.functionFor(command)
+		if err != nil {
 			return fmt.Errorf("kernel %s: %w", k.info.Name, err)
 		}
+		b.addLaunch(k, f, command)
 	}
 	return nil
 }
 
-// addLaunch cuts a range into grids as NVIDIA's OpenCL does.
-func (b *batch) addLaunch(k *kernel, launch *driver.Command) error {
-	local := launch.Local
-	f, err := k.functionFor(local[0] * local[1] * local[2])
-	if err != nil {
-		return err
-	}
-	environment := ptx.Environment{Dims: uint32(launch.Dims)}
-	var groups, cuts [3]int
-	for axis := range groups {
-		groups[axis] = launch.Global[axis] / local[axis]
-		cuts[axis] = divideUp(groups[axis], maxGroups[axis])
-		environment.Groups[axis] = uint32(groups[axis])
-		if launch.Offset[axis]+(cuts[axis]-1)*maxGroups[axis]*local[axis] > math.MaxInt32 || groups[axis] > math.MaxInt32 {
-			return fmt.Errorf("%d groups in dimension %d are more than NVIDIA's 32-bit ids can number", groups[axis], axis)
-		}
-	}
-	if cuts[1]*cuts[2] > maxGrids {
-		return fmt.Errorf("%d by %d groups are more than can be launched", groups[1], groups[2])
-	}
-	for piece := range cuts[1] * cuts[2] {
-		var size [3]int
-		for axis, cut := range [3]int{0, piece % cuts[1], piece / cuts[1]} {
-			first := cut * maxGroups[axis]
-			size[axis] = min(groups[axis]-first, maxGroups[axis])
-			environment.FirstGroup[axis] = uint32(first)
-			environment.FirstItem[axis] = uint32(launch.Offset[axis] + first*local[axis])
-		}
-		grid := b.start(k, f, size, local)
-		shared, err := b.addArgs(k, launch.Args)
-		if err == nil && shared > f.maxShared {
-			err = f.allowShared(k.program.device, shared)
-		}
-		if err != nil {
-			return err
-		}
-		grid.shared = C.uint(shared)
+func (b *batch) addLaunch(k *kernel, f *function, launch *driver.Command) {
+	grids := ptx.GridsOf(launch)
+	for index := range grids.Count() {
+		size, environment := grids.At(index)
+		grid := b.start(k, f, size, launch.Local)
+		grid.shared = C.uint(b.addArgs(k.translated.Params, launch.Args))
 		if k.translated.TakesEnvironment {
 			b.addEnvironment(&environment)
 		}
 	}
-	return nil
 }
 
 // addArgs appends a kernel's own parameters and returns the bytes of shared memory that they need.
-func (b *batch) addArgs(k *kernel, args []driver.Arg) (shared int, err error) {
+func (b *batch) addArgs(params []ptx.Param, args []driver.Arg) (shared int) {
 	for i := range args {
-		switch arg, param := &args[i], &k.translated.Params[i]; param.Space {
-		case ptx.Value:
-			if len(arg.Value) != param.Size {
-				return 0, fmt.Errorf("parameter %s takes %d bytes, not %d", k.info.Params[i].Name, param.Size, len(arg.Value))
-			}
+		switch arg, param := &args[i], &params[i]; param.Class {
+		case driver.ByValue:
 			b.addBytes(arg.Value)
-		case ptx.Local:
+		case driver.LocalPointer:
 			// Offset 0 stays empty because on some GPUs it is the null pointer.
 			offset := roundUp(max(shared, 1), max(param.Align, ptx.MinLocalAlign))
 			b.addWords(uint64(offset))
@@ -149,7 +106,7 @@ func (b *batch) addArgs(k *kernel, args []driver.Arg) (shared int, err error) {
 			b.addWords(addressOf(&arg.Region))
 		}
 	}
-	return shared, nil
+	return shared
 }
 
 // launch queues the grids in order, times times over.

@@ -20,7 +20,7 @@ type device struct {
 	stream  C.CUstream
 
 	openOpenCL func() (driver.Device, error)
-	opencl     driver.Device
+	opencl     openCLDevice
 	// entered is the side that has the pending work; the other is idle.
 	entered atomic.Uint32
 	// busy is a hint that the stream has had work since the last wait.

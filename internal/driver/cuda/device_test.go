@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"strings"
 	"sync"
 	"testing"
 
 	"kiln/internal/cache"
 	"kiln/internal/driver"
+	"kiln/internal/ptx"
 )
 
 func TestCopiesAndFillsAtAnyAlignment(t *testing.T) {
@@ -210,21 +212,18 @@ func TestWarmCachesNeedNoOpenCL(t *testing.T) {
 }
 
 // misreader is an OpenCL side whose compiler has given a register another meaning.
-type misreader struct {
-	driver.Device
-	memoryImporter
-}
+type misreader struct{ openCLDevice }
 
 type misreadProgram struct{ driver.Program }
 
 func (m misreader) Build(source driver.Source) (driver.Program, error) {
-	p, err := m.Device.Build(source)
+	p, err := m.openCLDevice.Build(source)
 	return misreadProgram{p}, err
 }
 
-func (p misreadProgram) DeviceBinary() ([]byte, error) {
-	text, err := p.Program.(ptxHolder).DeviceBinary()
-	return bytes.ReplaceAll(text, []byte("%envreg9"), []byte("%envreg8")), err
+func (p misreadProgram) PTX() (*ptx.Module, error) {
+	text, _ := p.Program.(interface{ DeviceBinary() ([]byte, error) }).DeviceBinary()
+	return ptx.Parse(strings.ReplaceAll(string(text), "%envreg9", "%envreg8"))
 }
 
 func TestAFailedSelfCheckGivesOpenCLAndIsRemembered(t *testing.T) {
@@ -233,7 +232,7 @@ func TestAFailedSelfCheckGivesOpenCLAndIsRemembered(t *testing.T) {
 	changed.Open = func() (driver.Device, error) {
 		opened++
 		d, err := plain.Open()
-		return misreader{d, d.(memoryImporter)}, err
+		return misreader{d.(openCLDevice)}, err
 	}
 	candidate, _ := Wrap(changed, store)
 	for _, want := range []int{2, 3} {

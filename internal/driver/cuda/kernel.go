@@ -2,7 +2,6 @@ package cuda
 
 import (
 	"fmt"
-	"math"
 
 	"kiln/internal/driver"
 	"kiln/internal/ptx"
@@ -34,29 +33,38 @@ func (k *kernel) twin() (_ driver.Kernel, err error) {
 	return p.twin.Kernels()[k.index], nil
 }
 
-// checkRange refuses a launch whose ids NVIDIA's compiler would get wrong, on either side.
-func (k *kernel) checkRange(launch *driver.Command) error {
-	for axis, global := range launch.Global {
-		if offset := launch.Offset[axis]; offset > math.MaxInt32 {
-			return fmt.Errorf("kernel %s: the global offset %d is past NVIDIA's limit of %d", k.info.Name, offset, math.MaxInt32)
-		}
-		if global > math.MaxInt32 && k.translated.ReadsGlobalSize[axis] {
-			return fmt.Errorf("kernel %s: get_global_size cannot return %d on NVIDIA, whose limit is %d; pass the size as a ulong argument",
-				k.info.Name, global, math.MaxInt32)
-		}
+// Check refuses a launch that is past NVIDIA's limits, and readies the code that it needs.
+func (k *kernel) Check(launch *driver.Command) error {
+	if err := ptx.CheckLaunch(&k.info, launch); err != nil || sideOf(launch, cudaSide) == openCLSide {
+		return err
 	}
-	return nil
+	_, err := k.functionFor(launch)
+	return err
 }
 
-// functionFor returns the kernel's code for groups of a size. Where the code as built needs too
-// many registers, it is assembled with fewer, so that whatever launches under OpenCL launches here.
-func (k *kernel) functionFor(threads int) (*function, error) {
-	if threads <= k.function.maxThreads {
-		return k.function, nil
+// functionFor returns code that can run a launch. After Check it only looks that up.
+func (k *kernel) functionFor(launch *driver.Command) (f *function, err error) {
+	f = k.function
+	if threads := launch.Local[0] * launch.Local[1] * launch.Local[2]; threads > f.maxThreads {
+		f, err = k.leanFunction(threads)
 	}
+	shared := 0 // with the most padding, so that it depends only on the sum of the sizes
+	for i, param := range k.translated.Params {
+		if param.Class == driver.LocalPointer {
+			shared += max(param.Align, ptx.MinLocalAlign) + launch.Args[i].Size
+		}
+	}
+	if err == nil && shared > f.maxShared {
+		err = f.allowShared(k.program.device, shared)
+	}
+	return f, err
+}
+
+// leanFunction returns the kernel assembled with few enough registers for groups of a size.
+func (k *kernel) leanFunction(threads int) (*function, error) {
 	p, registers := k.program, registersFor(threads)
 	if p.lean[registers] == nil {
-		m, err := p.device.loadModule(p.PTX, assembly{MaxRegisters: registers, Level: p.Assembly.Level})
+		m, err := p.load(jitOptions{MaxRegisters: registers, Level: p.JIT.Level})
 		if err != nil {
 			return nil, err
 		}

@@ -8,20 +8,21 @@ import "C"
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unsafe"
 )
 
-// assembly holds the build options that NVIDIA's OpenCL applies after the PTX is made.
-type assembly struct{ MaxRegisters, Level int }
+// jitOptions holds the build options that NVIDIA's OpenCL applies after the PTX is made.
+type jitOptions struct{ MaxRegisters, Level int }
 
-// unset leaves an option of an assembly to the driver.
+// unset leaves an option of the assembler to the driver.
 const unset = -1
 
-func assemblyFor(options string) assembly {
+func jitOptionsFor(options string) jitOptions {
 	const highestLevel = 4
-	a := assembly{MaxRegisters: unset, Level: unset}
+	a := jitOptions{MaxRegisters: unset, Level: unset}
 	words := strings.Fields(strings.ReplaceAll(options, "=", " "))
 	for i, word := range words {
 		value := 0
@@ -61,14 +62,15 @@ type function struct {
 // printBuffer is the room for what one launch prints.
 const printBuffer = 64 << 20
 
-// loadModule has the driver assemble PTX, which it caches itself. Its linker would hand
+// load has the driver assemble PTX, which it caches itself. Its linker would hand
 // out the machine code for Kiln to cache, but makes code that is up to a tenth slower.
-func (d *device) loadModule(ptx string, options assembly) (*module, error) {
-	if strings.Contains(ptx, "vprintf") {
+func (p *program) load(options jitOptions) (*module, error) {
+	d := p.device
+	if slices.ContainsFunc(p.compiled.Kernels, func(k compiledKernel) bool { return k.Info.Fallback == "" && k.Info.Analysis.Prints }) {
 		// The buffer takes time to allocate. Once a kernel has printed, this is refused and has no effect.
 		C.kiln_cuCtxSetLimit(d.context, C.CU_LIMIT_PRINTF_FIFO_SIZE, printBuffer)
 	}
-	text, log := C.CString(ptx), make([]C.char, 1024)
+	text, log := C.CString(p.PTX), make([]C.char, 1024)
 	var handle C.CUmodule
 	status := C.kiln_load_ptx(d.context, &handle, text, C.int(options.MaxRegisters), C.int(options.Level), &log[0], C.size_t(len(log)-1))
 	if status != C.CUDA_SUCCESS {

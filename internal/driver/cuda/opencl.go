@@ -1,30 +1,32 @@
 package cuda
 
-// #include "glue.h"
-import "C"
-
 import (
-	"fmt"
-	"syscall"
-	"unsafe"
-
 	"kiln/internal/driver"
+	"kiln/internal/ptx"
 )
 
-// The OpenCL back end's own methods.
-type (
-	memoryImporter interface {
-		ImportMemory(fd, bytes int) (driver.Memory, error)
-	}
-	ptxHolder interface{ DeviceBinary() ([]byte, error) }
-)
+// openCLDevice is what the OpenCL back end opens.
+type openCLDevice interface {
+	driver.Device
+	ImportMemory(fd, bytes int) (driver.Memory, error)
+}
+
+// openCLProgram is what it builds.
+type openCLProgram interface {
+	driver.Program
+	PTX() (*ptx.Module, error)
+}
 
 // needOpenCL opens the OpenCL side, which takes 200 ms and so waits until something needs it.
-func (d *device) needOpenCL() (err error) {
+func (d *device) needOpenCL() error {
 	if d.opencl == nil {
-		d.opencl, err = d.openOpenCL()
+		opened, err := d.openOpenCL()
+		if err != nil {
+			return err
+		}
+		d.opencl = opened.(openCLDevice)
 	}
-	return err
+	return nil
 }
 
 // NewImage returns an image, which lives on the OpenCL side.
@@ -71,12 +73,8 @@ func (d *device) forOpenCL(command *driver.Command, args []driver.Arg) (driver.C
 		share(&twin.Src)
 		return twin, err
 	}
-	k := command.Kernel.(*kernel)
 	if err == nil {
-		err = k.checkRange(command)
-	}
-	if err == nil {
-		twin.Kernel, err = k.twin()
+		twin.Kernel, err = command.Kernel.(*kernel).twin()
 	}
 	args = append(args, command.Args...)
 	twin.Args = args
@@ -95,32 +93,4 @@ func (d *device) submitToOpenCL(command *driver.Command) (err error) {
 		return err
 	}
 	return d.opencl.Submit(twin)
-}
-
-// share returns a region as the OpenCL side knows it, importing its slab the first time.
-func (d *device) share(region driver.Region) (driver.Region, error) {
-	b, ok := region.Memory.(*buffer)
-	if !ok {
-		return region, nil
-	}
-	s := b.slab
-	if s.imported == nil {
-		importer, ok := d.opencl.(memoryImporter)
-		if !ok {
-			return region, fmt.Errorf("sharing memory with OpenCL is %w", driver.ErrUnsupported)
-		}
-		var fd C.int
-		status := C.kiln_cuMemExportToShareableHandle(
-			d.context, unsafe.Pointer(&fd), s.handle, C.CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, 0)
-		if err := check("sharing memory with OpenCL", status); err != nil {
-			return region, err
-		}
-		imported, err := importer.ImportMemory(int(fd), s.size)
-		if err != nil {
-			_ = syscall.Close(int(fd))
-			return region, err
-		}
-		s.imported = imported
-	}
-	return driver.Region{Memory: s.imported, Offset: int(b.address-s.address) + region.Offset, Size: region.Size}, nil
 }

@@ -144,13 +144,13 @@ func TestRegistersFor(t *testing.T) {
 	}
 }
 
-func TestAssemblyFollowsBuildOptions(t *testing.T) {
-	for options, want := range map[string]assembly{
+func TestJITOptionsFollowBuildOptions(t *testing.T) {
+	for options, want := range map[string]jitOptions{
 		"-DN=3 -cl-fast-relaxed-math":                {unset, unset},
 		"-cl-nv-maxrregcount=32 -cl-opt-disable":     {32, 0},
 		"-cl-nv-opt-level 1 -cl-nv-maxrregcount 100": {100, 1},
 	} {
-		if got := assemblyFor(options); got != want {
+		if got := jitOptionsFor(options); got != want {
 			t.Errorf("%q gives %+v, want %+v", options, got, want)
 		}
 	}

@@ -3,7 +3,6 @@ package cuda
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 
 	"kiln/internal/driver"
@@ -11,14 +10,14 @@ import (
 )
 
 // binaryFormat changes with the translator and with the meaning of a compiled.
-const binaryFormat = "cuda 2, ptx " + ptx.Version
+const binaryFormat = "cuda 3, ptx " + ptx.Version
 
 // compiled is a program in the form that is cached.
 type compiled struct {
-	Format   string
-	Kernels  []compiledKernel
-	PTX      string // empty if no kernel was translated
-	Assembly assembly
+	Format  string
+	Kernels []compiledKernel
+	PTX     string // empty if no kernel was translated
+	JIT     jitOptions
 	// OpenCL is that back end's binary, for the kernels and launches that run there.
 	OpenCL []byte
 }
@@ -59,7 +58,7 @@ func (d *device) build(source driver.Source) (*program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &program{device: d, twin: twin, compiled: compiled{Format: binaryFormat, Assembly: assemblyFor(source.Options)}}
+	p := &program{device: d, twin: twin, compiled: compiled{Format: binaryFormat, JIT: jitOptionsFor(source.Options)}}
 	if p.OpenCL, err = twin.Binary(); err == nil {
 		err = p.translate()
 	}
@@ -75,31 +74,25 @@ func (d *device) build(source driver.Source) (*program, error) {
 
 // translate describes the kernels and loads those that it can translate. Only a failure of the device itself is an error.
 func (p *program) translate() error {
-	holder, ok := p.twin.(ptxHolder)
-	if !ok {
-		return fmt.Errorf("reading a program's PTX is %w", driver.ErrUnsupported)
-	}
-	text, err := holder.DeviceBinary()
-	if err != nil {
-		return err
-	}
-	translated, refusal := ptx.Translate(string(text))
-	if refusal == nil && translated.Text != "" {
-		if p.module, refusal = p.device.loadModule(translated.Text, p.Assembly); refusal == nil {
-			p.PTX = translated.Text
-		}
-		if isDeviceFailure(refusal) {
-			return refusal
-		}
+	var kernels map[string]ptx.Kernel
+	module, refusal := p.twin.(openCLProgram).PTX()
+	if refusal == nil {
+		module, kernels, refusal = module.Translate()
 	}
 	for _, twin := range p.twin.Kernels() {
-		k := compiledKernel{Info: *twin.Info()}
-		if refusal != nil {
-			k.Info.Fallback = refusal.Error()
-		} else {
-			k.adopt(translated.Kernels)
-		}
-		p.compiled.Kernels = append(p.compiled.Kernels, k)
+		p.compiled.Kernels = append(p.compiled.Kernels, adopt(*twin.Info(), kernels))
+	}
+	if module != nil {
+		p.PTX = module.String()
+		p.module, refusal = p.load(p.JIT)
+	}
+	if refusal == nil || isDeviceFailure(refusal) {
+		return refusal
+	}
+	p.PTX = ""
+	for i, twin := range p.twin.Kernels() {
+		p.compiled.Kernels[i] = compiledKernel{Info: *twin.Info()}
+		p.compiled.Kernels[i].Info.Fallback = refusal.Error()
 	}
 	return nil
 }
@@ -109,32 +102,22 @@ func isDeviceFailure(err error) bool {
 	return errors.Is(err, driver.ErrOutOfMemory) || errors.As(err, &fault)
 }
 
-var classes = map[ptx.Space]driver.Class{
-	ptx.Value:    driver.ByValue,
-	ptx.Global:   driver.GlobalPointer,
-	ptx.Constant: driver.ConstantPointer,
-	ptx.Local:    driver.LocalPointer,
-}
-
-// adopt adds what the translator knows to OpenCL's description of a kernel.
-func (k *compiledKernel) adopt(translated []ptx.Kernel) {
-	info := &k.Info
-	if at := slices.IndexFunc(translated, func(t ptx.Kernel) bool { return t.Name == info.Name }); at >= 0 {
-		k.Translated = translated[at]
-	}
-	agrees := func(p driver.Param, t ptx.Param) bool { return p.Class == classes[t.Space] }
-	switch t := &k.Translated; {
+// adopt adds a kernel's translation to OpenCL's description of it.
+func adopt(info driver.KernelInfo, kernels map[string]ptx.Kernel) compiledKernel {
+	t, known := kernels[info.Name], info.Analysis
+	switch {
 	case t.Refusal != "":
 		info.Fallback = t.Refusal
-	case t.Name == "" || !slices.EqualFunc(info.Params, t.Params, agrees):
+	case known == nil || !slices.EqualFunc(info.Params, t.Params, func(p driver.Param, t ptx.Param) bool { return p.Class == t.Class }):
 		info.Fallback = "its PTX does not match its declaration"
 	default:
-		info.ViewAlignment, info.SideEffects = 1, t.SideEffects
+		info.SideEffects = known.Prints || known.Strays
 		info.Params = slices.Clone(info.Params)
 		for i := range info.Params {
-			info.Params[i].ReadOnly = t.Params[i].ReadOnly
+			info.Params[i].ReadOnly = known.ReadOnly[i]
 		}
 	}
+	return compiledKernel{info, t}
 }
 
 // Load restores a program without opening the OpenCL side.
@@ -149,7 +132,7 @@ func (d *device) restore(binary []byte) (*program, error) {
 	}
 	var err error
 	if p.PTX != "" {
-		p.module, err = d.loadModule(p.PTX, p.Assembly)
+		p.module, err = p.load(p.JIT)
 	}
 	if err == nil {
 		err = p.findKernels()

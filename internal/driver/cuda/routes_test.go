@@ -205,7 +205,7 @@ func TestIdsPast32BitsAreRefused(t *testing.T) {
 	k, out := r.build(fixture(t, "builtins"), "")["called"], r.alloc(8)
 	for _, s := range []shape{{[]int{1}, []int{1}, []int{1 << 31}}, line(1<<32, 256), {global: []int{1 << 32}}} {
 		command := launch(k, s, out)
-		if err := r.Submit(&command); err == nil || !strings.Contains(err.Error(), "2147483647") {
+		if err := k.Check(&command); err == nil || !strings.Contains(err.Error(), "2^31 - 1") {
 			t.Errorf("%v gave %v", s, err)
 		}
 	}

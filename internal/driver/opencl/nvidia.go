@@ -1,11 +1,11 @@
 package opencl
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"kiln/internal/driver"
+	"kiln/internal/ptx"
 )
 
 // rebuildWithoutArgInfo works around NVIDIA's compiler, which describes a kernel without
@@ -15,9 +15,12 @@ func (p *Program) rebuildWithoutArgInfo(source driver.Source, failure error) (ma
 	if !strings.Contains(failure.Error(), "ptxas") {
 		return nil, failure
 	}
-	ptx, err := p.DeviceBinary()
-	params := ptxParams(string(ptx))
-	if err != nil || len(params) == 0 {
+	module, err := p.PTX()
+	if err != nil {
+		return nil, failure
+	}
+	params := module.DeclaredParams()
+	if len(params) == 0 {
 		return nil, failure
 	}
 	created, err := p.device.createProgram(source)
@@ -25,64 +28,40 @@ func (p *Program) rebuildWithoutArgInfo(source driver.Source, failure error) (ma
 		return nil, err
 	}
 	p.Release()
-	p.handle, p.options = created, strings.ReplaceAll(source.Options, argInfoOption, "")
+	p.handle, p.parsed, p.options = created, nil, strings.ReplaceAll(source.Options, argInfoOption, "")
 	return params, p.build()
 }
 
-// ptxParams reads blocks such as .metadata 4 {"cl_kernel_arg_name", "out", "count"}.
-// A kernel's own block, "cl_kernel_arg_info", refers to earlier ones by number.
-func ptxParams(ptx string) map[string][]driver.Param {
-	block := regexp.MustCompile(`\.metadata (\d+) \{\s*"cl_kernel_arg_(\w+)"([^}]*)\}`)
-	item := regexp.MustCompile(`"([^"]*)"|\.metadata_index (\d+)`)
-	type column struct {
-		property string
-		values   []string
+// PTX returns an NVIDIA program's code, which it parses once.
+func (p *Program) PTX() (*ptx.Module, error) {
+	if p.parsed != nil {
+		return p.parsed, nil
 	}
-	columns, kernels := map[string]column{}, map[string][]driver.Param{}
-	for _, found := range block.FindAllStringSubmatch(ptx, -1) {
-		var values []string
-		for _, value := range item.FindAllStringSubmatch(found[3], -1) {
-			values = append(values, value[1]+value[2])
-		}
-		if found[2] != "info" || len(values) == 0 {
-			columns[found[1]] = column{found[2], values}
-			continue
-		}
-		var params []driver.Param
-		for _, number := range values[1:] {
-			for i, value := range columns[number].values {
-				if i == len(params) {
-					params = append(params, driver.Param{})
-				}
-				applyPTXProperty(&params[i], columns[number].property, value)
-			}
-		}
-		kernels[values[0]] = params
+	text, err := p.DeviceBinary()
+	if err == nil {
+		p.parsed, err = ptx.Parse(string(text))
 	}
-	return kernels
+	return p.parsed, err
 }
 
-// applyPTXProperty relies on the compiler's order: address space, access, type, qualifiers, name.
-func applyPTXProperty(param *driver.Param, property, value string) {
-	switch property {
-	case "addr_space":
-		param.Class = map[string]driver.Class{
-			"global": driver.GlobalPointer, "constant": driver.ConstantPointer, "local": driver.LocalPointer,
-		}[value]
-		param.ReadOnly = param.Class == driver.ConstantPointer
-	case "access_qual":
-		if value != "none" {
-			param.Class, param.ReadOnly = driver.ImageParam, value == "read_only"
-		}
-	case "type":
-		if param.Type = value; value == "sampler_t" {
-			param.Class = driver.SamplerParam
-		}
-	case "type_qual":
-		param.Const = slices.Contains(strings.Fields(value), "const")
-	case "name":
-		param.Name = value
+// analyse adds what NVIDIA's PTX tells to a kernel's description, if it can be read.
+func (p *Program) analyse(info *driver.KernelInfo) {
+	if !p.device.isNVIDIA() {
+		return
 	}
+	if module, err := p.PTX(); err == nil {
+		if found := module.Analyse(info.Name); found != nil && len(found.ReadOnly) == len(info.Params) {
+			info.Analysis = found
+		}
+	}
+}
+
+// Check refuses a launch that is past NVIDIA's limits. Other drivers have only those that they report.
+func (k *kernel) Check(launch *driver.Command) error {
+	if !k.program.device.isNVIDIA() {
+		return nil
+	}
+	return ptx.CheckLaunch(&k.info, launch)
 }
 
 // withoutNVIDIANoise drops the warning that NVIDIA's compiler gives for every kernel.

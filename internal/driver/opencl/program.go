@@ -14,6 +14,7 @@ import (
 	"unsafe"
 
 	"kiln/internal/driver"
+	"kiln/internal/ptx"
 )
 
 const argInfoOption = "-cl-kernel-arg-info"
@@ -24,6 +25,7 @@ type Program struct {
 	handle  handle
 	options string
 	kernels []driver.Kernel
+	parsed  *ptx.Module // see PTX
 	// instances lists every kernel object, oldest first.
 	instances []*instance
 }
@@ -33,6 +35,7 @@ type manifest struct {
 	Options string
 	Kernels []driver.KernelInfo
 	Symbols []string // by kernel
+	Reader  string   // the version of package ptx that analysed them
 }
 
 // Build compiles OpenCL C or SPIR-V.
@@ -113,6 +116,7 @@ func (p *Program) findKernels(source string, params map[string][]driver.Param) e
 		if p.device.info.Platform == driver.PoCL {
 			k.restoreNames(source)
 		}
+		p.analyse(&k.info)
 		p.kernels = append(p.kernels, k)
 	}
 	return nil
@@ -122,7 +126,7 @@ func (p *Program) findKernels(source string, params map[string][]driver.Param) e
 func (d *Device) Load(packed []byte) (driver.Program, error) {
 	header, binary, _ := bytes.Cut(packed, []byte{'\n'})
 	var contents manifest
-	if err := json.Unmarshal(header, &contents); err != nil || len(binary) == 0 || len(contents.Symbols) != len(contents.Kernels) {
+	if err := json.Unmarshal(header, &contents); err != nil || len(binary) == 0 || len(contents.Symbols) != len(contents.Kernels) || contents.Reader != ptx.Version {
 		return nil, errors.New("not a program that Kiln packed")
 	}
 	p, err := d.buildBinary(binary, contents.Options)
@@ -162,7 +166,7 @@ func (p *Program) Binary() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	contents := manifest{Options: p.options}
+	contents := manifest{Options: p.options, Reader: ptx.Version}
 	for _, k := range p.kernels {
 		contents.Kernels = append(contents.Kernels, *k.Info())
 		contents.Symbols = append(contents.Symbols, k.(*kernel).symbol)

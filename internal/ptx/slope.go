@@ -1,4 +1,4 @@
-package stride
+package ptx
 
 import (
 	"math"
@@ -52,32 +52,31 @@ func newRegisters() registers {
 	}
 }
 
-func (r registers) of(operand string) value { return r[registerIn(operand)] }
+// of returns the value of a register, or of the one in an address.
+func (r registers) of(operand []token) (v value) {
+	for _, t := range operand {
+		v = v.join(r[t.text])
+	}
+	return v
+}
 
 // run goes through the code once, and reports whether it learnt anything.
-func (r registers) run(code []instruction) (changed bool) {
-	for _, in := range code {
-		targets := 1
-		if in.operands[0][0] == '{' {
-			for targets < len(in.operands) && !strings.HasSuffix(in.operands[targets-1], "}") {
-				targets++
-			}
-		}
-		if in.operands[0][0] == '[' || strings.HasPrefix(in.opcode, "setp") {
+func (r registers) run(body []statement) (changed bool) {
+	for _, line := range body {
+		if len(line.operands) == 0 || isAddress(line.operands[0]) || line.operation() == "setp" {
 			continue
 		}
-		result := r.evaluate(in.opcode, in.operands[targets:])
-		for _, target := range in.operands[:targets] {
-			name := registerIn(target)
-			if joined := r[name].join(result); joined != r[name] {
-				r[name], changed = joined, true
+		result := r.evaluate(line.opcode, line.operands[1:])
+		for _, target := range line.operands[0] {
+			if joined := r[target.text].join(result); isName(target.text) && joined != r[target.text] {
+				r[target.text], changed = joined, true
 			}
 		}
 	}
 	return changed
 }
 
-func (r registers) evaluate(opcode string, sources []string) value {
+func (r registers) evaluate(opcode string, sources [][]token) value {
 	name, _, _ := strings.Cut(opcode, ".")
 	var all value
 	for _, source := range sources {
@@ -89,7 +88,7 @@ func (r registers) evaluate(opcode string, sources []string) value {
 	case "mul", "mul24", "mad", "mad24", "shl", "shr", "div":
 		// Arithmetic on floats moves coordinates about, and is not what lays out rows.
 		if len(sources) >= 2 && !strings.Contains(opcode, ".f") && !strings.Contains(opcode, ".hi") {
-			result := r.of(sources[0]).join(r.of(sources[1])).scaled(factorOf(name, sources[1]))
+			result := r.of(sources[0]).join(r.of(sources[1])).scaled(factorOf(name, join(sources[1])))
 			if len(sources) > 2 {
 				result = result.join(r.of(sources[2]))
 			}

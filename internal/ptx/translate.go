@@ -1,0 +1,105 @@
+package ptx
+
+import (
+	"fmt"
+	"slices"
+
+	"kiln/internal/driver"
+)
+
+// Kernel says how to launch a translated kernel. If Refusal is set, nothing else is.
+type Kernel struct {
+	Refusal string
+	// Params are the kernel's own. A local pointer is passed as an offset into dynamic shared memory.
+	Params []Param
+	// TakesEnvironment says that an Environment follows them.
+	TakesEnvironment bool
+	// Waits says that the kernel begins by waiting for the grid before it, so it can be started early.
+	Waits bool
+}
+
+// MinLocalAlign is the least alignment of dynamic shared memory, which also suits every local Param.
+const MinLocalAlign = 16
+
+type translator struct {
+	*Module
+	kernels map[string]Kernel
+	kept    map[string]bool // what the accepted kernels need
+	// unsettled holds what is reached by a kernel that may write its constant memory.
+	unsettled  map[string]bool
+	words      map[*symbol][]int // see environment
+	localAlign int
+}
+
+// Translate rewrites the module in CUDA's dialect. The two differ in how a kernel learns its launch
+// (OpenCL reads %envreg registers), in local pointers (CUDA passes none) and in constant memory (CUDA's
+// is a small bank). A kernel that uses anything else peculiar to OpenCL, or anything unknown, is refused
+// with a reason and left out. The result is nil if all are. An error is a reason to refuse them all.
+func (m *Module) Translate() (*Module, map[string]Kernel, error) {
+	if m.foreign != nil {
+		return nil, nil, notUnderstood(m.foreign)
+	}
+	t := &translator{m, map[string]Kernel{}, map[string]bool{}, map[string]bool{}, map[*symbol][]int{}, MinLocalAlign}
+	for _, s := range m.symbols {
+		if s.kind == ".entry" && s.body != nil {
+			t.kernels[s.name] = t.judge(s)
+		}
+	}
+	if len(t.kept) == 0 {
+		return nil, t.kernels, nil
+	}
+	return t.rewriteModule(), t.kernels, nil
+}
+
+// environment returns the words of the Environment that a function and its callees read.
+func (t *translator) environment(name string) []int {
+	function := t.byName[name]
+	words, known := t.words[function]
+	if !known {
+		for _, s := range t.reach(function) {
+			words = append(words, t.about(s).words...)
+		}
+		slices.Sort(words)
+		words = slices.Compact(words)
+		t.words[function] = words
+	}
+	return words
+}
+
+func (t *translator) judge(entry *symbol) Kernel {
+	reached := t.reach(entry)
+	all := t.sum(reached)
+	if refusal := t.refusal(reached, all.prints); refusal != "" {
+		return Kernel{Refusal: refusal}
+	}
+	for _, s := range reached {
+		t.kept[s.name] = true
+		t.unsettled[s.name] = t.unsettled[s.name] || all.constantsMayChange
+	}
+	k := Kernel{
+		TakesEnvironment: len(t.environment(entry.name)) > 0,
+		Waits:            t.architecture() >= 90 && !all.movableLoads && !all.prints && !all.strays(),
+	}
+	for _, p := range t.about(entry).params {
+		if p.Class == driver.LocalPointer {
+			t.localAlign = max(t.localAlign, p.Align)
+		}
+		k.Params = append(k.Params, p.Param)
+	}
+	return k
+}
+
+// refusal says why a kernel, the first of the symbols that it reaches, cannot be translated.
+func (m *Module) refusal(reached []*symbol, prints bool) string {
+	for _, s := range reached {
+		if reason := m.about(s).refusal; reason != "" {
+			return reason
+		}
+		if prints && !s.isFunction() {
+			if conversion := foreignConversion(s); conversion != "" {
+				return fmt.Sprintf("it prints with %q, which CUDA's printf lacks", conversion)
+			}
+		}
+	}
+	return ""
+}
