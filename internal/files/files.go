@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/google/renameio/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -140,52 +139,6 @@ func (a *Access) confine(path string) (string, error) {
 		return "", fmt.Errorf("%s: %w: it is outside %s", path, ErrDenied, a.Root.Name())
 	}
 	return name, nil
-}
-
-// WriteAtomic replaces a file with what write produces, or leaves it as it was.
-func (a *Access) WriteAtomic(path string, write func(io.Writer) error) error {
-	options := []renameio.Option{renameio.WithPermissions(0o666), renameio.WithExistingPermissions()}
-	if a.Restricted() {
-		name, err := a.confine(path)
-		if err != nil {
-			return err
-		}
-		notify(a.OnWrite, filepath.Join(a.Root.Name(), name))
-		path, options = name, append(options, renameio.WithRoot(a.Root))
-	} else {
-		if a != nil {
-			notify(a.OnWrite, path)
-		}
-		// Renaming over /dev/stdout or a named pipe would replace it, and over a link would cut it.
-		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-			return writeInPlace(path, write)
-		}
-		if target, err := filepath.EvalSymlinks(path); err == nil {
-			path = target
-		}
-		options = append(options, renameio.WithTempDir(filepath.Dir(path)))
-	}
-	pending, err := renameio.NewPendingFile(path, options...)
-	if err != nil {
-		// The error names a temporary file that the user has never heard of.
-		if failure, ok := errors.AsType[*fs.PathError](err); ok {
-			return &fs.PathError{Op: "write", Path: path, Err: failure.Err}
-		}
-		return err
-	}
-	defer func() { _ = pending.Cleanup() }()
-	if err := write(&writeback{file: pending.File}); err != nil {
-		return err
-	}
-	return pending.CloseAtomicallyReplace()
-}
-
-func writeInPlace(path string, write func(io.Writer) error) error {
-	file, err := os.OpenFile(path, os.O_WRONLY, 0)
-	if err != nil {
-		return err
-	}
-	return errors.Join(write(file), file.Close())
 }
 
 // Text decodes a file's bytes as UTF-8, or as its byte order mark says.

@@ -1,0 +1,144 @@
+package files
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// maxLinks is how many links Linux follows in one path.
+const maxLinks = 40
+
+// WriteAtomic replaces a file with what write produces, or leaves it as it was. It follows links, also
+// to a file that does not exist yet. A pipe, a device or a descriptor such as /dev/stdout is written to as it is.
+func (a *Access) WriteAtomic(path string, write func(io.Writer) error) error {
+	var within tree = wholeDisk{}
+	name := path
+	if a.Restricted() {
+		var err error
+		if name, err = a.confine(path); err != nil {
+			return err
+		}
+		within, path = a.Root, filepath.Join(a.Root.Name(), name)
+	}
+	if a != nil {
+		notify(a.OnWrite, path)
+	}
+	err := save(within, name, write)
+	// These name no file, or a temporary one that the user has never heard of.
+	switch failure := err.(type) { //nolint:errorlint // an error that write has wrapped keeps its words
+	case syscall.Errno:
+		return &fs.PathError{Op: "write", Path: path, Err: failure}
+	case *fs.PathError:
+		return &fs.PathError{Op: "write", Path: path, Err: failure.Err}
+	}
+	return err
+}
+
+// IsStdout reports whether path is a name for standard output, such as /dev/stdout.
+func IsStdout(path string) bool {
+	end, err := follow(wholeDisk{}, path)
+	return err == nil && isOwnDescriptor(end) && filepath.Base(end) == "1"
+}
+
+// tree is where a save may look: an os.Root or the whole disk.
+type tree interface {
+	OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error)
+	Stat(name string) (fs.FileInfo, error)
+	Readlink(name string) (string, error)
+}
+
+type wholeDisk struct{}
+
+func (wholeDisk) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
+func (wholeDisk) Readlink(name string) (string, error)  { return os.Readlink(name) }
+func (wholeDisk) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
+	return os.OpenFile(name, flag, perm)
+}
+
+func save(within tree, path string, write func(io.Writer) error) error {
+	// This also lets the system refuse a link that it would not follow.
+	old, err := within.Stat(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if path, err = follow(within, path); err != nil {
+		return err
+	}
+	switch _, unconfined := within.(wholeDisk); {
+	case unconfined && isOwnDescriptor(path):
+		return writeDescriptor(filepath.Base(path), write)
+	case unconfined && isDescriptor(path), old != nil && !old.Mode().IsRegular():
+		file, err := within.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+		if err != nil {
+			return err
+		}
+		return errors.Join(write(file), file.Close())
+	}
+	dir, name := filepath.Split(path)
+	folder, err := within.OpenFile(dir+".", unix.O_PATH|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = folder.Close() }()
+	return replace(int(folder.Fd()), name, old, write)
+}
+
+// follow returns the path at the end of any links. It stops at a descriptor, whose file is not ours to replace.
+// Paths are never cleaned here: ".." after a linked folder is not that folder's parent by name.
+func follow(within tree, path string) (string, error) {
+	for range maxLinks + 1 {
+		target, err := within.Readlink(path)
+		if err != nil || within == (wholeDisk{}) && isDescriptor(path) {
+			return path, nil //nolint:nilerr // it is no link; anything else wrong shows when it is opened
+		}
+		if dir, _ := filepath.Split(path); !filepath.IsAbs(target) {
+			target = dir + target
+		}
+		path = target
+	}
+	return "", unix.ELOOP
+}
+
+// isDescriptor reports whether path is in /proc/PID/fd, under any name for that folder.
+func isDescriptor(path string) bool { return isDescriptorOf(path, "/proc/*") }
+
+func isOwnDescriptor(path string) bool {
+	self, err := filepath.EvalSymlinks("/proc/self")
+	return err == nil && isDescriptorOf(path, self)
+}
+
+func isDescriptorOf(path, process string) bool {
+	dir, _ := filepath.Split(path)
+	dir, _ = filepath.EvalSymlinks(dir + ".")
+	ofProcess, _ := filepath.Match(process+"/fd", dir)
+	ofThread, _ := filepath.Match(process+"/task/*/fd", dir)
+	return ofProcess || ofThread
+}
+
+// writeDescriptor uses the descriptor itself. Opened afresh, its file would be written at another position.
+func writeDescriptor(name string, write func(io.Writer) error) error {
+	switch name {
+	case "1":
+		return write(os.Stdout)
+	case "2":
+		return write(os.Stderr)
+	}
+	number, err := strconv.Atoi(name)
+	// One that closes on exec was not handed to this process, but is its own or a driver's.
+	if flags, closed := unix.FcntlInt(uintptr(number), unix.F_GETFD, 0); err != nil || closed != nil || flags&unix.FD_CLOEXEC != 0 {
+		return unix.EBADF
+	}
+	copied, err := unix.FcntlInt(uintptr(number), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	file := os.NewFile(uintptr(copied), name)
+	return errors.Join(write(file), file.Close())
+}

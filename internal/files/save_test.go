@@ -1,0 +1,134 @@
+package files
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+)
+
+func text(content string) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := io.WriteString(w, content)
+		return err
+	}
+}
+
+func must(t *testing.T, errs ...error) {
+	t.Helper()
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func holds(t *testing.T, path, want string) {
+	t.Helper()
+	if got, err := os.ReadFile(path); err != nil || string(got) != want {
+		t.Errorf("%s holds %q (error %v), want %q", path, got, err, want)
+	}
+}
+
+func countEntries(t *testing.T, want int) {
+	t.Helper()
+	if entries, _ := os.ReadDir("."); len(entries) != want {
+		t.Errorf("the folder has %v, want %d entries", entries, want)
+	}
+}
+
+func withoutUnnamedFiles(t *testing.T) {
+	usual := openUnnamed
+	t.Cleanup(func() { openUnnamed = usual })
+	openUnnamed = func(int, uint32) (int, error) { return 0, unix.EOPNOTSUPP }
+}
+
+func TestSaveIsWholeOrNothing(t *testing.T) {
+	for name, prepare := range map[string]func(*testing.T){"unnamed": func(*testing.T) {}, "named": withoutUnnamedFiles} {
+		t.Run(name, func(t *testing.T) {
+			prepare(t)
+			t.Chdir(t.TempDir())
+			var access *Access
+			path := strings.Repeat("n", 255)
+			must(t, os.WriteFile(path, []byte("old"), 0o600), os.Chmod(path, 0o626))
+			err := access.WriteAtomic(path, func(w io.Writer) error { return errors.Join(text("half")(w), io.ErrShortWrite) })
+			if !errors.Is(err, io.ErrShortWrite) {
+				t.Errorf("got %v", err)
+			}
+			holds(t, path, "old")
+			must(t, access.WriteAtomic(path, text("new")))
+			holds(t, path, "new")
+			countEntries(t, 1)
+			if info, _ := os.Stat(path); info.Mode() != 0o626 {
+				t.Errorf("the mode became %v", info.Mode())
+			}
+			if err := access.WriteAtomic("none/file", text("")); err == nil || !strings.Contains(err.Error(), "none/file: no such") {
+				t.Errorf("got %v, want an error that names the file", err)
+			}
+		})
+	}
+}
+
+// A process that is killed cleans nothing up.
+func TestUnfinishedSaveHasNoName(t *testing.T) {
+	t.Chdir(t.TempDir())
+	probe, err := openUnnamed(unix.AT_FDCWD, 0o600)
+	if err != nil {
+		t.Skip("this file system has no unnamed files:", err)
+	}
+	must(t, unix.Close(probe), new(Access).WriteAtomic("file", func(w io.Writer) error {
+		defer countEntries(t, 0)
+		return text("part")(w)
+	}))
+}
+
+func TestAbandonRemovesNamedDrafts(t *testing.T) {
+	withoutUnnamedFiles(t)
+	t.Chdir(t.TempDir())
+	err := new(Access).WriteAtomic("file", func(io.Writer) error {
+		countEntries(t, 1)
+		Abandon()
+		drafts.Unlock() // in place of exiting
+		countEntries(t, 0)
+		return nil
+	})
+	if err == nil {
+		t.Error("an abandoned save succeeded")
+	}
+}
+
+func TestSaveFollowsLinks(t *testing.T) {
+	for _, confined := range []bool{false, true} {
+		folder, outside := t.TempDir(), filepath.Join(t.TempDir(), "outside")
+		t.Chdir(folder)
+		access := &Access{}
+		if confined {
+			root, err := os.OpenRoot(folder)
+			must(t, err)
+			t.Cleanup(func() { _ = root.Close() })
+			access.Root = root
+		}
+		upAndOut, _ := filepath.Rel(folder, outside)
+		must(t, os.MkdirAll("a/b", 0o700), os.Symlink("a/b", "short"), os.Symlink("../target", "a/b/second"), os.Symlink("short/second", "first"),
+			os.Symlink("loop", "loop"), os.Symlink("none/file", "lost"), os.Symlink(outside, "absolute"), os.Symlink(upAndOut, "relative"))
+		for _, content := range []string{"created", "replaced"} {
+			must(t, access.WriteAtomic("first", text(content)))
+			holds(t, "a/target", content)
+		}
+		for link, allowed := range map[string]bool{"loop": false, "lost": false, "short": false, "absolute": !confined, "relative": !confined} {
+			if err := access.WriteAtomic(link, text("x")); (err == nil) != allowed {
+				t.Errorf("confined %v, %s: got %v", confined, link, err)
+			}
+		}
+		if _, err := os.Stat(outside); (err == nil) == confined {
+			t.Errorf("confined %v: the file outside gives %v", confined, err)
+		}
+		for _, link := range []string{"first", "a/b/second", "loop", "lost", "short", "absolute", "relative"} {
+			if _, err := os.Readlink(link); err != nil {
+				t.Error(err)
+			}
+		}
+	}
+}
