@@ -20,7 +20,9 @@ func (r run) at(i int) (dst, src []byte) { return r.dst[i*r.dstStep:], r.src[i*r
 type converter func(run) error
 
 func newConverter(to, from *layout) (converter, error) {
-	switch {
+	switch _, inner := from.dimensions(); {
+	case inner.foreign != nil:
+		return nil, inner.foreign
 	case sameBytes(to, from):
 		return func(r run) error { r.copy(to.size); return nil }, nil
 	case to.scalar != cltype.None && from.scalar != cltype.None:

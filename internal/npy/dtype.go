@@ -64,10 +64,29 @@ func parseTypeCode(descr string) (*layout, error) {
 		l.swapped = order == other && l.size > 1
 		return l, nil
 	}
-	if code != "" && foreignKinds[code[0]] != "" {
-		return nil, fmt.Errorf("dtype %.20q is %s", descr, foreignKinds[code[0]])
+	return parseForeign(descr, code)
+}
+
+// parseForeign finds the size of a type such as U8 or M8[ns], so that the other fields of its record can be read.
+func parseForeign(descr, code string) (*layout, error) {
+	foreign := fmt.Errorf("dtype %.20q has no OpenCL C type", descr)
+	if code == "" {
+		return nil, foreign
 	}
-	return nil, fmt.Errorf("dtype %.20q has no OpenCL C type", descr)
+	kind := code[0]
+	if foreignKinds[kind] != "" {
+		foreign = fmt.Errorf("dtype %.20q is %s", descr, foreignKinds[kind])
+	}
+	digits, _, _ := strings.Cut(code[1:], "[")
+	size, err := strconv.Atoi(digits)
+	// With an object among them, all the fields are pickled.
+	if err != nil || size < 0 || size > cltype.MaxSize || !strings.ContainsRune("USVMmfc", rune(kind)) {
+		return nil, foreign
+	}
+	if kind == 'U' {
+		size *= 4 // UTF-32
+	}
+	return &layout{size: size, foreign: foreign}, nil
 }
 
 func parseRecord(entries []any) (*layout, error) {
@@ -127,7 +146,7 @@ func parseField(entry any) (name string, member *layout, err error) {
 func parseSubarray(elem *layout, shape any) (*layout, error) {
 	lengths, err := parseShape(shape)
 	for _, length := range slices.Backward(lengths) {
-		if length < 1 || length > cltype.MaxSize/elem.size {
+		if length < 1 || length > cltype.MaxSize/max(1, elem.size) {
 			return nil, errElementSize
 		}
 		elem = arrayLayout(elem, length)

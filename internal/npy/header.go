@@ -46,6 +46,8 @@ func readHeader(r io.Reader, size int64) (h header, err error) {
 	entries, _ := literal.(map[string]any)
 	if h.item, err = parseDescr(entries["descr"]); err != nil {
 		return h, err
+	} else if h.item.foreign != nil {
+		return h, h.item.foreign
 	}
 	if h.shape, err = parseShape(entries["shape"]); err != nil {
 		return h, err

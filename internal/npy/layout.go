@@ -19,6 +19,9 @@ type layout struct {
 	complex bool
 
 	fields []field
+
+	// foreign says why these bytes, such as text, have no OpenCL C type. They can only be passed over.
+	foreign error
 }
 
 type field struct {
@@ -61,6 +64,8 @@ func layoutOf(t *cltype.Type, packed bool) *layout {
 // naturalType is the OpenCL C type that holds the same values.
 func (l *layout) naturalType() (*cltype.Type, error) {
 	switch {
+	case l.foreign != nil:
+		return nil, l.foreign
 	case l.complex:
 		return cltype.Builtin(l.elem.scalar.String() + "2"), nil
 	case l.elem != nil:
@@ -76,7 +81,7 @@ func (l *layout) naturalType() (*cltype.Type, error) {
 	for i, f := range l.fields {
 		t, err := f.layout.naturalType()
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("field %.40s: %w", f.name, err)
 		}
 		fields[i] = cltype.Field{Name: f.name, Type: t}
 	}

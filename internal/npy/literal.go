@@ -70,6 +70,7 @@ func (p *literalParser) quoted() (string, error) {
 	var text strings.Builder
 	for c := p.scanner.Next(); c != p.token; c = p.scanner.Next() {
 		if c == '\\' {
+			text.WriteRune(c)
 			c = p.scanner.Next()
 		}
 		if c == scanner.EOF {
@@ -78,7 +79,25 @@ func (p *literalParser) quoted() (string, error) {
 		text.WriteRune(c)
 	}
 	p.advance()
-	return text.String(), nil
+	return unescape(text.String())
+}
+
+// unescape reads Python's escapes. They are Go's, except that \xe9 is a character and either quote may be escaped.
+func unescape(text string) (string, error) {
+	var plain strings.Builder
+	for text != "" {
+		var quote byte
+		if strings.HasPrefix(text, `\'`) || strings.HasPrefix(text, `\"`) {
+			quote = text[1]
+		}
+		c, _, rest, err := strconv.UnquoteChar(text, quote)
+		if err != nil {
+			return "", fmt.Errorf("bad escape at %.10q", text)
+		}
+		plain.WriteRune(c)
+		text = rest
+	}
+	return plain.String(), nil
 }
 
 // items calls item for each comma-separated entry up to closer.

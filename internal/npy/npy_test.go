@@ -92,6 +92,42 @@ func TestBadFilesAreRefusedByName(t *testing.T) {
 	}
 }
 
+func TestFieldNamesSurvive(t *testing.T) {
+	for _, name := range []string{"θ", "𝛼", "é", "a\tb\x00", `it's "x"`, `\u03b8`} {
+		record, _ := cltype.Struct([]cltype.Field{{Name: name, Type: cltype.Int.Type()}}, false)
+		var out bytes.Buffer
+		if err := Write(&out, Array{Type: record, Shape: []int{0}}); err != nil {
+			t.Fatal(err)
+		}
+		if array, err := load(out.Bytes(), nil); err != nil || array.Type.Fields[0].Name != name {
+			t.Errorf("%q: got %+v, %v", name, array.Type, err)
+		}
+	}
+}
+
+func TestFieldsThatAreNotAskedForMayHaveAnyType(t *testing.T) {
+	only := func(name string) *cltype.Type {
+		record, _ := cltype.Struct([]cltype.Field{{Name: name, Type: cltype.UChar.Type()}}, false)
+		return record
+	}
+	for descr, size := range map[string]int{
+		"'<U3'": 12, "'|S5'": 5, "'|S0', (2,)": 0, "'|V3'": 3, "'<M8[ns]'": 8, "'>m8'": 8, "'<f16'": 16, "'<c32'": 32,
+		"'<U2', (2, 3)": 48, "[('deep', '|S2'), ('n', '<i4')]": 6,
+	} {
+		other := strings.Repeat("?", size)
+		data := described("[('other', "+descr+"), ('x', '|u1')]", "(2,)", []byte(other+"\x07"+other+"\x09"))
+		array, err := load(data, only("x"))
+		if got := make([]byte, 2); err != nil || array.Read(got, 0) != nil || !bytes.Equal(got, []byte{7, 9}) {
+			t.Errorf("%s: got %v, %v", descr, got, err)
+		}
+		for _, asked := range []*cltype.Type{nil, only("other")} {
+			if _, err := load(data, asked); err == nil || !strings.Contains(err.Error(), "field other: ") {
+				t.Errorf("%s: got %v, want an error that names the field", descr, err)
+			}
+		}
+	}
+}
+
 func archiveOf(t *testing.T, data []byte, edit func(*zip.FileHeader), names ...string) []byte {
 	t.Helper()
 	var out bytes.Buffer

@@ -39,7 +39,7 @@ func NewReader(r io.Reader, size int64, t *cltype.Type) (*Reader, error) {
 	}
 	if t == nil {
 		if t, err = h.item.naturalType(); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("%w; a struct given as the type loads only the fields that it names", err)
 		}
 	}
 	reader := &Reader{Type: t, Shape: h.shape, header: h, data: r, stored: h.item}

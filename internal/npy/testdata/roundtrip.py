@@ -26,6 +26,7 @@ def cases() -> dict[str, np.ndarray]:
         "bool": values[:9] > 50,
         "extremes": np.array([2**64 - 1, 0], np.uint64),
         "special": np.array([np.nan, np.inf, -0.0], ">f4"),
+        "names": np.ones(2, [(name, "<i2") for name in ("θ", "𝛼", "é\xa0", "a\tb\n", "it's", "'\"", "\\u03b8")]),
         "packed": records(False),
         "aligned": records(True),
         "records-fortran": np.asfortranarray(records(True)),
@@ -49,7 +50,7 @@ def cases() -> dict[str, np.ndarray]:
 def expected(name: str, array: np.ndarray) -> np.ndarray:
     if "@" in name:
         return array.astype(np.uint8 if "@uchar" in name else np.float32)
-    if array.dtype.names:
+    if "inner" in (array.dtype.names or ()):
         return array.astype(np.dtype(RECORD).newbyteorder("="))
     return array.astype(array.dtype.newbyteorder("="))
 
@@ -65,7 +66,7 @@ def main(step: str, folder: Path) -> None:
     if step == "write":
         for index, (name, array) in enumerate(arrays.items()):
             with open(folder / f"{name}.npy", "wb") as file:
-                np.lib.format.write_array(file, array, version=(1 + index % 3, 0))
+                np.lib.format.write_array(file, array, version=(3 if name == "names" else 1 + index % 3, 0))
         np.savez(folder / "stored.npz", **archived)
         np.savez_compressed(folder / "compressed.npz", **archived)
         return
