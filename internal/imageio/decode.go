@@ -50,13 +50,16 @@ func Decode(data []byte, t *cltype.Type) (Pixels, *cltype.Type, error) {
 func decodeFile(data []byte) (image.Image, error) {
 	var config image.Config
 	var err error
+	var decode func([]byte) (image.Image, error)
 	var pixelsPerByte int // the most that the format can pack
 	switch {
 	case bytes.HasPrefix(data, []byte("\x89PNG")):
+		decode = func(data []byte) (image.Image, error) { return png.Decode(bytes.NewReader(data)) }
 		if config, err = png.DecodeConfig(bytes.NewReader(data)); err == nil {
 			pixelsPerByte = densestPNG(data)
 		}
-	case bytes.HasPrefix(data, []byte("\xff\xd8")):
+	case bytes.HasPrefix(data, []byte(jpegStart)):
+		decode = decodeJPEG
 		config, err = jpeg.DecodeConfig(bytes.NewReader(data))
 		pixelsPerByte = 8 * 8 * 8 // each block of 8x8 takes a bit
 	default:
@@ -71,7 +74,7 @@ func decodeFile(data []byte) (image.Image, error) {
 	if err := CheckSize(config.Width, config.Height); err != nil {
 		return nil, err
 	}
-	picture, err := imaging.Decode(bytes.NewReader(data), imaging.AutoOrientation(true))
+	picture, err := decode(data)
 	if err != nil {
 		return nil, fmt.Errorf("the picture cannot be read: %w", err)
 	}
