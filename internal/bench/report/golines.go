@@ -25,6 +25,10 @@ func GoLines(w io.Writer, run *bench.Results) error {
 		if uses[name]++; uses[name] > 1 {
 			name += fmt.Sprintf("#%02d", uses[name]-1)
 		}
+		// benchstat takes a last "-8" for the number of processors, so such a name is given a real one.
+		if stem := strings.TrimRight(name, "0123456789"); stem != name && strings.HasSuffix(stem, "-") {
+			name += "-1"
+		}
 		if r.Status != bench.StatusOK {
 			continue
 		}

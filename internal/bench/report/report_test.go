@@ -121,6 +121,19 @@ func TestGoLinesKeepCasesApart(t *testing.T) {
 	}
 }
 
+func TestGoLinesKeepANumberAfterADash(t *testing.T) {
+	run := stored(t, measured("tile-8", "", 1), measured("tile-8-1", "", 1), measured("a", "radix-16", 1), measured("b", "", 1, "shift", "-8"))
+	var got []string
+	for name := range goResults(t, written(t, GoLines, run)) {
+		base, parts := benchfmt.Name(name).Parts()
+		parts = slices.DeleteFunc(parts, func(part []byte) bool { return part[0] == '-' }) // the processor count
+		got = append(got, string(base)+string(bytes.Join(parts, nil)))
+	}
+	if slices.Sort(got); !slices.Equal(got, []string{"A/variant=radix-16", "B/shift=-8", "Tile-8", "Tile-8-1"}) {
+		t.Error(got)
+	}
+}
+
 func sweep(axes func(x, y int) []string) (results []*bench.Result) {
 	for _, x := range []int{4, 8, 16} {
 		for _, y := range []int{1, 2} {
