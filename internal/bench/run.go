@@ -24,7 +24,9 @@ type Runner struct {
 	// Progress, if set, is told when the sampling of a group starts, and how many are done.
 	// What it returns is called when that ends, before any set-up can print.
 	Progress func(done, total int, next Case) (end func())
-	// Finished is given the results of each benchmark.
+	// Measured, if set, is given a copy of the run so far after each group. Nothing in it changes later.
+	Measured func(*Results)
+	// Finished is given the results of each benchmark, or as many as it had when the run ended.
 	Finished func([]*Result)
 
 	run   *Results
@@ -39,11 +41,11 @@ func (r *Runner) Run(groups []Group, run *Results) error {
 			end++
 		}
 		results, err := r.runBenchmark(groups[start:end], start, len(groups))
+		run.Results = append(run.Results, results...)
+		r.Finished(results)
 		if err != nil {
 			return err
 		}
-		run.Results = append(run.Results, results...)
-		r.Finished(results)
 	}
 	return nil
 }
@@ -58,12 +60,17 @@ func (r *Runner) runBenchmark(groups []Group, done, total int) ([]*Result, error
 			}
 			fresh, err := r.measure(group, done+i, total)
 			if err != nil {
-				return nil, err
+				return slices.Concat(results...), err
 			}
 			if r.Baseline != nil {
 				r.Baseline.Judge(fresh)
 			}
 			results[i] = confirm(results[i], fresh)
+			if r.Measured != nil {
+				soFar := *r.run
+				soFar.Results = slices.Concat(r.run.Results, slices.Concat(results...))
+				r.Measured(&soFar)
+			}
 		}
 	}
 	return slices.Concat(results...), nil

@@ -100,6 +100,9 @@ func (b *benchRun) run(command *cobra.Command, args []string) error {
 	if _, err := os.Stat(name); err != nil && !strings.ContainsAny(name, "./") {
 		return usageError("%w", spell.Unknown("file or built-in benchmark", name, builtinBenchmarks()))
 	}
+	if err := checkIsScript(name); err != nil {
+		return err
+	}
 	for _, arg := range args[1:] {
 		if flag, isFlag := strings.CutPrefix(arg, "--"); isFlag && command.Flags().Lookup(strings.Split(flag, "=")[0]) != nil {
 			notef("%s follows the file, so it goes to the script; put it first if it is meant for kiln bench", arg)
@@ -157,12 +160,13 @@ func (b *benchRun) runScript(name, path string, args []string) error {
 		if err != nil {
 			return err
 		}
-		runner := bench.Runner{Baseline: b.earlier, Progress: benchProgress(), Finished: b.terminal.Tables}
+		measured := b.keepMeasured(groups)
+		runner := bench.Runner{Baseline: b.earlier, Progress: benchProgress(), Measured: measured.latest.Store, Finished: measured.show}
 		locate := func(thrown error) error { return vm.Do(ctx, func() error { return thrown }) }
 		if err := vm.Do(ctx, func() error { return benchmarks.Run(runner, groups, run, locate) }); err != nil {
-			return unlessExit(err)
+			return withSaveFailure(unlessExit(err), measured.finish())
 		}
-		return b.finish(run)
+		return measured.finish()
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"kiln/internal/bench"
 	benchreport "kiln/internal/bench/report"
+	"kiln/internal/files"
 	"kiln/internal/progress"
 )
 
@@ -31,7 +32,7 @@ func (b *benchRun) outputs() []benchOutput {
 }
 
 func (b *benchRun) writesToStdout() bool {
-	return slices.ContainsFunc(b.outputs(), func(o benchOutput) bool { return o.path == stdoutPath })
+	return slices.ContainsFunc(b.outputs(), func(o benchOutput) bool { return o.path == stdoutPath || files.IsStdout(o.path) })
 }
 
 // checkOutputs finds the paths that would lose data, before a long run and not after it.

@@ -8,9 +8,10 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 
 	"kiln/internal/check"
 	"kiln/internal/driver/opencl"
@@ -20,12 +21,10 @@ import (
 
 // --watch and --check run the command again in a child process, so as to outlive whatever it does.
 const (
+	// childVariable holds the child's descriptors for notices and for Oclgrind's log.
 	childVariable = "KILN_CHILD"
-	// The child names each file that it uses on noticeFD: a mark, the path and a zero byte.
-	noticeFD            = 3
-	readMark, writeMark = 'r', 'w'
-	// logPath is the pipe that takes Oclgrind's log. A file would be emptied for each new context.
-	logPath = "/dev/fd/4"
+	// A notice tells of a file that was used, or that kernels ran: a mark, any path and a zero byte.
+	readMark, writeMark, launchMark = 'r', 'w', 'l'
 )
 
 const oclgrindAdvice = `--check runs scripts on Oclgrind, which was not found. Install it:
@@ -33,13 +32,20 @@ const oclgrindAdvice = `--check runs scripts on Oclgrind, which was not found. I
   conda            conda install -c conda-forge oclgrind
 or put the folder of its oclgrind command on PATH`
 
+var errNothingChecked = errors.New("check: no kernel was launched, so nothing was checked")
+
 func (a *app) becomeChild() {
-	parent := os.NewFile(noticeFD, "parent")
+	var notices, log int
+	_, _ = fmt.Sscan(os.Getenv(childVariable), &notices, &log) // the parent wrote it
+	// This marks them as Kiln's own, which a script cannot save to.
+	syscall.CloseOnExec(notices)
+	syscall.CloseOnExec(log)
+	parent := os.NewFile(uintptr(notices), "parent")
 	a.notice = func(mark byte, path string) { _, _ = fmt.Fprintf(parent, "%c%s\x00", mark, path) }
 	go func() {
-		// The parent sends nothing, so this returns once it has gone.
+		// The parent sends nothing, so this returns once it has gone or has no more use for this run.
 		if _, err := parent.Read(make([]byte, 1)); errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) {
-			os.Exit(runtime.ExitFailure)
+			exit(runtime.ExitFailure)
 		}
 	}()
 	if a.check {
@@ -48,32 +54,33 @@ func (a *app) becomeChild() {
 }
 
 func (a *app) runChildren() error {
-	ctx, cancel := signal.NotifyContext(context.Background(), os.Interrupt)
-	defer cancel()
-	env := append(os.Environ(), childVariable+"=1")
+	ctx, cancel := context.WithCancelCause(context.Background())
+	defer cancel(nil)
+	notifyOfEnd(a.interrupts)
+	go func() { cancel(stoppedBy(<-a.interrupts)) }()
+	var oclgrind string
 	if a.check {
-		library, ok := opencl.FindOclgrind()
-		if !ok {
+		var found bool
+		if oclgrind, found = opencl.FindOclgrind(); !found {
 			return &stopped{oclgrindAdvice, runtime.ExitNoDevice}
 		}
-		env = append(env, check.Environment(library, logPath)...)
 	}
 	var err error
 	if a.watch {
 		for err == nil {
-			err = a.watchOnce(ctx, env)
+			err = a.watchOnce(ctx, oclgrind)
 		}
 	} else {
-		err = a.runChild(ctx, env, nil)
+		err = a.runChild(ctx, oclgrind, nil)
 	}
-	if ctx.Err() != nil {
-		return &runtime.ExitError{Code: runtime.ExitInterrupt}
+	if cause, signalled := errors.AsType[*stopped](context.Cause(ctx)); signalled {
+		return &runtime.ExitError{Code: cause.code}
 	}
 	return err
 }
 
 // watchOnce runs the child, and returns when a file changes, stopping the child if need be.
-func (a *app) watchOnce(ctx context.Context, env []string) error {
+func (a *app) watchOnce(ctx context.Context, oclgrind string) error {
 	watcher, err := watch.New()
 	if err != nil {
 		return err
@@ -83,10 +90,10 @@ func (a *app) watchOnce(ctx context.Context, env []string) error {
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		err := a.runChild(round, env, watcher)
+		err := a.runChild(round, oclgrind, watcher)
 		switch code := runtime.ExitCode(err); {
 		case round.Err() != nil:
-		case code == 128+int(syscall.SIGPIPE):
+		case code == signalExitBase+int(syscall.SIGPIPE):
 			endRound(err) // no edit can cure a closed pipe
 		default:
 			report(os.Stderr, err)
@@ -103,7 +110,7 @@ func (a *app) watchOnce(ctx context.Context, env []string) error {
 }
 
 // runChild runs this command line again, and passes the files that it uses to watcher, if there is one.
-func (a *app) runChild(ctx context.Context, env []string, watcher *watch.Watcher) error {
+func (a *app) runChild(ctx context.Context, oclgrind string, watcher *watch.Watcher) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -113,33 +120,52 @@ func (a *app) runChild(ctx context.Context, env []string, watcher *watch.Watcher
 		return err
 	}
 	defer func() { _ = notices.Close() }()
+	// The log is a pipe, because a file would be emptied for each new context.
 	log, childLog, err := os.Pipe()
 	if err != nil {
 		return errors.Join(err, childNotices.Close())
 	}
 	defer func() { _ = log.Close() }()
 	child := exec.CommandContext(ctx, self, a.args...)
-	child.Env, child.Stdin, child.Stdout, child.Stderr = env, os.Stdin, os.Stdout, os.Stderr
-	child.ExtraFiles = []*os.File{childNotices, childLog}
+	child.Stdin, child.Stdout, child.Stderr = os.Stdin, os.Stdout, os.Stderr
+	child.Env = append(os.Environ(), fmt.Sprintf("%s=%d %d", childVariable, handDown(childNotices), handDown(childLog)))
+	if a.check {
+		child.Env = append(child.Env, check.Environment(oclgrind, fmt.Sprint("/dev/fd/", childLog.Fd()))...)
+	}
+	// A child that is asked to end keeps its results and leaves no part of a file.
+	child.WaitDelay = saveGrace
+	child.Cancel = func() error {
+		if cause, signalled := errors.AsType[*stopped](context.Cause(ctx)); signalled {
+			return child.Process.Signal(syscall.Signal(cause.code - signalExitBase))
+		}
+		return syscall.Shutdown(int(notices.Fd()), syscall.SHUT_WR)
+	}
 	if err := errors.Join(child.Start(), childNotices.Close(), childLog.Close()); err != nil {
 		return err
 	}
-	relayed := make(chan struct{})
-	go func() {
-		relay(notices, watcher)
-		close(relayed)
-	}()
+	relayed := make(chan bool)
+	go func() { relayed <- relay(notices, watcher) }()
 	findings, err := check.Read(log)
 	outcome := childOutcome(child.Wait())
-	<-relayed
+	launched := <-relayed
 	if err != nil || !a.check || outcome != nil && findings.Problems() == 0 {
 		return errors.Join(err, outcome) // a run cut short has not been cleared
+	}
+	if !launched && findings.Problems() == 0 {
+		return errNothingChecked
 	}
 	fmt.Fprintln(os.Stderr, findings)
 	if outcome == nil && findings.Problems() > 0 {
 		return &runtime.ExitError{Code: runtime.ExitFailure}
 	}
 	return outcome
+}
+
+// handDown lets a child inherit a file under its present number. ExtraFiles would take the numbers from 3 on,
+// which the shell may have opened for the script.
+func handDown(file *os.File) uintptr {
+	_, _ = unix.FcntlInt(file.Fd(), unix.F_SETFD, 0) // it fails only for a closed file
+	return file.Fd()
 }
 
 func socketPair() (parent, child *os.File, err error) {
@@ -150,13 +176,15 @@ func socketPair() (parent, child *os.File, err error) {
 	return os.NewFile(uintptr(ends[0]), "child"), os.NewFile(uintptr(ends[1]), "parent"), nil
 }
 
-func relay(notices io.Reader, watcher *watch.Watcher) {
+func relay(notices io.Reader, watcher *watch.Watcher) (launched bool) {
 	for reader := bufio.NewReader(notices); ; {
 		notice, err := reader.ReadString(0)
 		if err != nil {
-			return
+			return launched
 		}
 		switch path := notice[1 : len(notice)-1]; {
+		case notice[0] == launchMark:
+			launched = true
 		case watcher == nil:
 		case notice[0] == writeMark:
 			watcher.Wrote(path)
@@ -168,16 +196,16 @@ func relay(notices io.Reader, watcher *watch.Watcher) {
 
 // childOutcome passes on the exit code of a child, which has printed its own errors.
 func childOutcome(err error) error {
-	exit, ok := errors.AsType[*exec.ExitError](err)
+	ended, ok := errors.AsType[*exec.ExitError](err)
 	if !ok {
 		return err
 	}
-	status, _ := exit.Sys().(syscall.WaitStatus)
+	status, _ := ended.Sys().(syscall.WaitStatus)
 	switch {
 	case !status.Signaled():
-		return &runtime.ExitError{Code: exit.ExitCode()}
+		return &runtime.ExitError{Code: ended.ExitCode()}
 	case status.Signal() == syscall.SIGPIPE:
-		return &runtime.ExitError{Code: 128 + int(syscall.SIGPIPE)}
+		return &runtime.ExitError{Code: signalExitBase + int(syscall.SIGPIPE)}
 	}
 	return &stopped{"the run ended with a signal: " + status.Signal().String(), runtime.ExitFault}
 }

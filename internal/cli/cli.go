@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"kiln/internal/files"
 	"kiln/internal/spell"
 	"kiln/runtime"
 	"kiln/scripts"
@@ -30,7 +31,7 @@ type app struct {
 
 	// started is set once the command line has been accepted. An error before that is one of usage.
 	started bool
-	// notice, in a child process, tells the parent of a file.
+	// notice, in a child process, tells the parent of a file or of launches.
 	notice     func(mark byte, path string)
 	interrupts chan os.Signal
 	supervisor
@@ -43,6 +44,7 @@ func Main(args []string) int {
 	// does not multiply the memory of large arrays.
 	defer goruntime.KeepAlive(make([]byte, heapFloor))
 	defer lendPoCLCache()()
+	defer files.Abandon() // the REPL may end during a save
 	a := &app{args: args, cacheDir: runtime.DefaultCacheDir(), interrupts: make(chan os.Signal, 1)}
 	root := a.rootCommand()
 	root.SetArgs(args)

@@ -130,6 +130,22 @@ func TestInterrupt(t *testing.T) {
 	}
 }
 
+func TestSignalDuringSaveLeavesOnlyTheFile(t *testing.T) {
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
+		t.Chdir(t.TempDir())
+		command, stderr, _ := start(t, `import { writeBytes } from "kiln/io";
+			for (const data = new Uint8Array(1 << 24); ; console.log("saved")) writeBytes("big", data)`)
+		if err := command.Process.Signal(signal); err != nil {
+			t.Fatal(err)
+		}
+		code := exitCode(command.Wait())
+		entries, _ := os.ReadDir(".")
+		if info, err := os.Stat("big"); code != 128+int(signal) || len(entries) != 1 || err != nil || info.Size() != 1<<24 {
+			t.Errorf("%v: exit code %d with %q, leaving %v", signal, code, stderr, entries)
+		}
+	}
+}
+
 func TestClosedPipeEndsQuietly(t *testing.T) {
 	command, stderr, closeOutput := start(t, `gpu.sync(); for (;;) console.log("y")`)
 	if err := closeOutput(); err != nil {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -51,8 +52,10 @@ func (a *app) checkScript(command *cobra.Command, args []string) error {
 		return errors.New("--watch needs a file")
 	case len(args) == 0 && isTerminal(os.Stdin) && (a.check || a.timeout > 0):
 		return errors.New("--check and --timeout need a script")
-	case len(args) == 0 || args[0] == "-" || command.HasParent() || strings.ContainsAny(args[0], "./"):
+	case len(args) == 0 || args[0] == "-":
 		return nil
+	case command.HasParent() || strings.ContainsAny(args[0], "./"):
+		return checkIsScript(args[0])
 	}
 	if _, err := os.Stat(args[0]); !errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -62,6 +65,18 @@ func (a *app) checkScript(command *cobra.Command, args []string) error {
 		names = append(names, other.Name())
 	}
 	return spell.Unknown("command or file", args[0], names)
+}
+
+// checkIsScript refuses a file that a script can import as data. Run by itself, it would do nothing and succeed.
+func checkIsScript(path string) error {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".cl", ".h":
+		return usageError("%s is OpenCL C, not a script. Name a script that loads it with gpu.load and launches its kernels.\n"+
+			"To see only whether it compiles: kiln -e 'gpu.load(kiln.args[0])' FILE", path)
+	case ".json", ".txt":
+		return usageError("%s is data, not a script. Name a JavaScript or TypeScript file", path)
+	}
+	return nil
 }
 
 func (a *app) runText(name, code string, args []string) error {

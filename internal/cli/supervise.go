@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"strconv"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,6 +21,12 @@ import (
 // process exits from under it. A script that is waiting for a kernel never does.
 const stopGrace = 150 * time.Millisecond
 
+// saveGrace is how long measured results then get to reach their files.
+const saveGrace = 10 * time.Second
+
+// signalExitBase plus its number is the exit code for a signal, as in the shell.
+const signalExitBase = 128
+
 // stopped is the reason for ending a run from outside.
 type stopped struct {
 	reason string
@@ -29,11 +36,13 @@ type stopped struct {
 func (s *stopped) Error() string { return s.reason }
 func (s *stopped) ExitCode() int { return s.code }
 
-// supervisor ends a run on Ctrl-C or at its time limit.
+// supervisor ends a run on a signal or at its time limit.
 type supervisor struct {
 	vm       atomic.Pointer[runtime.VM] // the one running
 	cause    atomic.Pointer[stopped]
 	reported atomic.Bool
+	// saveResults, if set, writes what would be lost with the process. It does so once, however often it is called.
+	saveResults atomic.Pointer[func() error]
 }
 
 // timeLimit is a flag that takes seconds or a duration with its unit.
@@ -80,32 +89,72 @@ func (a *app) supervised(command *cobra.Command, run func(*cobra.Command, []stri
 			limit := &stopped{"time limit of " + a.timeout.String() + " reached", runtime.ExitTimeLimit}
 			defer time.AfterFunc(time.Duration(a.timeout), func() { a.stop(limit) }).Stop()
 		}
-		signal.Notify(a.interrupts, os.Interrupt)
-		go func() {
-			<-a.interrupts
-			a.stop(&stopped{"interrupted", runtime.ExitInterrupt})
-		}()
+		notifyOfEnd(a.interrupts)
+		go func() { a.stop(stoppedBy(<-a.interrupts)) }()
 		err := run(command, args)
 		if cause := a.cause.Load(); cause != nil && !errors.Is(err, cause) {
-			return cause
+			return a.saveBefore(cause)
 		}
 		return err
 	}
+}
+
+// notifyOfEnd passes on the signals that ask a process to end.
+func notifyOfEnd(signals chan<- os.Signal) {
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+}
+
+func stoppedBy(received os.Signal) *stopped {
+	if number, _ := received.(syscall.Signal); number != syscall.SIGINT {
+		return &stopped{number.String(), signalExitBase + int(number)}
+	}
+	return &stopped{"interrupted", runtime.ExitInterrupt}
+}
+
+// exit ends the process from under whatever it is doing.
+func exit(code int) {
+	time.AfterFunc(stopGrace, func() { os.Exit(code) }) // even if the disk does not answer
+	files.Abandon()
+	os.Exit(code)
+}
+
+// saveBefore saves any results, and returns the cause of the run's end.
+func (a *app) saveBefore(cause error) error {
+	if save := a.saveResults.Load(); save != nil {
+		return withSaveFailure(cause, (*save)())
+	}
+	return cause
+}
+
+// withSaveFailure adds a failure's words, but not a bare exit code, to the cause of a run's end.
+func withSaveFailure(cause, failure error) error {
+	if _, silent := errors.AsType[*runtime.ExitError](failure); failure == nil || silent {
+		return cause
+	}
+	return errors.Join(cause, failure)
 }
 
 func (a *app) stop(cause *stopped) {
 	if !a.cause.CompareAndSwap(nil, cause) {
 		return
 	}
-	time.AfterFunc(4*stopGrace, func() { os.Exit(cause.code) }) // even if standard error is a full pipe
+	signal.Ignore(syscall.SIGPIPE) // Ctrl-C also ends the reader of a pipe
+	limit := 4 * stopGrace
+	if a.saveResults.Load() != nil {
+		limit = saveGrace
+	}
+	time.AfterFunc(limit, func() { exit(cause.code) }) // even if standard error is a full pipe
 	vm := a.vm.Load()
 	if vm != nil {
 		vm.Runtime().Interrupt(cause)
 	}
 	time.Sleep(stopGrace)
 	if a.reported.CompareAndSwap(false, true) {
-		report(os.Stderr, errors.Join(cause, a.writeTrace(vm)))
-		os.Exit(cause.code)
+		report(os.Stderr, errors.Join(a.saveBefore(cause), a.writeTrace(vm)))
+		exit(cause.code)
 	}
 }
 
@@ -128,6 +177,9 @@ func (a *app) useVM(args []string, release bool, work func(context.Context, *run
 	// A context that cannot end makes waits cheaper. stop ends the process instead.
 	ctx := context.Background()
 	err = vm.Finish(ctx, work(ctx, vm))
+	if a.notice != nil && vm.Host().Launched() {
+		a.notice(launchMark, "")
+	}
 	if failure := a.writeTrace(vm); failure != nil {
 		err = errors.Join(failure, err)
 	}

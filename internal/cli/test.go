@@ -140,7 +140,7 @@ func unlessExit(err error) error {
 	return err
 }
 
-// findTestFiles takes a file whatever its name, and searches a folder.
+// findTestFiles takes a script whatever its name, and searches a folder.
 func findTestFiles(paths []string) ([]string, error) {
 	if len(paths) == 0 {
 		paths = []string{"."}
@@ -154,9 +154,12 @@ func findTestFiles(paths []string) ([]string, error) {
 		}
 		under := []string{filepath.Clean(root)}
 		if info.IsDir() {
-			if under, err = testFilesUnder(root); err != nil {
-				return nil, err
-			}
+			under, err = testFilesUnder(root)
+		} else {
+			err = checkIsScript(root)
+		}
+		if err != nil {
+			return nil, err
 		}
 		for _, path := range under {
 			if !seen[path] {
