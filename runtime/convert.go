@@ -3,7 +3,6 @@ package runtime
 import (
 	"fmt"
 	"maps"
-	"math"
 	"math/big"
 	"reflect"
 	"slices"
@@ -82,82 +81,4 @@ func typedArrayName(element reflect.Kind) string {
 		reflect.Int64: "BigInt64Array", reflect.Uint64: "BigUint64Array",
 		reflect.Float32: "Float32Array", reflect.Float64: "Float64Array",
 	}[element]
-}
-
-// fromJS is goja's ExportTo, less its silent conversions of numbers, strings, booleans and lists of them.
-func (vm *VM) fromJS(value goja.Value, target any) error {
-	pointer := reflect.ValueOf(target)
-	if pointer.Kind() != reflect.Pointer || pointer.IsNil() {
-		return fmt.Errorf("the target must be a pointer, not a %T", target)
-	}
-	return vm.store(value, pointer.Elem())
-}
-
-func (vm *VM) store(value goja.Value, target reflect.Value) error {
-	fits := true
-	switch kind := target.Kind(); {
-	case target.Type() == reflect.TypeFor[Value]():
-		target.Set(reflect.ValueOf(vm.value(value)))
-		return nil
-	case target.CanInt() || target.CanUint():
-		if storeInteger(value, target) {
-			return nil
-		}
-		fits = false
-	case target.CanFloat():
-		fits = goja.IsNumber(value)
-	case kind == reflect.String, kind == reflect.Bool:
-		fits = value.ExportType() != nil && value.ExportType().Kind() == kind
-	case kind == reflect.Slice:
-		list, _ := value.(*goja.Object)
-		if fits = list != nil && list.ExportType() != nil && list.ExportType().Kind() == reflect.Slice; fits {
-			return vm.storeList(list, target)
-		}
-		_, isBuffer := exportAs[goja.ArrayBuffer](value)
-		fits = isBuffer && target.Type() == reflect.TypeFor[[]byte]()
-	}
-	if !fits {
-		return fmt.Errorf("%s does not fit a Go %s", vm.inspector.Inspect(value, false), target.Type())
-	}
-	return vm.js.ExportTo(value, target.Addr().Interface())
-}
-
-func (vm *VM) storeList(list *goja.Object, target reflect.Value) error {
-	if list.ExportType().AssignableTo(target.Type()) {
-		target.Set(reflect.ValueOf(list.Export()))
-		return nil
-	}
-	items := reflect.MakeSlice(target.Type(), 0, 0)
-	var err error
-	vm.js.ForOf(list, func(item goja.Value) bool {
-		items = reflect.Append(items, reflect.Zero(target.Type().Elem()))
-		err = vm.store(item, items.Index(items.Len()-1))
-		return err == nil
-	})
-	if err != nil {
-		return fmt.Errorf("element %d: %w", items.Len()-1, err)
-	}
-	target.Set(items)
-	return nil
-}
-
-// storeInteger stores a number or a BigInt if the target can hold it exactly.
-func storeInteger(value goja.Value, target reflect.Value) bool {
-	var exact *big.Int
-	if goja.IsBigInt(value) {
-		exact, _ = value.Export().(*big.Int)
-	} else if goja.IsNumber(value) && value.ToFloat() == math.Trunc(value.ToFloat()) && math.Abs(value.ToFloat()) <= maxExact {
-		exact = big.NewInt(value.ToInteger())
-	}
-	switch {
-	case exact == nil:
-		return false
-	case target.CanInt() && exact.IsInt64() && !target.OverflowInt(exact.Int64()):
-		target.SetInt(exact.Int64())
-	case target.CanUint() && exact.IsUint64() && !target.OverflowUint(exact.Uint64()):
-		target.SetUint(exact.Uint64())
-	default:
-		return false
-	}
-	return true
 }

@@ -100,7 +100,8 @@ func (vm *VM) call(ctx context.Context, function, this goja.Value, args []any) (
 }
 
 // To stores the value in what target points to. A typed array stored in a slice of
-// its own element type is not copied.
+// its own element type is not copied. A struct's field takes the property of its
+// name, in any case, or of its json tag.
 func (v Value) To(target any) error {
 	return v.vm.enter(context.Background(), func() error { return v.vm.fromJS(v.js, target) })
 }

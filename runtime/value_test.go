@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"reflect"
 	"slices"
 	"testing"
 	"time"
@@ -52,12 +53,51 @@ func TestSlicesShareMemory(t *testing.T) {
 	}
 }
 
+type Extent struct{ Low, High int }
+
+type summary struct {
+	*Extent
+	Mean   float64
+	Count  int
+	Spread float64 `json:"std_dev"`
+	URL    string
+	Shape  [2]int
+	Bins   map[int]float32
+	Next   *summary
+}
+
+func TestToFillsStructs(t *testing.T) {
+	vm, _ := newVM(t, runtime.Options{})
+	if err := vm.Set("wrapped", &summary{Count: 4}); err != nil {
+		t.Fatal(err)
+	}
+	for code, want := range map[string]summary{
+		"({ mean: 1.5 })": {Mean: 1.5},
+		"({ Mean: 1.5, std_dev: 2, url: 'a', low: 3, count: undefined })": {Mean: 1.5, Spread: 2, URL: "a", Extent: &Extent{Low: 3}},
+		"({ shape: [2, 3], bins: { 4: 0.5 }, next: { count: 2n } })":      {Shape: [2]int{2, 3}, Bins: map[int]float32{4: 0.5}, Next: &summary{Count: 2}},
+		"({ bins: new Map([[1, 2]]), next: null })":                       {Bins: map[int]float32{1: 2}},
+		"new (class { get mean() { return 3; } })":                        {Mean: 3},
+		"wrapped": {Count: 4},
+	} {
+		var got summary
+		if err := eval(t, vm, code).To(&got); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s gave %+v with error %v", code, got, err)
+		}
+	}
+	var part Extent
+	if err := eval(t, vm, "({ low: 1, high: 2, more: 3 })").To(&part); err != nil || part != (Extent{1, 2}) {
+		t.Errorf("got %+v with error %v", part, err)
+	}
+}
+
 func TestToRefusesWhatDoesNotFit(t *testing.T) {
 	vm, _ := newVM(t, runtime.Options{})
 	for code, target := range map[string]any{
 		"1.5": new(int), "-1": new(uint), "300": new(int8), "'1'": new(float64), "undefined": new(string), "1": new(bool),
 		"2n ** 63n": new(int64), "[1, 'a']": new([]float32), "new Float32Array([0.5])": new([]int32), "new Float32Array([0.5, 1])": new([]byte),
-		"null": new([]float32),
+		"null": new([]float32), "1e39": new(float32), "[1, 2, 3]": new([2]int), "({ a: 1.5 })": new(map[string]int),
+		"({ count: 1.5 })": new(summary), "({ average: 1.5 })": new(summary), "7": new(summary), "[1.5]": new(summary),
+		"new Map([['mean', 1]])": new(summary), "{ const o = {}; o.next = o; o }": new(summary),
 	} {
 		if err := eval(t, vm, code).To(target); err == nil {
 			t.Errorf("%s was stored in a %T", code, target)
