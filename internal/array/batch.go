@@ -6,6 +6,7 @@ import (
 
 	"kiln/internal/cltype"
 	"kiln/internal/compute"
+	"kiln/internal/formula"
 )
 
 // batch is steps of one length that run as one kernel, each work-item taking its elements through all of them.
@@ -82,11 +83,12 @@ func (l *Library) launch(b *batch) error {
 	}
 	next := len(b.slots)
 	for _, s := range b.steps {
+		numbers := func(operand int) formula.Number { return s.operands[operand].Number }
 		for i, operand := range s.operands {
 			if operand.Buffer != nil {
 				continue
 			}
-			if err := operand.Number.Put(call.Value(next), s.formula.Params[i]); err != nil {
+			if err := s.formula.PutNumber(call.Value(next), i, numbers); err != nil {
 				return fmt.Errorf("value %d: %w", i+1, err)
 			}
 			next++

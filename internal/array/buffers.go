@@ -11,6 +11,23 @@ import (
 // checkNumbers fails unless each buffer given is usable here and holds plain numbers. It skips nil.
 func (l *Library) checkNumbers(buffers ...*compute.Buffer) error {
 	for _, b := range buffers {
+		if err := l.checkLanes(b); err != nil {
+			return err
+		}
+		if b != nil && b.HasPadding() {
+			return paddingError(b)
+		}
+	}
+	return nil
+}
+
+func paddingError(b *compute.Buffer) error {
+	return fmt.Errorf("every fourth element is the padding of a %s3, which would enter the result; keep triples in a %[1]s buffer of shape [n, 3]", b.Type.Name)
+}
+
+// checkLanes is checkNumbers for operations that can leave out the padding of three-lane vectors.
+func (l *Library) checkLanes(buffers ...*compute.Buffer) error {
+	for _, b := range buffers {
 		if b == nil {
 			continue
 		}
@@ -20,8 +37,21 @@ func (l *Library) checkNumbers(buffers ...*compute.Buffer) error {
 		if err := l.checkType(b.Type); err != nil {
 			return err
 		}
+		if b.HasPadding() && b.FirstLane() != 0 {
+			return fmt.Errorf("the view starts within a %s3 and takes in its padding; take the subarray() before as()", b.Type.Name)
+		}
 	}
 	return nil
+}
+
+func (l *Library) hasDouble() bool { return l.device.Info().Has("cl_khr_fp64") }
+
+// newResult returns a buffer that an operation will fill. While recording that comes later, so it starts as zeros.
+func (l *Library) newResult(t *cltype.Type, shape []int) (*compute.Buffer, error) {
+	if l.device.Recording() {
+		return l.device.NewBuffer(t, shape...)
+	}
+	return l.device.NewScratch(t, shape...)
 }
 
 func (l *Library) checkType(t *cltype.Type) error {
@@ -30,7 +60,7 @@ func (l *Library) checkType(t *cltype.Type) error {
 		return fmt.Errorf("%s elements are not plain numbers; as(%q) views a buffer of them lane by lane", t.Name, t.Scalar)
 	case t.Lanes == 0:
 		return fmt.Errorf("%s elements are not plain numbers", t.Name)
-	case t.Scalar == cltype.Double && !l.device.Info().Has("cl_khr_fp64"):
+	case t.Scalar == cltype.Double && !l.hasDouble():
 		return fmt.Errorf("%s does not support double", l.device.Info().Name)
 	}
 	return nil
@@ -86,7 +116,7 @@ func (l *Library) produce(kind string, o output, write func(out *compute.Buffer)
 
 func (l *Library) target(o output) (*compute.Buffer, error) {
 	if o.given == nil {
-		return l.device.NewScratch(o.elem, o.shape...)
+		return l.newResult(o.elem, o.shape)
 	}
 	length := 1
 	for _, size := range o.shape {

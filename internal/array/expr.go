@@ -20,15 +20,14 @@ type Operand struct {
 	Number formula.Number
 }
 
-func (o *Operand) formulaType() formula.Type {
-	switch {
-	case o.Buffer != nil:
+func (o Operand) formulaType() formula.Type {
+	if o.Buffer != nil {
 		return formula.Of(o.Buffer.Type.Scalar)
-	case o.Number.IsWhole():
-		return formula.WholeNumber
 	}
-	return formula.Fraction
+	return o.Number.Type()
 }
+
+func (o Operand) hasPadding() bool { return o.Buffer != nil && o.Buffer.HasPadding() }
 
 // step is one expression to store in a buffer.
 type step struct {
@@ -49,7 +48,7 @@ func (l *Library) Arange(t *cltype.Type, shape []int) (*compute.Buffer, error) {
 	if err := l.checkType(t); err != nil {
 		return nil, err
 	}
-	out, err := l.device.NewScratch(t, shape...)
+	out, err := l.newResult(t, shape)
 	if err != nil {
 		return nil, err
 	}
@@ -68,9 +67,10 @@ func (l *Library) evaluate(kind string, o output, parts []string, operands []Ope
 	}
 	s := step{l, f, operands, o.given}
 	if s.out == nil {
-		if s.out, err = l.device.NewScratch(f.Result.Type(), model.Shape...); err != nil {
+		if s.out, err = l.newResult(f.Result.Type(), model.Shape); err != nil {
 			return nil, err
 		}
+		s.out.PaddedLanes = slices.ContainsFunc(operands, Operand.hasPadding)
 	}
 	if !l.device.Recording() {
 		return o.kept(s.out, s.issue())
@@ -87,16 +87,18 @@ func (l *Library) modelOf(out *compute.Buffer, operands []Operand) (*compute.Buf
 	if len(operands) > MaxOperands {
 		return nil, fmt.Errorf("an expression interpolates at most %d values, not %d", MaxOperands, len(operands))
 	}
-	if err := l.checkNumbers(out); err != nil {
+	if err := l.checkLanes(out); err != nil {
 		return nil, fmt.Errorf("out: %w", err)
 	}
 	model, modelAt := out, 0
 	for i, operand := range operands {
 		b := operand.Buffer
-		switch err := l.checkNumbers(b); {
+		switch err := l.checkLanes(b); {
 		case err != nil:
 			return nil, fmt.Errorf("value %d: %w", i+1, err)
 		case b == nil:
+		case out != nil && b.HasPadding() && !out.HasPadding():
+			return nil, fmt.Errorf("value %d: %w", i+1, paddingError(b))
 		case model == nil || out == nil && model.Length == 1 && b.Length != 1:
 			model, modelAt = b, i
 		case b.Length != model.Length && b.Length != 1:
@@ -131,7 +133,7 @@ func (l *Library) formula(parts, names []string, operands []Operand, result clty
 	if f := l.formulas[string(key)]; f != nil {
 		return f, nil
 	}
-	request := formula.Request{Parts: parts, Names: names, Result: result}
+	request := formula.Request{Parts: parts, Names: names, Result: result, Associative: names != nil, NoDouble: !l.hasDouble()}
 	for i := range operands {
 		request.Operands = append(request.Operands, operands[i].formulaType())
 	}
@@ -141,7 +143,7 @@ func (l *Library) formula(parts, names []string, operands []Operand, result clty
 	}
 	if f.UsesDouble {
 		if err := l.checkType(cltype.Double.Type()); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("%w, which this formula needs; convert its integers with float(), or pass BigInts", err)
 		}
 	}
 	l.formulas.put(string(key), f)

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"strings"
 	"testing"
 
 	"kiln/internal/cltype"
+	"kiln/internal/formula"
 )
 
 type integerCase struct {
@@ -138,6 +140,57 @@ func TestFloatOperatorsRoundEachStep(t *testing.T) {
 	})
 }
 
+// The host computes the parts that hold only numbers, and must mean by each operation what the device does.
+func TestNumbersAreComputedAsBuffersAre(t *testing.T) {
+	spell := func(pattern, names string) (texts []string) {
+		for name := range strings.FieldsSeq(names) {
+			texts = append(texts, fmt.Sprintf(pattern, name))
+		}
+		return texts
+	}
+	shared := slices.Concat(spell("A %s B", "+ - * // % == != < <= > >= && ||"), spell("%s(A, B)", "mod min max"),
+		spell("%s(A)", "- ! abs sign floor ceil trunc round rint"), spell("%s(A, B, 5)", "clamp select"))
+	integers := slices.Concat(shared, spell("A %s B", "& | ^ << >>"), spell("%s(A)", "~ popcount clz"),
+		spell("%s(A, B)", "rotate mul_hi add_sat sub_sat hadd rhadd"), []string{"A ** 3"})
+	fractions := slices.Concat(shared, spell("A %s B", "/ **"), spell("%s(A, 3)", "pown rootn ldexp"), spell("%s(A, 9, B)", "fma mad smoothstep"),
+		spell("%s(A, B)", "pow powr atan2 atan2pi hypot fmod remainder fmin fmax fdim maxmag minmag copysign nextafter step"),
+		spell("%s(A)", `sqrt rsqrt cbrt exp exp2 exp10 expm1 log log2 log10 log1p logb sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh
+			sinpi cospi tanpi asinpi acospi atanpi erf erfc tgamma lgamma fabs degrees radians isnan isinf isfinite isnormal signbit`), []string{"mix(A, B, 0.25)"})
+	trial := fixedTrial(t, ownLibrary(t))
+	for elem, texts := range map[cltype.Scalar][]string{cltype.Long: integers, cltype.Double: fractions} {
+		pairs := [][2]float64{{0.375, 2.5}, {-2.25, 0.75}, {1.75, -3}}
+		if elem == cltype.Long {
+			pairs = [][2]float64{{13, 3}, {-7, 2}, {5, -3}, {9, 0}}
+		}
+		for chunk := range slices.Chunk(texts, 40) {
+			for _, pair := range pairs {
+				trial.compareWithHost(chunk, elem, pair)
+			}
+		}
+	}
+}
+
+func (t trial) compareWithHost(texts []string, elem cltype.Scalar, pair [2]float64) {
+	a, b, got := zeros(elem, len(texts)), zeros(elem, len(texts)), zeros(elem, 1)
+	for i := range texts {
+		a.setFloat(i, pair[0])
+		b.setFloat(i, pair[1])
+	}
+	want := t.evaluateCases(texts, a, b)
+	for i, text := range texts {
+		operand := formula.Real
+		if !elem.IsFloat() {
+			operand = formula.WholeNumber
+		}
+		f, err := formula.Compile(formula.Request{Parts: []string{text}, Names: []string{"A", "B"}, Operands: []formula.Type{operand, operand}, Result: elem})
+		t.ok(err)
+		t.ok(f.PutNumber(got.bytes, 0, func(i int) formula.Number { return formula.Number{Value: pair[i]} }))
+		if x, y := got.float(0), want.float(i); x != y && (math.IsNaN(x) != math.IsNaN(y) || math.Abs(x-y) > 1e-12*math.Abs(y)) {
+			t.Errorf("%s of %s %v is %v on the host and %v on the device", text, elem, pair, x, y)
+		}
+	}
+}
+
 func TestExprIntoOverlappingViews(t *testing.T) {
 	property(t, []cltype.Scalar{cltype.Int}, func(t trial, elem cltype.Scalar) {
 		n := max(2, t.length())
@@ -158,7 +211,7 @@ func TestNewNumbersBuildNothing(t *testing.T) {
 	trial := fixedTrial(t, ownLibrary(t))
 	x := trial.upload(trial.tame(cltype.Float, 5))
 	built := 0
-	for i, number := range []float64{2, 0.5, -3, 1e30, math.NaN(), 0} {
+	for i, number := range []float64{2, 0.5, -3, 1e10, math.NaN(), 0} {
 		trial.made(trial.expr(nil, "$ * $ ** 3 + ($ - 1) / 2", x, number, 1/number))
 		if i == 0 {
 			built = len(trial.built)

@@ -27,6 +27,8 @@ func (l *Library) Transpose(x, out *compute.Buffer) (*compute.Buffer, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case x.PaddedLanes && x.HasPadding():
+		return nil, paddingError(x)
 	case len(x.Shape) != 2:
 		return nil, shapeError(x)
 	case out != nil && out.Type != x.Type:

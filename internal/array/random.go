@@ -20,7 +20,7 @@ type Draw struct {
 
 // Random returns random numbers, in out if that is not nil. Each depends on the seed and its index alone.
 func (l *Library) Random(draw Draw, out *compute.Buffer) (*compute.Buffer, error) {
-	if err := l.checkNumbers(out, draw.StoredSeed); err != nil {
+	if err := l.checkLanes(out, draw.StoredSeed); err != nil {
 		return nil, err
 	}
 	if err := l.checkType(draw.Type); err != nil {

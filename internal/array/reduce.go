@@ -1,6 +1,7 @@
 package array
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/bits"
@@ -30,7 +31,7 @@ const (
 
 // Reduce reduces x into the one element of out or, if that is nil, waits and returns the result.
 func (l *Library) Reduce(kind Reduction, x, out *compute.Buffer) (Value, error) {
-	if err := l.checkNumbers(x, out); err != nil {
+	if err := cmp.Or(l.checkLanes(x), l.checkNumbers(out)); err != nil {
 		return Value{}, err
 	}
 	t := x.Type.Scalar
@@ -72,7 +73,7 @@ func summed(t cltype.Scalar, out *compute.Buffer) cltype.Scalar {
 
 // Dot is Reduce for the sum of the products of two buffers' elements.
 func (l *Library) Dot(x, y, out *compute.Buffer) (Value, error) {
-	if err := l.checkNumbers(x, y, out); err != nil {
+	if err := cmp.Or(l.checkLanes(x, y), l.checkNumbers(out)); err != nil {
 		return Value{}, err
 	}
 	if x.Length != y.Length {
@@ -87,7 +88,7 @@ func (l *Library) Dot(x, y, out *compute.Buffer) (Value, error) {
 
 // Fold is Reduce for an associative expression in a and b. initial, if given, comes before the first element.
 func (l *Library) Fold(x *compute.Buffer, text string, initial *formula.Number, out *compute.Buffer) (Value, error) {
-	if err := l.checkNumbers(x, out); err != nil {
+	if err := cmp.Or(l.checkLanes(x), l.checkNumbers(out)); err != nil {
 		return Value{}, err
 	}
 	t := formula.Computed(x.Type.Scalar)

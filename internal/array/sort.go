@@ -27,6 +27,8 @@ func (l *Library) Sort(keys, values *compute.Buffer, descending bool) (err error
 		switch data.values, err = l.asBits(values); {
 		case err != nil:
 			return fmt.Errorf("values: %w", err)
+		case values.PaddedLanes && values.HasPadding():
+			return fmt.Errorf("values: %w", paddingError(values))
 		case values.Length != keys.Length:
 			return fmt.Errorf("the lengths differ: %d keys and %d values", keys.Length, values.Length)
 		case values.Region().Overlaps(keys.Region()):

@@ -23,6 +23,11 @@ type reduction struct {
 
 func (r *reduction) findsIndex() bool { return r.kind == Argmin || r.kind == Argmax }
 
+func (r *reduction) skipsPadding() bool { return r.x.HasPadding() || r.y != nil && r.y.HasPadding() }
+
+// terms is the number of elements that count.
+func (r *reduction) terms() int { return r.x.Length - bit(r.skipsPadding())*r.x.Length/4 }
+
 // partialType is what a pass accumulates. An index travels behind its element's rank.
 func (r *reduction) partialType() *cltype.Type {
 	switch {
@@ -48,10 +53,10 @@ func (l *Library) reductionTile(r *reduction) int {
 // reduce issues passes until one number is left, in out.
 func (l *Library) reduce(r reduction, out *compute.Buffer) error {
 	tile := l.reductionTile(&r)
-	if r.x.Length <= tile {
+	if r.terms() <= tile {
 		return l.reduceTiles(r, tile, out, true)
 	}
-	partials, err := l.device.NewScratch(r.partialType(), pieces(r.x.Length, tile))
+	partials, err := l.device.NewScratch(r.partialType(), pieces(r.terms(), tile))
 	if err != nil {
 		return err
 	}
@@ -67,7 +72,7 @@ func (l *Library) reduce(r reduction, out *compute.Buffer) error {
 func (l *Library) reduceTiles(r reduction, tile int, out *compute.Buffer, last bool) error {
 	seeded := last && r.custom != nil && r.initial != nil
 	k, err := l.kernel(variant{
-		name: string(r.kind), formula: r.custom, sizes: [2]int{tile}, flags: [3]bool{r.partial, last, seeded},
+		name: string(r.kind), formula: r.custom, sizes: [2]int{tile, bit(r.skipsPadding())}, flags: [3]bool{r.partial, last, seeded},
 		types: [4]cltype.Scalar{r.x.Type.Scalar, scalarOf(r.y, cltype.None), r.total, out.Type.Scalar},
 	}, func(s *source) {
 		s.define("TILE", tile, "ACC", r.partialType().Name, "OUT", out.Type.Name, "Y", scalarOf(r.y, r.x.Type.Scalar))
@@ -88,21 +93,26 @@ func (l *Library) reduceTiles(r reduction, tile int, out *compute.Buffer, last b
 			return err
 		}
 	}
-	return l.run(k, out.Length, out, x, orNull(r.y), x.Length, initial)
+	return l.run(k, out.Length, out, x, orNull(r.y), r.terms(), initial)
 }
 
 func (r *reduction) defineTerm(s *source) {
 	t, total := r.x.Type.Scalar, r.partialType().Scalar
+	if r.skipsPadding() {
+		s.define("TERM(i)", "ELEMENT((i) + (i) / 3)")
+	} else {
+		s.define("TERM", "ELEMENT")
+	}
 	switch {
 	case r.partial:
-		s.define("X", r.x.Type.Name, "TERM(i)", "x[i]")
+		s.define("X", r.x.Type.Name, "ELEMENT(i)", "x[i]")
 	case r.findsIndex():
 		defineOrder(s, t, r.kind == Argmin)
-		s.define("X", "KEY", "TERM(i)", "(ulong2)(rank_of(x[i]), i)")
+		s.define("X", "KEY", "ELEMENT(i)", "(ulong2)(rank_of(x[i]), i)")
 	case r.y != nil:
-		s.define("X", t, "TERM(i)", load("x", "i", t, total)+" * "+load("y", "i", r.y.Type.Scalar, total))
+		s.define("X", t, "ELEMENT(i)", load("x", "i", t, total)+" * "+load("y", "i", r.y.Type.Scalar, total))
 	default:
-		s.define("X", t, "TERM(i)", load("x", "i", t, total))
+		s.define("X", t, "ELEMENT(i)", load("x", "i", t, total))
 	}
 }
 

@@ -34,6 +34,10 @@ type Request struct {
 	Operands []Type
 	// Result is the type to convert to, or None for the expression's own.
 	Result cltype.Scalar
+	// Associative refuses a formula of two operands that sample values show not to be.
+	Associative bool
+	// NoDouble is set for a device that lacks the type.
+	NoDouble bool
 }
 
 // Formula is an expression as a function of the element's index and the operands.
@@ -50,6 +54,7 @@ type Formula struct {
 
 	statements []statement
 	result     string
+	constants  []*constant // by operand
 }
 
 type compiler struct {
@@ -81,22 +86,33 @@ func Compile(request Request) (*Formula, error) {
 	}
 	c := compiler{Request: request, source: text, formula: &Formula{}, floating: cltype.Float}
 	if p.castsToDouble || request.Result == cltype.Double || slices.Contains(request.Operands, Of(cltype.Double)) {
-		c.floating, c.formula.UsesDouble = cltype.Double, true
+		c.floating = cltype.Double
 	}
-	if err := c.check(root); err != nil {
+	c.markConstants(root)
+	if err := c.check(root, false); err != nil {
 		return nil, err
 	}
-	return c.function(root)
+	f, err := c.function(root)
+	if err == nil && request.Associative {
+		err = checkAssociative(root, f.Result)
+	}
+	return f, err
 }
 
 func (c *compiler) function(root *node) (*Formula, error) {
 	f := c.formula
 	for _, operand := range c.Operands {
+		if operand.Weak {
+			operand.Scalar = cltype.Int // unless a constant takes its place
+		}
 		f.Params = append(f.Params, Computed(operand.Scalar))
 	}
+	f.constants = make([]*constant, len(f.Params))
 	own := c.settled(root.Type)
 	if root.Type == WholeNumber {
 		own = cltype.Int
+	} else if root.mixed && !root.unscaled {
+		own = cltype.Float
 	}
 	f.Result = cmp.Or(c.Result, own)
 	f.result = c.stored(root, f.Result)
@@ -104,12 +120,13 @@ func (c *compiler) function(root *node) (*Formula, error) {
 		return nil, c.err
 	}
 	f.Code = f.scalarCode()
+	f.UsesDouble = strings.Contains(f.Code, "double")
 	return f, nil
 }
 
 // settled is the type of a value that meets no other.
 func (c *compiler) settled(t Type) cltype.Scalar {
-	if t == Fraction {
+	if t.Weak && t != WholeNumber {
 		return c.floating
 	}
 	return t.Scalar
@@ -133,11 +150,10 @@ func (c *compiler) stored(n *node, want cltype.Scalar) string {
 
 // value emits a tree, giving its numbers their types from the root down, and returns it as a want.
 func (c *compiler) value(n *node, want cltype.Scalar) string {
-	have := c.settled(n.Type)
-	adapts := n.kind != applyNode || n.op.adapts || n.op.isTest
-	if n.Type == Fraction && want.IsFloat() || n.Type == WholeNumber && (adapts || want == cltype.ULong) {
-		have = want
+	if n.constant {
+		return c.constant(constant{n, Computed(want), adjustment(n, want)})
 	}
+	have := c.computedAs(n, want)
 	value := c.emit(n, have)
 	if converted := Convert(value, have, want); converted != value {
 		return c.assign(want, converted)
@@ -145,12 +161,27 @@ func (c *compiler) value(n *node, want cltype.Scalar) string {
 	return value
 }
 
+// computedAs is the type in which to compute a value that is wanted as another.
+func (c *compiler) computedAs(n *node, want cltype.Scalar) cltype.Scalar {
+	switch {
+	case n.Type == WholeNumber && (n.op.adapts || n.op.isTest || want == cltype.ULong):
+		return want
+	case n.Weak && n.Type != WholeNumber && want.IsFloat():
+		return want
+	case n.Type == Real && !c.NoDouble:
+		return cltype.Double
+	case n.mixed && n.bits <= 16 && (want == cltype.Float || want.Size() <= 2):
+		// A float holds these integers, and many GPUs are slow at doubles.
+		return cltype.Float
+	}
+	return c.settled(n.Type)
+}
+
 func (c *compiler) emit(n *node, t cltype.Scalar) string {
 	switch n.kind {
 	case literalNode:
-		return c.literal(n, Computed(t))
+		return c.literal(constant{node: n, t: Computed(t)})
 	case operandNode:
-		c.formula.Params[n.operand] = Computed(t)
 		return "p" + strconv.Itoa(n.operand)
 	case indexNode:
 		return "i"
@@ -160,15 +191,12 @@ func (c *compiler) emit(n *node, t cltype.Scalar) string {
 	return c.application(n, t)
 }
 
-func (c *compiler) literal(n *node, t cltype.Scalar) string {
-	number := n.number
-	if n.Type == WholeNumber && number.Value == 0 {
-		number.Value = 0 // an integer has no -0
-	}
+func (c *compiler) literal(k constant) string {
 	var bytes [8]byte
-	if err := number.Put(bytes[:], t); err != nil && c.err == nil {
-		c.err = c.errorAt(n.at, "%w", err)
+	if err := k.put(bytes[:], nil); err != nil && c.err == nil {
+		c.err = c.errorAt(k.at, "%w", err)
 	}
+	t := k.t
 	switch bits := t.Uint(bytes[:]); t {
 	case cltype.Float:
 		return c.assign(t, fmt.Sprintf("as_float(%#xu)", bits))
@@ -193,7 +221,9 @@ func (c *compiler) application(n *node, result cltype.Scalar) string {
 		var value string
 		switch op.role(i) {
 		case shared:
-			if value = c.value(arg, common); inexact {
+			if op.isTest && arg.constant && slices.ContainsFunc(n.args, (*node).isStoredHalf) {
+				value = c.constant(constant{arg, cltype.Float, nearestHalf})
+			} else if value = c.value(arg, common); inexact {
 				value = c.opaque(common, value)
 			}
 		case condition:
@@ -227,6 +257,9 @@ func (c *compiler) comparedAs(n *node) cltype.Scalar {
 }
 
 func (c *compiler) condition(n *node) string {
+	if n.constant {
+		return c.constant(constant{n, cltype.Int, Number.truth})
+	}
 	if n.kind == applyNode && n.op.isTest {
 		return c.value(n, cltype.Int)
 	}

@@ -95,11 +95,24 @@ type Number struct {
 	Value float64
 	// Magnitude is set in such a number, and is exact.
 	Magnitude uint64
+	// IsBigInt marks an operand that is an integer by its type, not by chance.
+	IsBigInt bool
+}
+
+// Type is the number's type as an operand.
+func (n Number) Type() Type {
+	switch {
+	case n.IsBigInt:
+		return WholeNumber
+	case n.IsWhole():
+		return WholeReal
+	}
+	return Real
 }
 
 // Whole returns the number with that sign and magnitude.
 func Whole(negative bool, magnitude uint64) Number {
-	n := Number{Value: float64(magnitude)}
+	n := Number{Value: float64(magnitude), IsBigInt: true}
 	if magnitude > cltype.MaxSafeInteger {
 		n.Magnitude = magnitude
 	}

@@ -41,6 +41,7 @@ func (op *operation) role(argument int) role {
 
 var (
 	square       = operation{arity: 1, floats: "MUL($T, $1, $1)", integers: "($U)$1 * ($U)$1", adapts: true}
+	widePower    = operation{arity: 2, floats: "wide_power($1, $2)", inexact: true}
 	integerPower = operation{arity: 2, floats: "pow($1, $2)", integers: "integer_power($1, $2)", adapts: true, inexact: true, takesVectors: true}
 )
 

@@ -32,6 +32,13 @@ type node struct {
 	args    []*node
 	// common is the type in which an application's arguments meet.
 	common Type
+
+	// constant marks a tree that holds only numbers, and whole a weak value that is whole at this call.
+	constant, whole bool
+	// bits is the width of the widest integers that went into an integer or a mixed value.
+	bits int
+	// unscaled marks a mixed value that is stored as a double, where others are stored as floats.
+	unscaled bool
 }
 
 // precedence is that of C. The power operator binds more tightly than all these.

@@ -85,6 +85,15 @@ INLINE ulong integer_power(ulong base, ulong exponent) {
   return result;
 }
 
+#ifdef cl_khr_fp64
+// pow may be some bits off even where a double holds the result exactly.
+INLINE double wide_power(double base, double exponent) {
+  double rough = pow(base, exponent);
+  bool fits = exponent >= 0 && exponent < 64 && exponent == trunc(exponent) && fabs(rough) < 0x1p62;
+  return fits && fabs(base) < 0x1p62 ? (double)(long)integer_power((long)base, (ulong)exponent) : rough;
+}
+#endif
+
 INLINE float round_half(float value) {
   ushort bits;
   vstore_half_rte(value, 0, (half *)&bits);

@@ -1,7 +1,6 @@
 package formula
 
 import (
-	"errors"
 	"fmt"
 
 	"kiln/internal/cltype"
@@ -11,16 +10,31 @@ import (
 type Type struct {
 	Scalar cltype.Scalar
 	Weak   bool
+	// mixed marks integers of up to 32 bits that have met a Real. A double holds both exactly,
+	// but gives way to floating types as the integers would.
+	mixed bool
 }
 
 // The weak types.
 var (
-	WholeNumber = Type{cltype.Long, true}
-	Fraction    = Type{cltype.Float, true}
+	// WholeNumber is an integer literal or a BigInt.
+	WholeNumber = Type{Scalar: cltype.Long, Weak: true}
+	// Fraction is a literal with a point or an exponent.
+	Fraction = Type{Scalar: cltype.Float, Weak: true}
+	// Real is a script's number, which may be whole at one call and not at the next.
+	Real = Type{Scalar: cltype.Double, Weak: true}
+	// WholeReal is an operand that is a Real, and whole at this call.
+	WholeReal = Type{Scalar: cltype.ULong, Weak: true}
 )
+
+var mixed = Type{Scalar: cltype.Double, mixed: true}
 
 // Of returns the type of a buffer's elements.
 func Of(s cltype.Scalar) Type { return Type{Scalar: s} }
+
+func (t Type) isFloating() bool { return !t.Weak && !t.mixed && t.Scalar.IsFloat() }
+
+func (t Type) isInteger() bool { return !t.Weak && !t.Scalar.IsFloat() }
 
 // Promote returns the type in which elements of two types meet.
 func Promote(a, b cltype.Scalar) (cltype.Scalar, error) {
@@ -39,12 +53,16 @@ func Promote(a, b cltype.Scalar) (cltype.Scalar, error) {
 
 // meet extends Promote to numbers. Integers and a fraction meet in floating.
 func meet(a, b Type, floating cltype.Scalar) (Type, error) {
-	if a.Weak && !b.Weak {
+	if a.Weak && !b.Weak || b.mixed {
 		a, b = b, a
 	}
 	switch {
 	case a.Weak:
-		return Type{max(a.Scalar, b.Scalar), true}, nil
+		return Type{Scalar: max(a.Scalar, b.Scalar), Weak: true}, nil
+	case a.mixed && b.isFloating():
+		return Of(max(b.Scalar, cltype.Float)), nil
+	case a.mixed || b == Real && !a.Scalar.IsFloat():
+		return mixed, nil
 	case !b.Weak:
 		common, err := Promote(a.Scalar, b.Scalar)
 		return Of(common), err
@@ -82,67 +100,4 @@ func Convert(value string, from, to cltype.Scalar) string {
 		return fmt.Sprintf("SATURATE(%s, %s)", to, value)
 	}
 	return fmt.Sprintf("(%s)(%s)", Computed(to), value)
-}
-
-// check sets the types of a tree, from the leaves up.
-func (c *compiler) check(n *node) error {
-	for _, arg := range n.args {
-		if err := c.check(arg); err != nil {
-			return err
-		}
-	}
-	switch n.kind {
-	case operandNode:
-		n.Type = c.Operands[n.operand]
-	case applyNode:
-		if err := c.checkApplication(n); err != nil {
-			return c.errorAt(n.at, "%s: %w", n.name, err)
-		}
-	}
-	return nil
-}
-
-func (c *compiler) checkApplication(n *node) (err error) {
-	if n.name == "**" {
-		choosePower(n)
-	}
-	op := n.op
-	n.common = WholeNumber
-	for i, arg := range n.args {
-		switch op.role(i) {
-		case shared:
-			n.common, err = meet(n.common, arg.Type, c.floating)
-		case count:
-			if arg.Scalar.IsFloat() {
-				err = errors.New("the second operand must be an integer; convert it with int()")
-			} else if n.common == WholeNumber && op.floats == "" {
-				n.common = arg.Type
-			}
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if op.integers == "" {
-		n.common, err = meet(n.common, Fraction, c.floating)
-	} else if op.floats == "" && n.common.Scalar.IsFloat() {
-		err = errors.New("it takes integers; convert the operands with int()")
-	}
-	if n.Type = n.common; op.isTest {
-		n.Type = WholeNumber
-	}
-	return err
-}
-
-// choosePower multiplies where that is exact: for a square, and for an integer to a whole literal power.
-func choosePower(n *node) {
-	base, exponent := n.args[0], n.args[1]
-	if exponent.kind != literalNode || exponent.Type != WholeNumber {
-		return
-	}
-	if power := exponent.number.Value; power == 2 {
-		n.op, n.args = &square, n.args[:1]
-	} else if power >= 0 && !base.Scalar.IsFloat() {
-		n.op = &integerPower
-	}
 }

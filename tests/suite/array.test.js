@@ -19,6 +19,57 @@ test("a number takes the type that it meets, and must fit it", () => {
   assertThrows(() => expr`${wide} + ${-1}`, "value 2: -1 is outside the range of ulong");
 });
 
+test("parts that hold only numbers are computed as in JavaScript, and rounded once", () => {
+  const x = gpu.from([2]), start = 1.7e9, tiny = 6e-34, mask = gpu.from([0xffffffff], "uint");
+  const scaled = (end) => expr`${x} * (${end} - ${start}) + (1 - ${0.9999999}) * 1e7`.read()[0];
+  assertEqual([scaled(start + 1), scaled(start + 0.5)], [3, 2]);
+  assertEqual(values(expr`${x} > 0 ? sqrt(${tiny} * ${tiny}) / ${tiny} + ${1e5} * ${1e5} : 0`), [1e10]);
+  assertEqual(values(expr`(${mask} & ~0xff) >> (${9} / 2 - 0.5) ^ (${2n ** 63n + 1n} - ${2n ** 63n})`), [0x0ffffff1]);
+  assertThrows(() => expr`${mask} >> (${9} / 2)`, "4.5 is not a whole number");
+});
+
+test("a result does not depend on whether a number is whole", () => {
+  const pixels = gpu.from([200], "uchar"), ids = gpu.from([2 ** 31 - 1], "int"), stored = gpu.buffer("uchar", 1);
+  const both = (formula) => [1.5, 2].map(formula).map((result) => `${result.type} ${result.read()[0]}`);
+  assertEqual(both((gain) => expr`${pixels} * ${gain}`), ["float 300", "float 400"]);
+  assertEqual(both((gain) => expr.into(stored)`${pixels} * ${gain}`), ["uchar 255", "uchar 255"]);
+  assertEqual(both((step) => expr`${ids} + ${step}`), ["double 2147483648.5", "double 2147483649"]);
+  assertEqual(both((gain) => expr`uint(${ids} * ${gain})`), ["uint 3221225470", "uint 4294967294"]);
+  assertEqual(both((step) => expr`${ids} > ${2 ** 31 - 3 + step}`), ["int 1", "int 0"]);
+  assertEqual(values(expr`(${pixels} * ${2n} + ${3}) % ${7} & ${6}`), [((144 + 3) % 7) & 6]);
+});
+
+test("64-bit integers keep their digits, and half equals what was stored", () => {
+  const times = gpu.from([1700000000123, 100001], "long");
+  assertEqual(values(expr`${times} / 1000`), [1700000000.123, 100.001]);
+  assertEqual([2, 3].map((power) => expr`${times} ** ${power}`.read()[1]), [100001 ** 2, 100001 ** 3]);
+  assertClose(expr`${times} ** ${-0.5}`, [1700000000123 ** -0.5, 100001 ** -0.5], { rtol: 1e-14, atol: 0 });
+  assertEqual(values(expr`${gpu.from([2n ** 62n], "long")} + ${1}`), [2n ** 62n + 1n]);
+  const h = gpu.from([0.1, 0], "half");
+  assertEqual(values(expr`(${h} == 0.1) + 2 * (abs(${h}) < ${0.1}) + 4 * (${h} < 1e-10) + 8 * (${h} < 1e9)`), [9, 14]);
+});
+
+test("the padding of three-lane vectors enters no result", () => {
+  const n = 5000, padded = gpu.buffer("float4", n).fill([1, 2, 3, -9]), lanes = padded.as("float3").as("float");
+  lanes.subarray(4 * n - 2, 4 * n - 1).fill(4);
+  assertEqual([sum(lanes), min(lanes), argmax(lanes), dot(lanes, lanes)], [6 * n + 1, 1, 4 * n - 2, 14 * n + 7]);
+  assertEqual([sum(expr`${lanes} + 1`), reduce(lanes.subarray(0, 6), "a * b"), sum(lanes.subarray(1, 3))], [9 * n + 1, 12, 5]);
+  assertEqual(sum(expr.into(lanes)`${lanes} + 1`), 9 * n + 1);
+  for (const use of [scan, sort, argsort, histogram, (x) => sum(x.subarray(1)), (x) => expr.into(gpu.buffer("float", 4 * n))`${x}`]) {
+    assertThrows(() => use(lanes), "padding");
+  }
+});
+
+test("a recorded result is zero until it is first run", () => {
+  const x = gpu.from([[3, 1, 2]]);
+  for (const make of [() => expr`${x} * ${2}`, () => scan(x), () => transpose(x), () => argsort(x), () => random(3), () => arange(3)]) {
+    let result;
+    gpu.from([41, 42, 43]).release();
+    gpu.record(() => void (result = make()));
+    assertEqual(values(result), [0, 0, 0]);
+  }
+});
+
 test("expr refuses what it cannot evaluate", () => {
   const x = gpu.from([1, 2, 3]), released = gpu.from([1, 2, 3]);
   released.release();
@@ -42,6 +93,7 @@ test("reductions return numbers, or BigInts where numbers would lose digits", ()
   const large = gpu.from([2 ** 31 - 1, 2 ** 31 - 1], "int");
   assertEqual([sum(large), dot(large, large)], [2 ** 32 - 2, 2n * (2n ** 31n - 1n) ** 2n]);
   assertThrows(() => reduce(x, (a, b) => a + b), "an expression in a and b");
+  assertThrows(() => reduce(x, "a + b * b"), "must be associative");
   assertThrows(() => reduce(x, "x + y"), "the operands are a and b");
   assertThrows(() => dot(x, large), "the lengths differ: 4 and 2");
   assertThrows(() => sum(x, { out: x }), "out has length 4");
