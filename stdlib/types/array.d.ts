@@ -15,6 +15,7 @@ declare module "kiln/array" {
    * Evaluates a formula for each element as one kernel, and returns a new buffer: expr`2 * ${x} + sin(${y})`.
    * It has OpenCL C's operators and math functions, casts such as float(), and the index i.
    * The operator / always gives a fraction, and // rounds down.
+   * An interpolated number counts as a fraction even when whole; a BigInt or a literal keeps integers integers.
    */
   export const expr: {
     (text: TemplateStringsArray, ...values: Operand[]): DeviceBuffer<ScalarName>;
@@ -47,7 +48,7 @@ declare module "kiln/array" {
   export function argmax<B extends DeviceBuffer>(x: DeviceBuffer, options: Into<B>): B;
 
   /**
-   * Combines the elements with an associative formula in a and b, such as "a * b".
+   * Combines the elements with an associative formula in a and b, such as "a * b". One that is seen not to be is refused.
    * initial comes before the first element, and is the result for an empty buffer.
    */
   export function reduce<B extends DeviceBuffer>(x: DeviceBuffer, operation: string, options: Into<B> & { initial?: number | bigint }): B;
