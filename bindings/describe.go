@@ -39,7 +39,7 @@ func describeBuffer(b *compute.Buffer) string {
 	var parts []string
 	for _, span := range spans {
 		data := make([]byte, span[1]*b.Type.Size)
-		if err := b.Read(data, span[0]*b.Type.Size); err != nil {
+		if err := b.ReadValues(data, span[0]*b.Type.Size); err != nil {
 			return head + " (" + err.Error() + ")"
 		}
 		if len(parts) > 0 {
