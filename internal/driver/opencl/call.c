@@ -13,6 +13,7 @@ __thread kiln_frame *kiln_current;
 
 void kiln_enter(kiln_frame *frame, bool serial) {
   if (serial) pthread_mutex_lock(&serial_lock);
+  frame->canary = KILN_CANARY;
   kiln_current = frame;
 }
 

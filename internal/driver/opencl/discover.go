@@ -23,6 +23,8 @@ import (
 const (
 	systemVendors = "/etc/OpenCL/vendors"
 	nvidiaLibrary = "libnvidia-opencl.so.1"
+
+	stackGuardBytes = 4 << 30
 )
 
 // loaded holds each library's devices by its dlopen handle, which is the same
@@ -142,6 +144,7 @@ func load(library string) ([]*hardware, error) {
 	defer loaded.Unlock()
 	repairSignals()
 	defer repairSignals()
+	defer C.kiln_swap_stack_guard(C.kiln_swap_stack_guard(stackGuardBytes)) // PoCL starts its threads here
 
 	runtime.LockOSThread() // dlerror is per thread
 	defer runtime.UnlockOSThread()

@@ -25,8 +25,12 @@ void kiln_flush_stdout(void);
 // The status of a call that crashed on its own thread.
 #define KILN_CRASHED INT32_MIN
 
+// A value that shows memory not to have been overwritten.
+#define KILN_CANARY 0x9d3c6b1e74f0a825
+
 // The call into a driver that this thread is making, if any.
 typedef struct {
+  volatile uint64_t canary;
   sigjmp_buf escape;
   bool compiling;
 } kiln_frame;
@@ -102,5 +106,6 @@ typedef struct {
 void kiln_repair_signals(void);
 void kiln_catch_crashes(int report_fd);
 void kiln_give_signal_stack(int thread);
+size_t kiln_swap_stack_guard(size_t bytes);
 
 #endif

@@ -32,6 +32,7 @@ type block struct {
 // hole or an mprotect guard splits them, so with many blocks about the allocator makes neither.
 type pageAllocator struct {
 	sync.Mutex
+	region region
 	live   map[*block]struct{}
 	bytes  int
 	vetted int              // what bytes may grow to before Linux is asked again
@@ -76,7 +77,7 @@ func (a *pageAllocator) takeMapping(length int) ([]byte, error) {
 		a.spare[length] = spare[:len(spare)-1]
 		return spare[len(spare)-1], nil
 	}
-	mapping, err := unix.Mmap(-1, 0, length, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+	mapping, err := a.region.take(length)
 	if err != nil {
 		return nil, err
 	}
@@ -103,11 +104,11 @@ func (a *pageAllocator) free(b *block) {
 		a.spare[length] = append(a.spare[length], b.mapping)
 		return
 	}
-	_ = unix.Munmap(b.mapping) // fails only for want of mappings, which crowd prevents
+	unmap(b.mapping)
 	if len(a.live) < crowd()/2 {
 		for length, mappings := range a.spare {
 			for _, mapping := range mappings {
-				_ = unix.Munmap(mapping)
+				unmap(mapping)
 			}
 			delete(a.spare, length)
 		}

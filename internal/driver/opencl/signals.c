@@ -1,10 +1,13 @@
 // CPU drivers run kernels inside this process, and their LLVM replaces Go's signal handlers.
 // This file puts Go's handlers back and tells a kernel's faults from Go's own.
 #define _GNU_SOURCE
+#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -24,6 +27,8 @@ static struct sigaction wanted[STANDARD_SIGNALS];   // what each signal should h
 static struct sigaction previous[NSIG];             // what this file's handlers took the place of
 static size_t go_signal_stack_bytes;
 static int crash_fd;
+static const ptrdiff_t *rseq_offset; // both null before glibc 2.35
+static const unsigned *rseq_size;
 static char stack_request; // its address marks a signal sent by kiln_give_signal_stack
 
 static bool in_go_program(uintptr_t code) { return code >= (uintptr_t)__ehdr_start && code < (uintptr_t)etext; }
@@ -52,6 +57,7 @@ void kiln_repair_signals(void) {
 #if defined(__x86_64__)
 #define PC(context) ((context)->uc_mcontext.gregs[REG_RIP])
 #define SP(context) ((context)->uc_mcontext.gregs[REG_RSP])
+#define RSEQ_SIGNATURE 0x53053053
 
 // OpenCL C gives an integer division by zero an unspecified result, but x86 traps on it.
 static bool skip_division(ucontext_t *context) {
@@ -69,18 +75,36 @@ static bool skip_division(ucontext_t *context) {
 #elif defined(__aarch64__)
 #define PC(context) ((context)->uc_mcontext.pc)
 #define SP(context) ((context)->uc_mcontext.sp)
+#define RSEQ_SIGNATURE 0xd428bc00
 
 static bool skip_division(ucontext_t *context) { return false; }
 #else
 #error "Kiln runs on x86-64 and 64-bit Arm Linux"
 #endif
 
+// A private array's overrun goes up the stack, and then into thread-local memory, which lies above it.
+static __thread volatile uint64_t thread_canary __attribute__((tls_model("initial-exec"))) = KILN_CANARY;
+
+// The call that this thread is making, if there is enough left of it to return from.
+static kiln_frame *intact_call(void) {
+  return thread_canary == KILN_CANARY && kiln_current && kiln_current->canary == KILN_CANARY ? kiln_current : NULL;
+}
+
 static bool is_driver_fault(int number, const siginfo_t *info, const ucontext_t *context) {
   bool aborted = number == SIGABRT && info->si_code == SI_TKILL && info->si_pid == getpid();
   bool sent = info->si_code <= 0 && !aborted;
   if (sent || in_go_program(PC(context))) return false;
   bool go_thread = context->uc_stack.ss_size == go_signal_stack_bytes;
-  return kiln_current != NULL || !go_thread;
+  return !go_thread || thread_canary != KILN_CANARY || kiln_current != NULL;
+}
+
+// glibc registers a restartable-sequence record in thread-local memory, and Linux kills the process
+// outright if that is garbage when a signal comes. New threads do as the thread that starts them.
+static void drop_restartable_sequences(void) {
+  const unsigned least_bytes = 32, unregister = 1;
+  if (rseq_size == NULL || *rseq_size == 0) return;
+  syscall(SYS_rseq, (char *)__builtin_thread_pointer() + *rseq_offset, MAX(*rseq_size, least_bytes), unregister,
+          RSEQ_SIGNATURE);
 }
 
 // Returning from a handler installs the signal stack that its context names.
@@ -90,25 +114,28 @@ static void on_stack_request(int number, siginfo_t *info, void *raw_context) {
     if (previous[number].sa_flags & SA_SIGINFO) previous[number].sa_sigaction(number, info, context);
     return;
   }
-  if (context->uc_stack.ss_size != 0) return;
   int saved = errno;
-  void *stack = mmap(NULL, SIGNAL_STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (stack != MAP_FAILED) context->uc_stack = (stack_t){.ss_sp = stack, .ss_size = SIGNAL_STACK_BYTES};
+  drop_restartable_sequences();
+  if (context->uc_stack.ss_size == 0) {
+    void *stack = mmap(NULL, SIGNAL_STACK_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (stack != MAP_FAILED) context->uc_stack = (stack_t){.ss_sp = stack, .ss_size = SIGNAL_STACK_BYTES};
+  }
   errno = saved;
 }
 
-// A thread that called the driver gets KILN_CRASHED back. A driver's own has nowhere to go.
+// A thread that called the driver gets KILN_CRASHED back. A driver's own has nowhere to go,
+// nor has one whose stack the kernel overwrote.
 static void report_and_abandon(int number, const siginfo_t *info, const ucontext_t *context) {
   const uintptr_t reach = 64 << 20;
   uintptr_t address = (uintptr_t)info->si_addr, sp = SP(context);
   bool near_stack = address + 4096 >= sp && address < sp + reach;
-  kiln_crash crash = {number, near_stack, kiln_current && kiln_current->compiling, address};
-  if (write(crash_fd, &crash, sizeof crash) != sizeof crash) return;
-  if (kiln_current == NULL) {
-    for (;;) pause();
-  }
+  kiln_frame *call = intact_call();
+  kiln_crash crash = {number, near_stack, call && call->compiling, address};
+  // The C library's write and pause would consult thread-local memory.
+  if (syscall(SYS_write, crash_fd, &crash, sizeof crash) != sizeof crash) return;
+  while (call == NULL) syscall(SYS_ppoll, NULL, 0, NULL, NULL, 0);
   pthread_sigmask(SIG_SETMASK, &context->uc_sigmask, NULL);
-  siglongjmp(kiln_current->escape, 1);
+  siglongjmp(call->escape, 1);
 }
 
 static void on_fault(int number, siginfo_t *info, void *context) {
@@ -126,6 +153,8 @@ void kiln_catch_crashes(int report_fd) {
   sigfillset(&action.sa_mask);
   pthread_mutex_lock(&lock);
   crash_fd = report_fd;
+  rseq_offset = dlsym(RTLD_DEFAULT, "__rseq_offset");
+  rseq_size = dlsym(RTLD_DEFAULT, "__rseq_size");
   for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
     int number = faults[i];
     if (!(wanted[number].sa_flags & SA_SIGINFO)) continue; // not Go's handler: nothing to pass on to
@@ -144,4 +173,20 @@ void kiln_give_signal_stack(int thread) {
   siginfo_t info = {.si_signo = STACK_SIGNAL, .si_code = SI_QUEUE};
   info.si_value.sival_ptr = &stack_request;
   syscall(SYS_rt_tgsigqueueinfo, getpid(), thread, STACK_SIGNAL, &info);
+}
+
+// Sets the guard below the stacks of new threads that ask for none in particular, and returns the old size.
+// A kernel's frame holds the private memory of a whole group, so it can step over the usual single page
+// into the next thread's stack.
+size_t kiln_swap_stack_guard(size_t bytes) {
+  pthread_attr_t defaults;
+  struct rlimit addresses;
+  size_t old = 0;
+  if (getrlimit(RLIMIT_AS, &addresses) != 0 || addresses.rlim_cur != RLIM_INFINITY) return old; // guards count against it
+  if (pthread_getattr_default_np(&defaults) != 0) return old;
+  pthread_attr_getguardsize(&defaults, &old);
+  pthread_attr_setguardsize(&defaults, bytes);
+  pthread_setattr_default_np(&defaults);
+  pthread_attr_destroy(&defaults);
+  return old;
 }
