@@ -21,6 +21,8 @@ kernel void spin(global uint *out, uint rounds) {
   out[0] = x;
 }`
 
+func init() { leakyPlatform = "" }
+
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)
@@ -42,8 +44,8 @@ func ok(t interface {
 func openDevice(t testing.TB) *Device {
 	t.Helper()
 	candidates, err := Discover()
-	ok(t, err)
 	if len(candidates) == 0 {
+		ok(t, err)
 		t.Skip("no OpenCL driver")
 	}
 	index := slices.IndexFunc(candidates, func(c driver.Candidate) bool { return c.Info.Type == os.Getenv("KILN_DEVICE") })

@@ -6,6 +6,8 @@ import "C"
 import (
 	"slices"
 	"unsafe"
+
+	"kiln/internal/driver"
 )
 
 // nativeAPI is cl_khr_command_buffer as one device offers it.
@@ -19,6 +21,11 @@ type nativeAPI struct {
 	mutableFields   uint64
 }
 
+// leakyPlatform's command buffers are not used. Intel's CPU runtime (2026.2) loses 2 KB for every command
+// that it replays, and releasing the event, the command buffer or the queue gives none of it back.
+// It is a variable because this package's tests have no other driver that updates arguments.
+var leakyPlatform = driver.Intel
+
 // bindNative returns nil unless the device has a revision whose signatures are known.
 func bindNative(h *hardware, about *query) *nativeAPI {
 	revisions := map[string]version{}
@@ -26,7 +33,7 @@ func bindNative(h *hardware, about *query) *nativeAPI {
 		revisions[C.GoString(&extension.name[0])] = version(extension.version)
 	}
 	revision := revisions["cl_khr_command_buffer"]
-	if !knownRevision(revision) {
+	if !knownRevision(revision) || h.info.Platform == leakyPlatform {
 		return nil
 	}
 	capabilities := about.size(C.CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR)
