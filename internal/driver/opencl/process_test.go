@@ -56,9 +56,11 @@ func TestKernelCrashesAreReported(t *testing.T) {
 		{"wild", "none[(1L << 30) * one] = 1;", "outside every buffer"},
 		{"null", "none[0] = 1;", "null"},
 		{"stack", "data[0] = deep(data, one);", "stack overflow"},
+		{"leap", "volatile int big[2400000]; big[data[1]] = 1; data[0] = big[data[2]];", "stack overflow"},
+		{"private", "volatile int few[16]; for (int i = 0; i < one << 28; i++) few[i] = i; data[0] = few[data[1]];", "SIGSEGV"},
 	} {
 		t.Run(crash.name, func(t *testing.T) {
-			if crash.name == "stack" && openDevice(t).info.Platform == driver.Intel {
+			if crash.want == "stack overflow" && openDevice(t).info.Platform == driver.Intel {
 				t.Skip("this driver finds room for large private arrays")
 			}
 			stdout, stderr := inChild(t, func(d *Device) {
