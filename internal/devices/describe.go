@@ -47,16 +47,21 @@ type Listing struct {
 	Description
 }
 
-// Listings describes every device, marking the one that selector chooses.
+// Listings describes every device on its best back end, marking the one that selector chooses.
+// It warns of the drivers that are broken.
 func Listings(selector, cacheDir string) ([]Listing, error) {
-	list, err := List(cacheDir)
+	all, err := discover()
 	if err != nil {
 		return nil, err
 	}
-	chosen, err := Choose(list, selector)
-	listings := make([]Listing, len(list))
-	for i := range list {
-		listings[i] = Listing{i, err == nil && i == chosen, Describe(&list[i].Info)}
+	if all.broken != nil {
+		warn(all.broken.Error())
+	}
+	chosen, err := all.choose(selector)
+	listings := make([]Listing, len(all.list))
+	for i, candidate := range all.list {
+		candidate = preferCUDA(candidate, cacheDir)
+		listings[i] = Listing{i, err == nil && i == chosen, Describe(&candidate.Info)}
 	}
 	return listings, nil
 }

@@ -39,12 +39,6 @@ func ProgramCache(cacheDir string) *cache.Cache {
 	return cache.Open(filepath.Join(cacheDir, "programs"))
 }
 
-// List returns every device, each on its best back end. There is at least one.
-func List(cacheDir string) ([]driver.Candidate, error) {
-	list, err := discover()
-	return preferCUDA(list, cacheDir), err
-}
-
 // Found is the device that a selector names.
 type Found struct {
 	driver.Candidate
@@ -55,37 +49,43 @@ type Found struct {
 // Find returns the device that a selector names.
 func Find(selector, cacheDir string) (Found, error) {
 	selector, plain := strings.CutPrefix(selector, plainPrefix)
-	var list []driver.Candidate
+	var all survey
 	if selector == "" || selector == "gpu" {
 		// An NVIDIA GPU outranks all others, so their drivers need not be loaded. discover reports any problem.
-		list, _ = opencl.DiscoverNVIDIA()
+		all.list, _ = opencl.DiscoverNVIDIA()
 	}
-	if len(list) == 0 {
+	if len(all.list) == 0 {
 		var err error
-		if list, err = discover(); err != nil {
+		if all, err = discover(); err != nil {
 			return Found{}, err
 		}
 	}
-	index, err := Choose(list, selector)
+	index, err := all.choose(selector)
 	if err != nil {
 		return Found{}, err
 	}
+	list := all.list
 	chosen, earlierTwins := list[index], 0
 	for _, earlier := range list[:index] {
 		if earlier.Info.Name == chosen.Info.Name && earlier.Info.Platform == chosen.Info.Platform {
 			earlierTwins++
 		}
 	}
+	if all.broken != nil && dependsOnOthers(selector) {
+		chosen = withWarning(chosen, func(*driver.Info) string {
+			return fmt.Sprintf("%v\nusing %s; name a device with --device to run without this warning", all.broken, chosen.Info.Name)
+		})
+	}
 	if !plain {
-		chosen = preferCUDA([]driver.Candidate{chosen}, cacheDir)[0]
+		chosen = preferCUDA(chosen, cacheDir)
 	}
 	return Found{chosen, fmt.Sprint(chosen.Info.Platform, chosen.Info.Name, earlierTwins, chosen.Info.Backend)}, nil
 }
 
-func discover() ([]driver.Candidate, error) {
+func discover() (survey, error) {
 	list, err := opencl.Discover()
 	if len(list) > 0 {
-		return list, nil
+		return survey{list, err}, nil
 	}
 	reason := "no OpenCL device was found"
 	if vendors := os.Getenv("OCL_ICD_VENDORS"); vendors != "" {
@@ -94,7 +94,7 @@ func discover() ([]driver.Candidate, error) {
 	if err != nil {
 		reason += ": " + err.Error()
 	}
-	return nil, &UnavailableError{reason + "\n" + installAdvice}
+	return survey{}, &UnavailableError{reason + "\n" + installAdvice}
 }
 
 // Choose returns the index of the best device that matches a selector: an index,

@@ -59,7 +59,4 @@ uintptr_t kiln_call_compiler(const kiln_invocation *call, bool quiet) {
   return (uintptr_t)result;
 }
 
-// Under cl_khr_icd every object starts with a pointer to its platform's functions.
-uintptr_t kiln_dispatch_entry(kiln_handle object, int slot) { return (*(uintptr_t **)object)[slot]; }
-
 void kiln_flush_stdout(void) { fflush(stdout); }

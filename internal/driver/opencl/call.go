@@ -56,6 +56,9 @@ func (f *function) call(args ...uintptr) error {
 //
 //go:uintptrescapes
 func (f *function) create(args ...uintptr) (handle, error) {
+	if f.address == uintptr(C.kiln_missing_function) {
+		return 0, check(f.name, C.CL_INVALID_OPERATION)
+	}
 	status := int32(C.KILN_CRASHED) // unless the call lives to set it
 	object := f.rawWithLast(args, uintptr(unsafe.Pointer(&status)))
 	return object, check(f.name, status)

@@ -10,6 +10,7 @@
 typedef uintptr_t kiln_handle;
 
 // Positions in the dispatch table of cl_khr_icd.
+#define SLOT_clGetPlatformIDs 0
 #define SLOT_clGetPlatformInfo 1
 #define SLOT_clGetDeviceIDs 2
 #define SLOT_clGetDeviceInfo 3
@@ -26,6 +27,7 @@ typedef uintptr_t kiln_handle;
 #define SLOT_clCreateProgramWithBinary 27
 #define SLOT_clReleaseProgram 29
 #define SLOT_clBuildProgram 30
+#define SLOT_clUnloadCompiler 31
 #define SLOT_clGetProgramInfo 32
 #define SLOT_clGetProgramBuildInfo 33
 #define SLOT_clCreateKernel 34
@@ -58,6 +60,9 @@ typedef uintptr_t kiln_handle;
 #define SLOT_clCreateBufferWithProperties 146
 #define SLOT_clGetKernelSuggestedLocalWorkSize 149
 
+// CL_ICD2_TAG_KHR, which older headers lack.
+#define KILN_ICD2_TAG 0x4F50454E434C3331
+
 #define CL_SUCCESS 0
 #define CL_DEVICE_NOT_FOUND -1
 #define CL_MEM_OBJECT_ALLOCATION_FAILURE -4
@@ -67,6 +72,7 @@ typedef uintptr_t kiln_handle;
 #define CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST -14
 #define CL_INVALID_COMMAND_QUEUE -36
 #define CL_INVALID_BUILD_OPTIONS -43
+#define CL_INVALID_OPERATION -59
 #define CL_INVALID_BUFFER_SIZE -61
 #define CL_PLATFORM_NOT_FOUND_KHR -1001
 

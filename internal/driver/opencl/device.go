@@ -51,7 +51,7 @@ func (h *hardware) open() (driver.Device, error) {
 		return nil, err
 	}
 	d := &Device{hardware: h, context: context, queue: queue, scratch: map[[2]int]driver.Memory{}}
-	d.cQueue = C.kiln_make_queue(C.kiln_handle(queue), C.bool(h.isOclgrind()))
+	d.cQueue = C.kiln_make_queue(C.kiln_handle(h.platform), C.kiln_handle(queue), C.bool(h.isOclgrind()))
 	if h.native != nil {
 		d.cQueue.enqueue_command_buffer = C.uintptr_t(h.native.enqueue.address)
 	}

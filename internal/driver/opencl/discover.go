@@ -7,6 +7,7 @@ package opencl
 import "C"
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -27,24 +28,31 @@ const (
 	stackGuardBytes = 4 << 30
 )
 
-// loaded holds each library's devices by its dlopen handle, which is the same
-// under all of the library's names. Drivers cannot be unloaded.
-var loaded struct {
-	sync.Mutex
-	devices map[unsafe.Pointer][]*hardware
+// nvidiaDeviceFile exists where NVIDIA's kernel module runs a GPU that this process may see.
+var nvidiaDeviceFile = "/dev/nvidiactl"
+
+type loadedLibrary struct {
+	devices []*hardware
+	problem error
 }
 
-// Discover lists the devices of every installed driver, or of those that
-// OCL_ICD_VENDORS names: a folder of .icd files, one such file, or a library.
-// Without that variable, the libraries in OCL_ICD_FILENAMES count as installed.
-// An error comes only with an empty list, to explain a broken set-up.
+// loaded holds each library by its dlopen handle, which is the same
+// under all of the library's names. Drivers cannot be unloaded.
+var loaded = struct {
+	sync.Mutex
+	libraries map[unsafe.Pointer]loadedLibrary
+}{libraries: map[unsafe.Pointer]loadedLibrary{}}
+
+// Discover lists the devices of the libraries in OCL_ICD_FILENAMES, then those of the installed drivers
+// or of the folder OCL_ICD_VENDORS. If that names one .icd file or library, no other is loaded.
+// The error tells of the drivers that are broken, whether or not others have devices.
 func Discover() ([]driver.Candidate, error) {
 	return discover(func(string) bool { return true })
 }
 
 // DiscoverNVIDIA lists the NVIDIA devices among Discover's without loading any other driver.
 func DiscoverNVIDIA() ([]driver.Candidate, error) {
-	return discover(func(library string) bool { return strings.Contains(library, "libnvidia-opencl") })
+	return discover(isNVIDIALibrary)
 }
 
 // FindOclgrind returns Oclgrind's driver, as a value for OCL_ICD_VENDORS.
@@ -74,8 +82,9 @@ func exists(path string) bool {
 func discover(wanted func(library string) bool) ([]driver.Candidate, error) {
 	vendors := os.Getenv("OCL_ICD_VENDORS")
 	libraries, problems := listLibraries(vendors)
-	if vendors == "" {
-		libraries = append(libraries, filepath.SplitList(os.Getenv("OCL_ICD_FILENAMES"))...)
+	if folder, err := os.Stat(vendors); vendors == "" || err == nil && folder.IsDir() {
+		first := strings.FieldsFunc(os.Getenv("OCL_ICD_FILENAMES"), func(c rune) bool { return c == filepath.ListSeparator })
+		libraries = append(first, libraries...)
 	}
 	registered := len(libraries)
 	if vendors == "" {
@@ -85,13 +94,17 @@ func discover(wanted func(library string) bool) ([]driver.Candidate, error) {
 
 	var seen []*hardware
 	var candidates []driver.Candidate
+	var guessProblem error
+	hasNVIDIA := func() bool { return slices.ContainsFunc(seen, (*hardware).isNVIDIA) }
 	for i, library := range libraries {
 		guess := i >= registered
-		if !wanted(library) || guess && slices.ContainsFunc(seen, (*hardware).isNVIDIA) {
+		if !wanted(library) || slices.Contains(libraries[:i], library) || guess && hasNVIDIA() {
 			continue
 		}
 		devices, err := load(library)
-		if !guess {
+		if guess {
+			guessProblem = cmp.Or(guessProblem, err)
+		} else {
 			problems = errors.Join(problems, err)
 		}
 		for _, found := range devices {
@@ -101,11 +114,16 @@ func discover(wanted func(library string) bool) ([]driver.Candidate, error) {
 			}
 		}
 	}
-	if len(candidates) == 0 {
-		return nil, problems
+	// When it does not match the kernel's module, NVIDIA's library just reports that it has no platform.
+	if _, masked := os.LookupEnv("CUDA_VISIBLE_DEVICES"); !masked && !hasNVIDIA() &&
+		slices.ContainsFunc(libraries, isNVIDIALibrary) && exists(nvidiaDeviceFile) {
+		problems = errors.Join(problems, guessProblem,
+			errors.New("this machine has an NVIDIA GPU, but NVIDIA's OpenCL driver does not show it; see whether nvidia-smi does"))
 	}
-	return candidates, nil
+	return candidates, problems
 }
+
+func isNVIDIALibrary(library string) bool { return strings.Contains(library, "libnvidia-opencl") }
 
 // listLibraries reads a value of OCL_ICD_VENDORS as the ocl-icd loader does.
 func listLibraries(vendors string) (libraries []string, problems error) {
@@ -144,50 +162,59 @@ func load(library string) ([]*hardware, error) {
 	defer loaded.Unlock()
 	repairSignals()
 	defer repairSignals()
-	defer C.kiln_swap_stack_guard(C.kiln_swap_stack_guard(stackGuardBytes)) // PoCL starts its threads here
+	if !isNVIDIALibrary(library) {
+		defer C.kiln_swap_stack_guard(C.kiln_swap_stack_guard(stackGuardBytes)) // PoCL starts its threads here
+	}
 
 	runtime.LockOSThread() // dlerror is per thread
 	defer runtime.UnlockOSThread()
 	module := C.dlopen((*C.char)(cString(library)), C.RTLD_LAZY|C.RTLD_LOCAL)
 	if module == nil {
-		return nil, fmt.Errorf("cannot load the OpenCL driver %s", C.GoString(C.dlerror()))
+		return nil, fmt.Errorf("cannot load the OpenCL driver %s: %s", library, strings.TrimPrefix(C.GoString(C.dlerror()), library+": "))
 	}
-	if devices, ok := loaded.devices[module]; ok {
-		return devices, nil
+	known, ok := loaded.libraries[module]
+	if !ok {
+		if known.devices, known.problem = listDevices(module); known.problem != nil {
+			known.problem = fmt.Errorf("OpenCL driver %s: %w", library, known.problem)
+		}
+		loaded.libraries[module] = known
 	}
-	devices, err := listDevices(module)
-	if err != nil {
-		return devices, fmt.Errorf("OpenCL driver %s: %w", library, err)
-	}
-	if loaded.devices == nil {
-		loaded.devices = map[unsafe.Pointer][]*hardware{}
-	}
-	loaded.devices[module] = devices
-	return devices, nil
+	return known.devices, known.problem
 }
 
 func listDevices(module unsafe.Pointer) ([]*hardware, error) {
-	symbol := func(name string) function {
-		return function{name: name, address: uintptr(C.dlsym(module, (*C.char)(cString(name))))}
+	exported := func(name string) uintptr { return uintptr(C.dlsym(module, (*C.char)(cString(name)))) }
+	lookUp := function{address: exported("clGetExtensionFunctionAddress")}
+	find := func(name string) (address uintptr) {
+		if lookUp.address != 0 {
+			address = lookUp.raw(uintptr(cString(name)))
+		}
+		return cmp.Or(address, exported(name))
 	}
-	getPlatforms := symbol("clIcdGetPlatformIDsKHR")
-	if lookUp := symbol("clGetExtensionFunctionAddress"); getPlatforms.address == 0 && lookUp.address != 0 {
-		getPlatforms.address = lookUp.raw(uintptr(cString(getPlatforms.name)))
-	}
-	if getPlatforms.address == 0 {
+	getPlatforms := function{name: "clIcdGetPlatformIDsKHR"}
+	if getPlatforms.address = find(getPlatforms.name); getPlatforms.address == 0 {
 		return nil, errors.New("the library has no clIcdGetPlatformIDsKHR")
 	}
+	getFunction, setDispatchData := find("clIcdGetFunctionAddressForPlatformKHR"), find("clIcdSetPlatformDispatchDataKHR")
 	platforms, err := enumerate[handle](&getPlatforms)
 	var devices []*hardware
 	for _, id := range platforms {
-		found, platformErr := listPlatformDevices(id)
-		devices = append(devices, found...)
-		err = errors.Join(err, platformErr)
+		if problem := C.kiln_adopt_platform(C.kiln_handle(id), C.uintptr_t(getFunction), C.uintptr_t(setDispatchData)); problem != nil {
+			err = errors.Join(err, errors.New(C.GoString(problem)))
+		} else if !isEmpty(id) {
+			found, platformErr := listPlatformDevices(id)
+			devices = append(devices, found...)
+			err = errors.Join(err, platformErr)
+		}
 	}
-	if len(devices) > 0 {
-		return devices, nil
-	}
-	return nil, err
+	return devices, err
+}
+
+// isEmpty is true of a platform for hardware that this machine lacks. That is no problem, however old it is.
+func isEmpty(platform handle) bool {
+	getDevices := function{address: uintptr(C.kiln_dispatch_entry(C.kiln_handle(platform), C.SLOT_clGetDeviceIDs))}
+	ids, err := enumerate[handle](&getDevices, platform, C.CL_DEVICE_TYPE_ALL)
+	return len(ids) == 0 && err == nil
 }
 
 // enumerate calls a function that ends in (capacity, objects, count).

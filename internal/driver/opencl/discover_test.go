@@ -2,6 +2,7 @@ package opencl
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -20,8 +21,8 @@ func TestVendorsSetting(t *testing.T) {
 	}
 	for _, vendors := range []string{folder, filepath.Join(folder, "b.icd"), library} {
 		t.Setenv("OCL_ICD_VENDORS", vendors)
-		if devices := must(Discover()); len(devices) != 1 || devices[0].Info.Type != "cpu" {
-			t.Errorf("%s gave %+v", vendors, devices)
+		if devices, err := Discover(); len(devices) != 1 || devices[0].Info.Type != "cpu" || (err != nil) != (vendors == folder) {
+			t.Errorf("%s gave %+v, %v", vendors, devices, err)
 		}
 		if devices := must(DiscoverNVIDIA()); len(devices) != 0 {
 			t.Errorf("%s gave NVIDIA devices %+v", vendors, devices)
@@ -39,5 +40,28 @@ func TestNoDriver(t *testing.T) {
 		if _, err := Discover(); err == nil || !strings.Contains(err.Error(), vendors) {
 			t.Errorf("%s gave %v", vendors, err)
 		}
+	}
+}
+
+func TestNVIDIADriverThatShowsNoGPU(t *testing.T) {
+	library := filepath.Join(t.TempDir(), nvidiaLibrary)
+	compiler := exec.Command("cc", "-shared", "-fPIC", "-x", "c", "-o", library, "-")
+	compiler.Stdin = strings.NewReader("int clIcdGetPlatformIDsKHR() { return -1001; }")
+	ok(t, compiler.Run())
+	t.Setenv("OCL_ICD_VENDORS", library)
+	t.Setenv("CUDA_VISIBLE_DEVICES", "")
+	defer func(file string) { nvidiaDeviceFile = file }(nvidiaDeviceFile)
+
+	nvidiaDeviceFile = library
+	if _, err := Discover(); err != nil {
+		t.Errorf("a GPU hidden on purpose gave %v", err)
+	}
+	ok(t, os.Unsetenv("CUDA_VISIBLE_DEVICES"))
+	if _, err := Discover(); err == nil || !strings.Contains(err.Error(), "has an NVIDIA GPU") {
+		t.Errorf("a machine with a GPU gave %v", err)
+	}
+	nvidiaDeviceFile = library + ".absent"
+	if _, err := Discover(); err != nil {
+		t.Errorf("a machine without a GPU gave %v", err)
 	}
 }

@@ -19,7 +19,6 @@ typedef struct {
 
 uintptr_t kiln_call(const kiln_invocation *call);
 uintptr_t kiln_call_compiler(const kiln_invocation *call, bool quiet);
-uintptr_t kiln_dispatch_entry(kiln_handle object, int slot);
 void kiln_flush_stdout(void);
 
 // The status of a call that crashed on its own thread.
@@ -51,6 +50,15 @@ void kiln_leave(bool serial);
   __auto_type result = call;                                     \
   kiln_leave(serial);                                            \
   return result
+
+// dispatch.c
+
+// Readies a new platform for the calls below, or says why it cannot be used. One thread at a time.
+const char *kiln_adopt_platform(kiln_handle platform, uintptr_t get_function, uintptr_t set_dispatch_data);
+const uintptr_t *kiln_dispatch_table(kiln_handle platform);
+uintptr_t kiln_dispatch_entry(kiln_handle platform, int slot);
+// Stands for any function that a cl_khr_icd 2.0 platform lacks.
+int32_t kiln_missing_function(void);
 
 // queue.c
 
@@ -86,7 +94,7 @@ typedef struct {
   int32_t status, index;
 } kiln_result;
 
-kiln_queue kiln_make_queue(kiln_handle queue, bool serial);
+kiln_queue kiln_make_queue(kiln_handle platform, kiln_handle queue, bool serial);
 kiln_result kiln_set_args(const kiln_queue *q, kiln_handle kernel, const kiln_arg *args, int count,
                           const unsigned char *values);
 kiln_result kiln_submit(const kiln_queue *q, const kiln_command *command, const kiln_arg *args, int count,

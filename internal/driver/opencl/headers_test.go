@@ -64,7 +64,21 @@ func TestDeclarationsMatchKhronosHeaders(t *testing.T) {
 	}
 
 	types := regexp.MustCompile(`#define (CL|SLOT)_.*`).ReplaceAllString(string(ours), "")
+	assert("defined CL_ICD2_TAG_KHR", "SAME(CL_ICD2_TAG_KHR, KILN_ICD2_TAG)")
 	if output, err := compileC(khronosHeaders + types + checks.String()); err != nil {
 		t.Error(output)
+	}
+}
+
+func TestEverySlotCanBeFoundByName(t *testing.T) {
+	slots, err := os.ReadFile("cl.h")
+	if err != nil {
+		t.Skip("not run from the source folder")
+	}
+	names := string(must(os.ReadFile("dispatch.c")))
+	for _, slot := range regexp.MustCompile(`#define SLOT_(\w+)`).FindAllStringSubmatch(string(slots), -1) {
+		if tag := slot[1] == "clGetPlatformIDs" || slot[1] == "clUnloadCompiler"; !tag && !strings.Contains(names, "NAME("+slot[1]+")") {
+			t.Errorf("dispatch.c does not name %s", slot[1])
+		}
 	}
 }

@@ -61,8 +61,8 @@ static int32_t enqueue(const kiln_queue *q, const kiln_command *c) {
   }
 }
 
-kiln_queue kiln_make_queue(handle queue, bool serial) {
-  return (kiln_queue){.queue = queue, .dispatch = *(uintptr_t *)queue, .serial = serial};
+kiln_queue kiln_make_queue(handle platform, handle queue, bool serial) {
+  return (kiln_queue){.queue = queue, .dispatch = (uintptr_t)kiln_dispatch_table(platform), .serial = serial};
 }
 
 kiln_result kiln_set_args(const kiln_queue *q, handle kernel, const kiln_arg *args, int count,
