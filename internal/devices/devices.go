@@ -73,7 +73,7 @@ func Find(selector, cacheDir string) (Found, error) {
 	}
 	if all.broken != nil && dependsOnOthers(selector) {
 		chosen = withWarning(chosen, func(*driver.Info) string {
-			return fmt.Sprintf("%v\nusing %s; name a device with --device to run without this warning", all.broken, chosen.Info.Name)
+			return fmt.Sprintf("%v\nusing %s; give --device cpu or a name to run without this warning", all.broken, chosen.Info.Name)
 		})
 	}
 	if !plain {
