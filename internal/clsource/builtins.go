@@ -10,22 +10,35 @@ import (
 type verdict struct {
 	traits  trait
 	builtin bool
+	// byPrefix marks a name that only starts like a family of functions, and so may be the user's own.
+	byPrefix bool
 }
 
 func judge(name string) verdict {
 	switch {
 	case name == "printf":
 		return verdict{traits: hasEffects, builtin: true}
-	case ownWork().has(name), isPredefinedMacro(name), scalarNames().has(strings.TrimRight(name, "0123456789")):
+	case ownWork().names[name], isPredefinedMacro(name), scalarNames().names[strings.TrimRight(name, "0123456789")]:
 		return verdict{builtin: true}
 	case ofRange().has(name):
 		return verdict{traits: seesRange, builtin: true}
-	case ofGroups().has(name):
+	case ofGroups().names[name]:
 		return verdict{traits: seesGroups, builtin: true}
-	case foreign().has(name), len(name) > 1 && name[0] == '_' && 'A' <= name[1] && name[1] <= 'Z':
+	case foreign().names[name], isReserved(name):
 		return verdict{traits: anything}
+	case ownWork().has(name):
+		return verdict{builtin: true, byPrefix: true}
+	case ofGroups().has(name):
+		return verdict{traits: seesGroups, builtin: true, byPrefix: true}
+	case foreign().has(name):
+		return verdict{traits: anything, byPrefix: true}
 	}
 	return verdict{}
+}
+
+// isReserved is true of the names that belong to compilers.
+func isReserved(name string) bool {
+	return len(name) > 1 && name[0] == '_' && (name[1] == '_' || 'A' <= name[1] && name[1] <= 'Z')
 }
 
 // isPredefinedMacro is true of names such as __OPENCL_VERSION__.
@@ -69,7 +82,7 @@ var ofGroups = namesIn(`
 // foreign holds assembly, device-side launches, and the families of names that belong to vendors and compilers.
 var foreign = namesIn(`
 	asm extern get_kernel_* get_default_queue enqueue_* ndrange_*
-	intel_* amd_* arm_* qcom_* pocl_* llvm_* __* _cl_*`)
+	intel_* amd_* arm_* qcom_* pocl_* llvm_* _cl_*`)
 
 var scalarNames = namesIn(`char uchar short ushort int uint long ulong half float double bool`)
 

@@ -6,6 +6,8 @@ import "slices"
 type declaration struct {
 	tokens []token
 	body   int // the index of the brace that opens the function, or of the semicolon
+	// conditional is set if the compiler may skip it.
+	conditional bool
 }
 
 // branch is an #if that is being read.
@@ -73,6 +75,7 @@ func (o *outliner) code(t token) {
 		o.current.body = len(o.current.tokens)
 	}
 	o.current.tokens = append(o.current.tokens, t)
+	o.current.conditional = o.current.conditional || len(o.branches) > 0
 	o.depth += nesting(t)
 	floor := 0
 	if len(o.branches) > 0 {

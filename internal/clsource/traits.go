@@ -24,8 +24,10 @@ const everything = "*"
 type graph struct {
 	macros    map[string]bool
 	functions map[string]bool
-	users     map[string][]string // the names whose definitions use a name
-	own       map[string]trait    // what a name's definitions do themselves
+	// replaced holds the functions that a call is certain to reach in place of any builtin of that name.
+	replaced map[string]bool
+	users    map[string][]string // the names whose definitions use a name
+	own      map[string]trait    // what a name's definitions do themselves
 }
 
 // findTraits returns the traits of each function, or nil if the program cannot be followed.
@@ -34,7 +36,7 @@ func (u *Unit) findTraits() map[string]trait {
 		return nil
 	}
 	g := graph{
-		macros: map[string]bool{}, functions: map[string]bool{},
+		macros: map[string]bool{}, functions: map[string]bool{}, replaced: map[string]bool{},
 		users: map[string][]string{}, own: map[string]trait{},
 	}
 	var outline outliner
@@ -53,7 +55,7 @@ func (u *Unit) findTraits() map[string]trait {
 	if outline.lost {
 		return nil
 	}
-	g.addDeclarations(&outline, declaringMacros(macros))
+	g.addDeclarations(&outline, declaringMacros(macros), u.Mentions("overloadable", "__overloadable__"))
 	for _, m := range macros {
 		params := map[string]bool{}
 		for _, param := range m.params {
@@ -86,14 +88,21 @@ func (g *graph) spread() map[string]trait {
 	return traits
 }
 
-func (g *graph) addDeclarations(outline *outliner, declaring map[string]bool) {
+func (g *graph) addDeclarations(outline *outliner, declaring map[string]bool, overloads bool) {
 	owners := make([][]string, len(outline.declarations))
 	for i, d := range outline.declarations {
 		name, plain := d.functionName()
-		if name != "" && !g.macros[name] && judge(name) == (verdict{}) {
+		if v := judge(name); name != "" && !g.macros[name] && (v == verdict{} || v.byPrefix) {
 			owners[i] = []string{name}
 			if d.hasBody() {
 				g.functions[name] = true
+				g.replaced[name] = g.replaced[name] || plain && !d.conditional && !overloads
+			}
+			// Declaring a name is no use of it.
+			for at, t := range d.tokens[:d.body] {
+				if t.text == name {
+					d.tokens[at].kind = literal
+				}
 			}
 		}
 		generated := slices.ContainsFunc(d.tokens[:d.body], func(t token) bool { return declaring[t.text] })
@@ -153,6 +162,9 @@ func (g *graph) addUses(owner string, tokens []token, params map[string]bool) {
 		v := judge(t.text)
 		if called && !defined && !v.builtin {
 			v.traits = anything
+		}
+		if v.byPrefix && (g.replaced[t.text] || params == nil && !mayCall[i]) {
+			v.traits = 0
 		}
 		if v.traits != 0 {
 			g.own[owner] |= v.traits

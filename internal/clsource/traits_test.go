@@ -28,6 +28,7 @@ func TestKernelsThatCannotTellAreSplittable(t *testing.T) {
 		"header shared with C++":      "#ifdef __cplusplus\nextern \"C\" {\n#endif\n" + plainKernel + "#ifdef __cplusplus\n}\n#endif\n",
 		"attributes":                  "__kernel __attribute__((vec_type_hint(int))) void k(__global int *a) { atomic_inc(a); }",
 		"beside a required size":      "kernel __attribute__((reqd_work_group_size(8, 1, 1))) void j() {}\n" + plainKernel,
+		"variables like builtins":     kernelWith("int work_group_size = 2, arm_length = 3; a[0] = work_group_size * arm_length;"),
 		"names that only look alike":  kernelWith("int group_size = 2, local_sum = 0, img_width = 3; a[0] = group_size;"),
 	} {
 		if !(tree{"main.cl": source}).mustLoad(t, Request{}).Splittable("k") {
@@ -40,34 +41,37 @@ func TestAnyDoubtForbidsSplitting(t *testing.T) {
 	const sees = "{ return get_local_id(0); }\n"
 	callsF := kernelWith("a[0] = f();")
 	sources := map[string]string{
-		"local parameter":     "kernel void k(local int *a) {}",
-		"helper's helper":     "int g() " + sees + "int f() { return g(); }\n" + callsF,
-		"defined later":       "int f();\n" + callsF + "int f() " + sees,
-		"never defined":       "int f();\n" + callsF,
-		"macro":               "#define A B\n#define B get_group_id\n" + kernelWith("a[0] = A(0);"),
-		"macro in one branch": "#if X\n#define A 0\n#else\n#define A get_num_groups(0)\n#endif\n" + kernelWith("a[0] = A;"),
-		"pasting":             "#define CAT(a, b) a##b\n" + kernelWith("a[0] = CAT(get_lo, cal_id)(0);"),
-		"continued line":      kernelWith("a[0] = get_lo\\\ncal_id(0);"),
-		"name as an argument": "int f() " + sees + "#define CALL(g, x) g()\n" + kernelWith("a[0] = CALL(f, 1);"),
-		"bracketed name":      "int f() " + sees + kernelWith("a[0] = (f)();"),
-		"arguments by macro":  "int f() " + sees + "#define NONE ()\n" + kernelWith("a[0] = f NONE;"),
-		"renamed helper":      "#if X\nint f() { return 0; }\n#else\n#define g f\nint g() " + sees + "#endif\n" + callsF,
-		"generated overload":  "int f(int x) { return 0; }\n#define MAKE int f() " + sees + "MAKE\nkernel void j() {}\n" + callsF,
-		"two heads":           "int f(int x) { return 0; }\n#if X\nint f()\n#else\nint g()\n#endif\n" + sees + callsF,
-		"two bodies":          "int f()\n#if X\n{ return 0; }\n#else\n" + sees + "#endif\n" + callsF,
-		"uneven branches":     "int f() {\n#if X\n} int g() {\n#endif\nreturn get_local_id(0); }\n" + callsF,
-		"uneven macro":        "#define NEXT } int f() {\nint g() { NEXT return get_local_id(0); }\n" + plainKernel,
-		"overloaded builtin":  "int __attribute__((overloadable)) abs() " + sees + kernelWith("a[0] = abs();"),
-		"local typedef":       "typedef local int *shared;\nkernel void k(shared a) {}",
-		"assembler name":      "int f() __asm__(\"_Z12get_local_idj\");\nint f(int x) { return 0; }\n" + callsF,
-		"digraphs":            "int f() <% return get_local_id(0); %>\n" + plainKernel,
-		"trigraph":            "// ??/\n/*\nint x; // */\n" + plainKernel,
-		"body in a header":    kernelWith("\n#include \"body.h\"\n"),
-		"helper in a header":  "#include \"helper.h\"\n" + callsF,
-		"unknown include":     "#include SOMEWHERE\n" + plainKernel,
-		"define":              kernelWith("a[0] = GIVEN;"),
-		"option":              kernelWith("a[0] = OPTION;"),
-		"no such kernel":      "kernel void j() {}",
+		"local parameter":        "kernel void k(local int *a) {}",
+		"helper's helper":        "int g() " + sees + "int f() { return g(); }\n" + callsF,
+		"defined later":          "int f();\n" + callsF + "int f() " + sees,
+		"never defined":          "int f();\n" + callsF,
+		"macro":                  "#define A B\n#define B get_group_id\n" + kernelWith("a[0] = A(0);"),
+		"macro in one branch":    "#if X\n#define A 0\n#else\n#define A get_num_groups(0)\n#endif\n" + kernelWith("a[0] = A;"),
+		"pasting":                "#define CAT(a, b) a##b\n" + kernelWith("a[0] = CAT(get_lo, cal_id)(0);"),
+		"continued line":         kernelWith("a[0] = get_lo\\\ncal_id(0);"),
+		"name as an argument":    "int f() " + sees + "#define CALL(g, x) g()\n" + kernelWith("a[0] = CALL(f, 1);"),
+		"bracketed name":         "int f() " + sees + kernelWith("a[0] = (f)();"),
+		"arguments by macro":     "int f() " + sees + "#define NONE ()\n" + kernelWith("a[0] = f NONE;"),
+		"renamed helper":         "#if X\nint f() { return 0; }\n#else\n#define g f\nint g() " + sees + "#endif\n" + callsF,
+		"generated overload":     "int f(int x) { return 0; }\n#define MAKE int f() " + sees + "MAKE\nkernel void j() {}\n" + callsF,
+		"two heads":              "int f(int x) { return 0; }\n#if X\nint f()\n#else\nint g()\n#endif\n" + sees + callsF,
+		"two bodies":             "int f()\n#if X\n{ return 0; }\n#else\n" + sees + "#endif\n" + callsF,
+		"uneven branches":        "int f() {\n#if X\n} int g() {\n#endif\nreturn get_local_id(0); }\n" + callsF,
+		"uneven macro":           "#define NEXT } int f() {\nint g() { NEXT return get_local_id(0); }\n" + plainKernel,
+		"overloaded builtin":     "int __attribute__((overloadable)) abs() " + sees + kernelWith("a[0] = abs();"),
+		"local typedef":          "typedef local int *shared;\nkernel void k(shared a) {}",
+		"assembler name":         "int f() __asm__(\"_Z12get_local_idj\");\nint f(int x) { return 0; }\n" + callsF,
+		"digraphs":               "int f() <% return get_local_id(0); %>\n" + plainKernel,
+		"trigraph":               "// ??/\n/*\nint x; // */\n" + plainKernel,
+		"body in a header":       kernelWith("\n#include \"body.h\"\n"),
+		"helper in a header":     "#include \"helper.h\"\n" + callsF,
+		"unknown include":        "#include SOMEWHERE\n" + plainKernel,
+		"define":                 kernelWith("a[0] = GIVEN;"),
+		"option":                 kernelWith("a[0] = OPTION;"),
+		"stand-in for a builtin": "#ifndef cl_khr_subgroups\nint sub_group_any(int x) { return x; }\n#endif\n" + kernelWith("a[0] = sub_group_any(1);"),
+		"overloaded family":      "int __attribute__((overloadable)) work_group_any(float x) { return 0; }\n" + kernelWith("a[0] = work_group_any(1);"),
+		"helper like a builtin":  "int convert_lane() " + sees + kernelWith("a[0] = convert_lane();"),
+		"no such kernel":         "kernel void j() {}",
 	}
 	for _, use := range []string{
 		"get_local_size(0)", "get_global_size(0)", "get_global_offset(0)", "get_global_linear_id()", "get_enqueued_local_size(0)",
@@ -86,6 +90,16 @@ func TestAnyDoubtForbidsSplitting(t *testing.T) {
 	for _, options := range []string{"-include other.h", "-cl-std=CLC++"} {
 		if (tree{"main.cl": plainKernel}).mustLoad(t, Request{Options: options}).Splittable("k") {
 			t.Errorf("splittable with %s", options)
+		}
+	}
+}
+
+func TestUsersFunctionsAreNoBuiltins(t *testing.T) {
+	for name := range strings.FieldsSeq("convert_rgb dot_product fast_blur atomic_sum as_gray read_image_row arm_torque enqueue_items work_group_total get_local_maximum") {
+		asKernel := tree{"main.cl": "kernel void " + name + "(global int *a) { a[get_global_id(0)] = 1; }\n" + plainKernel}.mustLoad(t, Request{})
+		asHelper := tree{"main.cl": "int " + name + "(int x) { return x; }\n" + kernelWith("a[0] = "+name+"(1);")}.mustLoad(t, Request{})
+		if !asKernel.Splittable(name) || asKernel.SideEffects(name) || !asKernel.Splittable("k") || !asHelper.Splittable("k") {
+			t.Errorf("%s is taken for a builtin", name)
 		}
 	}
 }
