@@ -23,12 +23,12 @@ func (c call) launchRange(v goja.Value) (r compute.Range) {
 }
 
 func (c call) setLocal(r *compute.Range, v goja.Value) {
-	r.Local, r.DriverLocal = [3]int{}, false
+	r.Local, r.DriverLocal, r.AnyLocal = [3]int{}, false, false
 	switch {
 	case absent(v):
 	case goja.IsString(v):
-		c.expect(v.String() == "driver", "local", `a size or "driver"`, v)
-		r.DriverLocal = true
+		r.DriverLocal, r.AnyLocal = v.String() == "driver", v.String() == "any"
+		c.expect(r.DriverLocal || r.AnyLocal, "local", `a size, "any" or "driver"`, v)
 	default:
 		r.Local = c.sizesFor(r, "local", v, 1)
 		if min(r.Local[0], r.Local[1], r.Local[2]) == 0 {

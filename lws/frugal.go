@@ -20,7 +20,7 @@ func (r Request) frugal() Choice {
 	for _, side := range [...]int{shortest, 64, 512} {
 		row, length := [3]int{side, 1, 1}, r.Range.Global[0]
 		suits := side == shortest || length%side == 0 || length >= groupsPerRow*side
-		if suits && r.fits(row) && r.withinLocalArrays(row) && m.cost(row) < m.cost(local) {
+		if suits && r.fits(row) && m.cost(row) < m.cost(local) {
 			local = row
 		}
 	}

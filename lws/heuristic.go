@@ -13,42 +13,24 @@ const (
 	largestGPUGroup, largestCPUGroup = 1024, 4096
 )
 
-// LocalScalars is the most bytes of local memory that are taken for a shared flag or sum, not an array.
-const LocalScalars = 16
-
 // heuristic returns the valid size that the cost model likes best.
 func (r Request) heuristic() [3]int {
 	if r.Device.ComputeUnits < 1 {
 		return r.lastResort()
 	}
 	cost := r.model().cost
-	if _, bounded := r.localCapacity(); bounded {
-		cost = localArrayCost
-	}
-	best, lowest := [3]int{1, 1, 1}, math.Inf(1)
+	best, least := [3]int{1, 1, 1}, math.Inf(1)
 	for local := range r.sizes() {
-		if c := cost(local); c < lowest {
-			best, lowest = local, c
+		if c := cost(local); c < least {
+			best, least = local, c
 		}
 	}
 	return best
 }
 
-// localArrayCost favours the group that a kernel's local arrays were written for:
-// the largest that fits them, and a power of two, which tree reductions assume.
-func localArrayCost(local [3]int) float64 {
-	const powerOfTwoBonus = 8
-	size := items(local)
-	if size&(size-1) == 0 {
-		size *= powerOfTwoBonus
-	}
-	squareness := 1 / float64(1+slices.Max(local[:]))
-	return -float64(size) - squareness
-}
-
 func (r Request) lastResort() [3]int {
 	local := [3]int{min(lastResortGroup, r.maxSide(0)), 1, 1}
-	for r.Range.Global[0]%local[0] != 0 || !r.withinLocalArrays(local) {
+	for r.Range.Global[0]%local[0] != 0 || !r.fits(local) {
 		local[0]--
 	}
 	return local
@@ -71,14 +53,14 @@ func (r Request) sizes() iter.Seq[[3]int] {
 	var sides [3][]int
 	for d := range sides {
 		sides[d] = sidesOf(r.Range.Global[d], min(limit, r.maxSide(d)), r.Kernel.Splittable)
+		sides[d] = slices.DeleteFunc(sides[d], func(side int) bool { return r.AnySize && side&(side-1) != 0 })
 	}
-	_, bounded := r.localCapacity()
 	return func(yield func([3]int) bool) {
 		for _, z := range sides[2] {
 			for _, y := range sides[1] {
 				for _, x := range sides[0] {
 					local := [3]int{x, y, z}
-					if items(local) > limit || bounded && !r.withinLocalArrays(local) {
+					if items(local) > limit {
 						break
 					}
 					if !yield(local) {
@@ -107,35 +89,4 @@ func sidesOf(length, limit int, powersOfTwo bool) []int {
 	}
 	slices.Sort(sides)
 	return slices.Compact(sides)
-}
-
-// localCapacity returns the largest group that is safe to choose unasked. A local
-// array usually has an element for each work-item, and a larger group overruns it.
-func (r Request) localCapacity() (capacity int, bounded bool) {
-	const (
-		usualElement = 4
-		usualGroup   = 256 // more bytes than this group needs suggest wider elements or several arrays
-	)
-	switch {
-	case r.Kernel.LocalElements > 1:
-		return r.Kernel.LocalElements, true
-	case r.Kernel.LocalMemory > LocalScalars:
-		return min(r.Kernel.LocalMemory/usualElement, usualGroup), true
-	}
-	return 0, false
-}
-
-// withinLocalArrays reports whether a group fits the kernel's local arrays, read as square tiles.
-func (r Request) withinLocalArrays(local [3]int) bool {
-	capacity, bounded := r.localCapacity()
-	if !bounded {
-		return true
-	}
-	longest, tile := max(local[0], local[1], local[2]), 1
-	for _, length := range r.Range.Global {
-		if length > 1 {
-			tile *= longest
-		}
-	}
-	return tile <= capacity
 }

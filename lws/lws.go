@@ -14,16 +14,16 @@ type Device struct {
 	GPU                    bool
 	ComputeUnits, MaxGroup int
 	MaxItems               [3]int
-	LocalMemory            int
 }
 
 // Kernel holds the limits of a kernel on one device.
 type Kernel struct {
 	MaxGroup, PreferredMultiple int
 	Required                    [3]int // zero without reqd_work_group_size
-	LocalMemory                 int    // bytes, static and in local arguments
-	// LocalElements is the length of the kernel's shortest local array, or 0 if unknown.
-	LocalElements int
+	// MostItems and LongestSide bound a group by the memory that the kernel has for it. 0 is no bound.
+	MostItems, LongestSide int
+	// SeesGroups is set when the kernel's results may depend on its local size.
+	SeesGroups bool
 	// Splittable is set when the kernel provably cannot tell one launch from several.
 	Splittable bool
 	// Accesses describes the kernel's loads and stores, where they are known. It affects speed only.
@@ -73,11 +73,16 @@ type Request struct {
 	Device Device
 	Kernel Kernel
 	Range  Range
+	// AnySize is the user's word that the kernel is right for any power of two along each side.
+	AnySize bool
 	// Tuned and Suggest return a stored size and the driver's. Either may be nil.
 	Tuned, Suggest func() ([3]int, bool)
 	// Compiled holds the sizes that the kernel has been given so far, on a driver
 	// that compiles it again for each. Elsewhere it is empty.
 	Compiled map[[3]int]bool
 }
+
+// Tunable reports whether the choice among sizes is known not to change the launch's results.
+func (r Request) Tunable() bool { return !r.Kernel.SeesGroups || r.AnySize }
 
 func items(size [3]int) int { return size[0] * size[1] * size[2] }

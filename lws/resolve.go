@@ -6,7 +6,7 @@ func Resolve(r Request) Choice {
 	if r.Kernel.Required != [3]int{} {
 		return cover(r.Range, r.Kernel.Required, Required)
 	}
-	if choice, ok := r.ask(r.Tuned, Tuned); ok {
+	if choice, ok := r.ask(r.Tuned, Tuned); ok && r.Tunable() {
 		return choice
 	}
 	suggested, ok := r.ask(r.Suggest, Suggested)
@@ -31,7 +31,7 @@ func (r Request) ask(callback func() ([3]int, bool), source Source) (Choice, boo
 	for d := r.Range.Dims; d < 3; d++ {
 		local[d] = 1
 	}
-	if !ok || !r.withinLocalArrays(local) {
+	if !ok {
 		return Choice{}, false
 	}
 	return Apply(r, local, source)
@@ -52,7 +52,7 @@ func (r Request) fits(local [3]int) bool {
 		return local == r.Kernel.Required && divides(local, r.Range.Global)
 	}
 	for d, size := range local {
-		if size < 1 || size > r.maxSide(d) {
+		if size < 1 || size > r.maxSide(d) || r.AnySize && size&(size-1) != 0 {
 			return false
 		}
 	}
@@ -63,21 +63,23 @@ func divides(local, global [3]int) bool {
 	return global[0]%local[0] == 0 && global[1]%local[1] == 0 && global[2]%local[2] == 0
 }
 
-// maxGroup is the lower of the device's and the kernel's limit, or 1 if neither is known.
+// maxGroup is the lowest limit on a group's work-items, or 1 if the driver gave none.
 func (r Request) maxGroup() int {
-	device, kernel := r.Device.MaxGroup, r.Kernel.MaxGroup
-	if device > 0 && kernel > 0 {
-		return min(device, kernel)
-	}
-	return max(device, kernel, 1)
+	return lowest(max(r.Device.MaxGroup, r.Kernel.MaxGroup, 1), r.Device.MaxGroup, r.Kernel.MaxGroup, r.Kernel.MostItems)
 }
 
 func (r Request) maxSide(d int) int {
-	side := min(r.Range.Global[d], r.maxGroup())
-	if limit := r.Device.MaxItems[d]; limit > 0 {
-		return min(side, limit)
+	return lowest(r.Range.Global[d], r.maxGroup(), r.Device.MaxItems[d], r.Kernel.LongestSide)
+}
+
+// lowest holds n to each limit that is not 0.
+func lowest(n int, limits ...int) int {
+	for _, limit := range limits {
+		if limit > 0 {
+			n = min(n, limit)
+		}
 	}
-	return side
+	return n
 }
 
 // cover cuts each side that local does not divide into whole groups and one

@@ -45,7 +45,7 @@ func anyRequest(t *rapid.T) Request {
 		r.Range.Global[d], r.Range.Offset[d] = 1+upTo(1<<(48/r.Range.Dims)-1), upTo(1<<40)
 	}
 	if upTo(3) == 0 {
-		r.Kernel.LocalMemory, r.Kernel.LocalElements = upTo(1<<16), upTo(512)
+		r.Kernel.MostItems, r.Kernel.LongestSide, r.AnySize = upTo(512), upTo(64), flip()
 	}
 	for range upTo(2) {
 		r.Kernel.Accesses = append(r.Kernel.Accesses, Access{[3]int{upTo(128), upTo(128), upTo(128)}, float64(1 + upTo(64))})
@@ -70,7 +70,7 @@ func checkCover(t *rapid.T, r Request, choice Choice) {
 	}
 	total := 0
 	for i, part := range choice.Parts {
-		for _, limit := range []int{r.Device.MaxGroup, r.Kernel.MaxGroup} {
+		for _, limit := range []int{r.Device.MaxGroup, r.Kernel.MaxGroup, r.Kernel.MostItems} {
 			if limit > 0 && items(part.Local) > limit {
 				t.Fatalf("%+v passes the limit %d", part, limit)
 			}
@@ -103,8 +103,10 @@ func TestResolveIsValidAndCoversEachItemOnce(t *testing.T) {
 		r := anyRequest(t)
 		choice := Resolve(r)
 		checkCover(t, r, choice)
-		if elements := r.Kernel.LocalElements; elements > 1 && items(choice.Local) > elements {
-			t.Fatalf("%v overruns a local array of %d", choice.Local, elements)
+		for _, side := range choice.Local {
+			if r.AnySize && side&(side-1) != 0 || side > lowest(side, r.Kernel.LongestSide) {
+				t.Fatalf("%v has a side that the kernel does not allow", choice.Local)
+			}
 		}
 	})
 }
@@ -137,9 +139,10 @@ func TestResolve(t *testing.T) {
 		{"a poor suggestion", request(smallCPU, 1000003), func(r *Request) { r.Suggest, r.Kernel.MaxGroup = answer(1, 1, 1), 512 }, [3]int{512, 1, 1}, Heuristic, true},
 		{"a poor suggestion for a short prime", request(Device{ComputeUnits: 2, MaxGroup: 8192}, 1031), func(r *Request) { r.Suggest = answer(1, 1, 1) }, [3]int{1031, 1, 1}, Heuristic, false},
 		{"a poor suggestion that must stand", request(smallCPU, 1000003), func(r *Request) { r.Suggest, r.Kernel.Splittable = answer(1, 1, 1), false }, [3]int{1, 1, 1}, Suggested, false},
-		{"a suggestion past a local array", request(smallCPU, 4096), func(r *Request) { r.Suggest, r.Kernel.LocalMemory = answer(512, 1, 1), 256 }, [3]int{64, 1, 1}, Heuristic, false},
-		{"a square tile", request(largeGPU, 1024, 1024), func(r *Request) { r.Kernel.LocalMemory = 16 * 17 * 4 }, [3]int{16, 16, 1}, Heuristic, false},
-		{"a tree reduction", request(largeGPU, 1000000), func(r *Request) { r.Kernel.LocalElements, r.Kernel.Splittable = 256, false }, [3]int{64, 1, 1}, Heuristic, false},
+		{"a suggestion past a local array", request(smallCPU, 4096), func(r *Request) { r.Suggest, r.Kernel.MostItems = answer(512, 1, 1), 64 }, [3]int{64, 1, 1}, Heuristic, false},
+		{"any size is a power of two", request(largeGPU, 1000), func(r *Request) { r.AnySize, r.Kernel.Splittable, r.Suggest = true, false, answer(250, 1, 1) }, [3]int{8, 1, 1}, Heuristic, false},
+		{"a tuned size that the kernel could tell", request(largeGPU, 64), func(r *Request) { r.Kernel.SeesGroups, r.Tuned, r.Suggest = true, answer(8, 1, 1), answer(16, 1, 1) }, [3]int{16, 1, 1}, Suggested, false},
+		{"a tuned size where any will do", request(largeGPU, 64), func(r *Request) { r.Kernel.SeesGroups, r.AnySize, r.Tuned = true, true, answer(8, 1, 1) }, [3]int{8, 1, 1}, Tuned, false},
 		{"last resort", request(Device{MaxGroup: 1024}, 4096, 8), nil, [3]int{128, 1, 1}, Heuristic, false},
 		{"last resort on a small device", request(Device{MaxGroup: 64}, 1000), nil, [3]int{50, 1, 1}, Heuristic, false},
 		{"small ranges spread", request(largeGPU, 4096), nil, [3]int{128, 1, 1}, Heuristic, false},

@@ -254,8 +254,11 @@ type Program = Readonly<Record<string, Kernel>>;
 /** One to three sizes. */
 type Size = number | readonly number[];
 
-/** A launch's work-items. Kiln chooses a local size that is left out; "driver" leaves it to OpenCL at every launch. */
-type LaunchRange = Size | { global: Size; local?: Size | "driver" | null; offset?: Size };
+/**
+ * A launch's work-items. Kiln chooses a local size that is left out, unless the kernel uses local memory.
+ * "any" lets it choose powers of two for such a kernel too. "driver" leaves it to OpenCL at every launch.
+ */
+type LaunchRange = Size | { global: Size; local?: Size | "any" | "driver" | null; offset?: Size };
 
 /** A value for a parameter. null is a null pointer. */
 type KernelArgument = DeviceBuffer | DeviceImage | Sampler | LocalMemory | ElementValue | null;
@@ -315,5 +318,5 @@ interface Command {
    * Changes this launch for later replays. A new global size gets a new local size, unless that was
    * explicit; local: null lets Kiln choose again. A bad update changes nothing.
    */
-  update(change: { args?: Record<string, KernelArgument>; global?: Size; local?: Size | "driver" | null; offset?: Size }): void;
+  update(change: { args?: Record<string, KernelArgument>; global?: Size; local?: Size | "any" | "driver" | null; offset?: Size }): void;
 }

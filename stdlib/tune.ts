@@ -82,7 +82,8 @@ class Search {
 
   private tryLaunch(kernel: Kernel, defines: Defines, local: number[] | undefined): void {
     const valueOf = <T>(given: PerCandidate<T, Defines>): T => (given instanceof Function ? given(defines, local) : given);
-    const range = { global: valueOf(this.options.global), offset: valueOf(this.options.offset), local: local as Size | undefined };
+    const size = this.options.local === "any" ? "any" as const : local as Size | undefined;
+    const range = { global: valueOf(this.options.global), offset: valueOf(this.options.offset), local: size };
     const args = valueOf(this.options.args);
     let measured: ReturnType<typeof native.measure>;
     try {

@@ -24,6 +24,8 @@ type Range struct {
 	Local [3]int
 	// DriverLocal leaves the local size to the OpenCL driver at every launch.
 	DriverLocal bool
+	// AnyLocal is the user's word that the kernel is right for any power of two along each side.
+	AnyLocal bool
 }
 
 // Range1 is a one-dimensional range.

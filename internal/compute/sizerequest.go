@@ -11,15 +11,16 @@ func (c *Call) SizeRequest() lws.Request {
 	return lws.Request{
 		Device: lws.Device{
 			GPU: info.Type != "cpu", ComputeUnits: info.ComputeUnits, MaxGroup: info.MaxWorkGroupSize,
-			MaxItems: info.MaxWorkItemSizes, LocalMemory: info.LocalMemory,
+			MaxItems: info.MaxWorkItemSizes,
 		},
 		Kernel: lws.Kernel{
 			MaxGroup: k.Info.MaxWorkGroupSize, PreferredMultiple: k.Info.PreferredMultiple, Required: k.Info.RequiredSize,
-			LocalMemory: k.Info.LocalMemory + key.localBytes, LocalElements: key.localElements,
+			MostItems: key.localElements, SeesGroups: k.SeesGroups(),
 			Splittable: k.program.unit.Splittable(k.Name) && k.device.coordinatesFit(c.Range.ends()),
 			Accesses:   k.accesses(),
 		},
 		Range:   c.Range.Range,
+		AnySize: c.Range.AnyLocal,
 		Tuned:   func() ([3]int, bool) { return k.device.session.Tuned.Lookup(c.TuningKey()) },
 		Suggest: c.suggest,
 	}

@@ -54,14 +54,10 @@ func (t *tuner) candidates() [][3]int {
 	return all
 }
 
-// isModestChange reports whether a kernel that sees its groups may be tried on another
-// size: one within maxGrowth, made of powers of two, on which tree reductions rely.
+// isModestChange reports whether a kernel that sees its groups may be tried on another size.
 func isModestChange(from, to [3]int) bool {
 	larger, smaller := 1.0, 1.0
 	for d, side := range to {
-		if side != from[d] && side&(side-1) != 0 {
-			return false
-		}
 		ratio := float64(side) / float64(from[d])
 		larger, smaller = larger*max(ratio, 1), smaller*max(1/ratio, 1)
 	}

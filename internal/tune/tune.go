@@ -151,8 +151,8 @@ func obstacle(op *compute.Op) string {
 		return "the kernel has a reqd_work_group_size"
 	case kernel.HasSideEffects():
 		return sideEffects
-	case kernel.Info.LocalMemory > lws.LocalScalars:
-		return "the kernel declares local arrays, whose size fixes the group's; vary both with search() from kiln/tune"
+	case !op.Call.SizeRequest().Tunable():
+		return `the kernel can tell its group size, so another could change its results; if none does, pass local: "any"`
 	}
 	return ""
 }

@@ -10,9 +10,9 @@ export interface Variant {
 
 /** Returns the variants that the restriction allows, in the order in which to try them. */
 export function variantsOf(options: SearchOptions): Variant[] {
-  const { defines = {}, local, restrict = () => true } = options;
+  const { defines = {}, restrict = () => true } = options, local = options.local === "any" ? undefined : options.local;
   if (local !== undefined && typeof local !== "function" && !Array.isArray(local)) {
-    throw new TypeError("search: local must be an array of sizes to try, or a function that returns one");
+    throw new TypeError("search: local must be an array of sizes to try, a function that returns one, or \"any\"");
   }
   const axes = Object.entries(defines).map(([name, values]) => ({ name, values: [values].flat() }));
   const empty = axes.find((axis) => axis.values.length === 0);

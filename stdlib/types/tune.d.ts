@@ -49,8 +49,8 @@ declare module "kiln/tune" {
     defines?: { [Name in keyof D]: D[Name] | readonly D[Name][] };
     global: PerCandidate<Size, D>;
     offset?: PerCandidate<Size, D>;
-    /** The local sizes to try, or a function giving the one that goes with the defines. Without it each variant is tuned. */
-    local?: readonly Size[] | ((defines: D) => Size);
+    /** The local sizes to try, or a function giving the one that goes with the defines. Without it, or with "any", each variant is tuned. */
+    local?: readonly Size[] | "any" | ((defines: D) => Size);
     /** The kernel's arguments. Candidates run on copies, so these never change. */
     args: PerCandidate<readonly KernelArgument[], D>;
     /** Leaves out the candidates for which it returns false. */
