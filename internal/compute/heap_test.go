@@ -1,0 +1,71 @@
+package compute_test
+
+import (
+	"errors"
+	"runtime"
+	"testing"
+
+	"kiln/internal/compute"
+	"kiln/internal/driver"
+)
+
+func TestFreedBlocksAreReusedAndZeroed(t *testing.T) {
+	r := newRig(t)
+	before := r.backend.Counts()
+	for range 100 {
+		b := r.buffer(100)
+		if got := r.read(b); got != 0 {
+			t.Fatalf("a new buffer holds %d", got)
+		}
+		r.must(b.Fill([]byte{7}))
+		b.Release()
+	}
+	if made := r.backend.Counts().Allocations - before.Allocations; made != 1 {
+		t.Errorf("%d allocations", made)
+	}
+}
+
+func TestDroppedBuffersAreFreedOnlyWhenIdle(t *testing.T) {
+	r := newRig(t)
+	for i := range 200 {
+		r.buffer(40_000 + 100*i)
+	}
+	if stats := r.MemoryStats(); stats.InUse != 128 {
+		t.Errorf("%+v", stats)
+	}
+	runtime.KeepAlive(r.counter)
+	r.Close()
+	if counts := r.backend.Counts(); counts.Bytes != 0 || counts.FreedEarly != 0 {
+		t.Errorf("%+v", counts)
+	}
+}
+
+func TestRecordingKeepsAReleasedBuffer(t *testing.T) {
+	r := newRig(t)
+	source := r.buffer(1)
+	r.must(source.Write([]byte{9, 0, 0, 0}, 0))
+	recorded := r.record(func() error { return r.counter.Copy(source) })
+	source.Release()
+	other := r.buffer(1)
+	r.must(recorded.Run(1))
+	if got := r.read(r.counter); got != 9 {
+		t.Errorf("copied %d", got)
+	}
+	held := r.MemoryStats().InUse
+	recorded.Release()
+	if freed := held - r.MemoryStats().InUse; freed != 128 {
+		t.Errorf("releasing the recording freed %d bytes", freed)
+	}
+	runtime.KeepAlive([]*compute.Buffer{other, r.counter})
+}
+
+func TestRefusedAllocationLeavesTheDeviceUsable(t *testing.T) {
+	r := newRig(t)
+	first, second := r.buffer(100_000), r.buffer(100_000)
+	if _, err := r.NewBuffer(first.Type, 100_000); !errors.Is(err, driver.ErrOutOfMemory) {
+		t.Fatalf("got %v", err)
+	}
+	first.Release()
+	r.buffer(120_000)
+	runtime.KeepAlive(second)
+}
