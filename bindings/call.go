@@ -9,6 +9,7 @@ import (
 
 	"kiln/internal/cltype"
 	"kiln/internal/compute"
+	"kiln/internal/queue"
 	"kiln/internal/spell"
 )
 
@@ -22,7 +23,7 @@ type call struct {
 func (c call) check(err error) {
 	switch err.(type) { //nolint:errorlint // what a script threw passes through unchanged
 	case nil:
-	case *goja.Exception, *goja.InterruptedError, *goja.StackOverflowError, *compute.FaultError:
+	case *goja.Exception, *goja.InterruptedError, *goja.StackOverflowError, *queue.FaultError:
 		c.host.throw(err)
 	default:
 		c.host.throw(fmt.Errorf("%s: %w", c.name, err))

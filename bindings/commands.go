@@ -6,6 +6,7 @@ import (
 	"github.com/dop251/goja"
 
 	"kiln/cmdbuf"
+	"kiln/internal/compile"
 	"kiln/internal/compute"
 	"kiln/internal/spell"
 )
@@ -22,7 +23,7 @@ type command struct {
 	index  int
 }
 
-func (e command) op() *compute.Op { return e.buffer.Ops()[e.index] }
+func (e command) recorded() *compute.Command { return e.buffer.Commands()[e.index] }
 
 func (h *Host) record(d *compute.Device, c call) goja.Value {
 	c.atMost(2, "fn, options?")
@@ -73,7 +74,7 @@ func (h *Host) commandBufferClass() *class {
 
 func (h *Host) commandsOf(b *commandBuffer) any {
 	if b.commands == nil {
-		entries := make([]any, len(b.Ops()))
+		entries := make([]any, len(b.Commands()))
 		for i := range entries {
 			entries[i] = h.wrap(lazily(&h.classes.command, h.commandClass), command{b.CommandBuffer, i})
 		}
@@ -84,31 +85,31 @@ func (h *Host) commandsOf(b *commandBuffer) any {
 
 func (h *Host) commandClass() *class {
 	class := newClass(h, classSpec[command]{
-		name: "Command", describe: func(e command) string { return e.op().String() },
+		name: "Command", describe: func(e command) string { return e.recorded().String() },
 		properties: []property[command]{
-			{"kind", func(e command) any { return e.op().Kind }},
-			{"kernel", func(e command) any { return e.op().Call.Kernel.Name }},
-			{"global", func(e command) any { return e.op().Call.Range.Globals() }},
-			{"local", func(e command) any { return e.op().Local() }},
-			{"offset", func(e command) any { return e.op().Call.Range.Offsets() }},
-			{"localSource", func(e command) any { return string(e.op().Choice.Source) }},
-			{"split", func(e command) any { return e.op().Choice.Split() }},
+			{"kind", func(e command) any { return e.recorded().Kind }},
+			{"kernel", func(e command) any { return e.recorded().Call.Kernel.Name }},
+			{"global", func(e command) any { return e.recorded().Call.Range.Globals() }},
+			{"local", func(e command) any { return e.recorded().Local() }},
+			{"offset", func(e command) any { return e.recorded().Call.Range.Offsets() }},
+			{"localSource", func(e command) any { return string(e.recorded().Choice.Source) }},
+			{"split", func(e command) any { return e.recorded().Choice.Split() }},
 		},
 		methods: map[string]func(command, call) goja.Value{"update": h.update},
 	})
 	launchKeys, launchProperty := class.keys, class.get
 	class.keys = func(value any) []string {
-		if value.(command).op().Call == nil {
+		if value.(command).recorded().Call == nil {
 			return []string{"kind", "bytes"}
 		}
 		return launchKeys(value)
 	}
 	class.get = func(value any, key string) goja.Value {
-		switch op := value.(command).op(); {
-		case op.Call != nil || key == "kind":
+		switch recorded := value.(command).recorded(); {
+		case recorded.Call != nil || key == "kind":
 			return launchProperty(value, key)
 		case key == "bytes":
-			return h.rt.ToValue(op.Bytes)
+			return h.rt.ToValue(recorded.Bytes)
 		}
 		return nil
 	}
@@ -149,7 +150,7 @@ func (h *Host) update(e command, c call) goja.Value {
 }
 
 func (c call) parameterIndex(k *compute.Kernel, name string) int {
-	index := slices.IndexFunc(k.Params, func(p compute.Param) bool { return p.Name == name })
+	index := slices.IndexFunc(k.Params, func(p compile.Param) bool { return p.Name == name })
 	if index < 0 {
 		var names []string
 		for _, p := range k.Params {

@@ -192,6 +192,6 @@ func (h *Host) time(d *compute.Device, c call) goja.Value {
 }
 
 func (h *Host) memoryStats(d *compute.Device, _ call) goja.Value {
-	stats := d.MemoryStats()
+	stats := d.Heap.Stats()
 	return h.toValue(record{"inUse", stats.InUse, "pooled", stats.Pooled, "total", stats.Total})
 }

@@ -11,6 +11,7 @@ import (
 	"kiln/internal/cltype"
 	"kiln/internal/compute"
 	"kiln/internal/files"
+	"kiln/internal/queue"
 )
 
 // maxWholeFile bounds a file that is read into host memory in one piece.
@@ -65,7 +66,7 @@ func (c call) checkFile(path string, err error) {
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failure.Err
 	}
-	if _, faulted := errors.AsType[*compute.FaultError](err); err != nil && !faulted && !errors.Is(err, files.ErrDenied) {
+	if _, faulted := errors.AsType[*queue.FaultError](err); err != nil && !faulted && !errors.Is(err, files.ErrDenied) {
 		err = fmt.Errorf("%s: %w", path, err)
 	}
 	c.check(err)

@@ -51,7 +51,7 @@ func (h *Host) setArgument(launch *compute.Call, index int, v goja.Value) {
 		return
 	}
 	if errors.Is(err, compute.ErrWrongKind) {
-		err = typeErrorf("it takes %s, not %s", p.Wants(), h.kindOf(v))
+		err = typeErrorf("it takes %s, not %s", launch.Kernel.Wants(index), h.kindOf(v))
 	}
 	h.throw(launch.Kernel.ArgumentError(index, err))
 }
@@ -92,6 +92,5 @@ func (h *Host) suggestLocalSize(k *compute.Kernel, c call) goja.Value {
 
 // choiceRecord is {local, source, split}.
 func choiceRecord(launch *compute.Call, choice lws.Choice) record {
-	op := compute.Op{Call: launch, Choice: choice}
-	return record{"local", op.Local(), "source", string(choice.Source), "split", choice.Split()}
+	return record{"local", launch.Range.Locals(&choice), "source", string(choice.Source), "split", choice.Split()}
 }

@@ -4,10 +4,12 @@ package cmdbuf
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"kiln/internal/compute"
 	"kiln/internal/driver"
+	"kiln/internal/heap"
+	"kiln/internal/queue"
+	"kiln/internal/trace"
 )
 
 // Options choose how a recording is replayed. Either mode must be one of the device's.
@@ -21,14 +23,14 @@ type Options struct {
 // CommandBuffer is recorded work that can be replayed.
 type CommandBuffer struct {
 	*recording
-	lease *compute.Lease
+	lease *heap.Lease
 }
 
 // recording is apart from CommandBuffer so that the device can free it once that is collected.
 type recording struct {
-	device *compute.Device
-	ops    []*compute.Op // one for each call that the script made
-	mode   driver.Mode
+	device   *compute.Device
+	commands []*compute.Command // one for each call that the script made
+	mode     driver.Mode
 	// required is set when mode may not give way to Loop.
 	required bool
 	// prepared is nil after an update that needs a new plan.
@@ -46,24 +48,24 @@ func Record(device *compute.Device, options Options, issue func() error) (*Comma
 	if err != nil {
 		return nil, err
 	}
-	if err := device.Tidy(); err != nil {
+	if err := device.Heap.Tidy(); err != nil {
 		return nil, err
 	}
-	ops, err := device.Capture(issue)
+	commands, err := device.Capture(issue)
 	if err != nil {
 		return nil, err
 	}
-	r := &recording{device: device, ops: ops, mode: mode, required: options.Mode != ""}
+	r := &recording{device: device, commands: commands, mode: mode, required: options.Mode != ""}
 	if err := r.prepare(); err != nil {
 		r.free()
 		return nil, err
 	}
-	return &CommandBuffer{r, device.Lease(compute.RecordingWeight(len(ops)), r.free)}, nil
+	return &CommandBuffer{r, device.Heap.Lease(heap.ReplayWeight+len(commands), r.free)}, nil
 }
 
 func (r *recording) free() {
 	r.unprepare()
-	compute.DropAll(r.ops)
+	compute.DropAll(r.commands)
 }
 
 // Mode says how the commands are replayed.
@@ -72,8 +74,8 @@ func (b *CommandBuffer) Mode() driver.Mode { return b.mode }
 // Device returns the device that the commands run on.
 func (b *CommandBuffer) Device() *compute.Device { return b.device }
 
-// Ops returns an op for each call that was recorded. The caller changes none.
-func (b *CommandBuffer) Ops() []*compute.Op { return b.ops }
+// Commands returns one for each call that was recorded. The caller changes none.
+func (b *CommandBuffer) Commands() []*compute.Command { return b.commands }
 
 // Release frees the command buffer once its pending replays have ended.
 func (b *CommandBuffer) Release() { b.lease.Release() }
@@ -86,23 +88,21 @@ func (b *CommandBuffer) Run(times int) error {
 	switch {
 	case b.Released():
 		return errReleased
-	case times < 0 || times > compute.MaxReplays:
+	case times < 0 || times > queue.MaxReplays:
 		return fmt.Errorf("a command buffer runs 0 to 2^53 times, not %d", times)
-	case times == 0 || len(b.ops) == 0:
+	case times == 0 || len(b.commands) == 0:
 		return nil
 	case b.device.Recording():
-		if err := b.device.CheckRoom(b.ops, times); err != nil {
-			return err
-		}
-		return b.device.Record(slices.Repeat(b.ops, times)...)
+		return b.device.Record(times, b.commands...)
 	}
 	if b.prepared == nil {
-		if err := errors.Join(b.device.Tidy(), b.prepare()); err != nil {
+		if err := errors.Join(b.device.Heap.Tidy(), b.prepare()); err != nil {
 			return err
 		}
 	}
 	if b.prepared.replay == nil {
 		return nil
 	}
-	return b.prepared.replay.Run(times, b.ops)
+	return b.device.Traced("replay", func() (string, trace.Args) { return b.describeRun(times) },
+		func() error { return b.device.Queue.Run(b.prepared.replay, times) })
 }

@@ -2,12 +2,11 @@ package cmdbuf
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"text/tabwriter"
 
 	"kiln/internal/compute"
-	"kiln/internal/driver"
+	"kiln/internal/trace"
 )
 
 const mostPrinted = 40
@@ -15,7 +14,7 @@ const mostPrinted = 40
 // String shows the mode and a table of the commands with their frozen sizes.
 func (b *CommandBuffer) String() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "CommandBuffer (mode %s, commands: %d", b.mode, len(b.ops))
+	fmt.Fprintf(&text, "CommandBuffer (mode %s, commands: %d", b.mode, len(b.commands))
 	if b.Released() {
 		text.WriteString(", released")
 	}
@@ -24,19 +23,19 @@ func (b *CommandBuffer) String() string {
 	row := func(index any, cells ...string) {
 		_, _ = fmt.Fprintf(table, "  %v\t%s\n", index, strings.Join(cells, "\t"))
 	}
-	if len(b.ops) > 0 {
+	if len(b.commands) > 0 {
 		row("#", "command", "global", "local")
 	}
-	for i, op := range b.ops[:min(len(b.ops), mostPrinted)] {
-		if op.Call == nil {
-			row(i, op.String(), "-", "-")
+	for i, command := range b.commands[:min(len(b.commands), mostPrinted)] {
+		if command.Call == nil {
+			row(i, command.String(), "-", "-")
 		} else {
-			row(i, op.Call.Kernel.Name, compute.FormatSize(op.Call.Range.Globals()), op.LocalText())
+			row(i, command.Call.Kernel.Name, compute.FormatSize(command.Call.Range.Globals()), command.LocalText())
 		}
 	}
 	_ = table.Flush() // a strings.Builder takes every write
-	if len(b.ops) > mostPrinted {
-		fmt.Fprintf(&text, "  … and %d more", len(b.ops)-mostPrinted)
+	if len(b.commands) > mostPrinted {
+		fmt.Fprintf(&text, "  … and %d more", len(b.commands)-mostPrinted)
 	}
 	return strings.TrimSuffix(text.String(), "\n")
 }
@@ -50,21 +49,20 @@ func (b *CommandBuffer) DOT() (string, error) {
 	}
 	var text strings.Builder
 	text.WriteString("digraph commands {\n  node [shape=box];\n")
-	var commands []driver.Command
-	var owners []int
-	for i, op := range b.ops {
-		fmt.Fprintf(&text, "  n%d [label=\"%d: %s\"];\n", i, i, dotEscaper.Replace(op.String()))
-		commands = append(commands, op.Commands...)
-		owners = append(owners, slices.Repeat([]int{i}, len(op.Commands))...)
+	for i, command := range b.commands {
+		fmt.Fprintf(&text, "  n%d [label=\"%d: %s\"];\n", i, i, dotEscaper.Replace(command.String()))
 	}
-	drawn := map[[2]int]bool{}
-	for command, earlier := range Hazards(commands, barriers(b.ops)) {
-		for _, before := range earlier {
-			if edge := [2]int{owners[before], owners[command]}; edge[0] != edge[1] && !drawn[edge] {
-				drawn[edge] = true
-				fmt.Fprintf(&text, "  n%d -> n%d;\n", edge[0], edge[1])
-			}
-		}
+	for _, edge := range b.asWritten().Edges() {
+		fmt.Fprintf(&text, "  n%d -> n%d;\n", edge[0], edge[1])
 	}
 	return text.String() + "}\n", nil
+}
+
+func (b *CommandBuffer) describeRun(times int) (string, trace.Args) {
+	const mostListed = 100
+	var listed []string
+	for _, command := range b.commands[:min(len(b.commands), mostListed)] {
+		listed = append(listed, command.String())
+	}
+	return fmt.Sprintf("replay ×%d", times), trace.Args{"mode": b.mode, "times": times, "count": len(b.commands), "commands": listed}
 }

@@ -3,72 +3,65 @@ package cmdbuf
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"kiln/internal/compute"
 	"kiln/internal/driver"
+	"kiln/internal/heap"
+	"kiln/internal/plan"
+	"kiln/internal/queue"
+	"kiln/internal/trace"
 )
 
 // prepared is a recording in the driver's hands.
 type prepared struct {
-	replay *compute.Replay // nil if there is nothing to run
-	// starts holds the index of each op's first command. It means nothing for a fused op.
-	starts []int
-	// inOrder is set when each command follows the one before, whatever memory they use.
-	inOrder bool
-	fused   []*compute.Op // ops that only this plan uses
+	schedule *plan.Schedule
+	replay   *queue.Replay      // nil if there is nothing to run
+	fused    []*compute.Command // that only this schedule uses
 }
 
-func (r *recording) prepare() error {
-	p := &prepared{starts: make([]int, len(r.ops))}
-	ops, commands, err := p.lower(r.ops)
-	if err == nil && len(commands) > 0 {
-		err = r.hand(p, ops, commands)
+// asWritten returns the plan that has an entry for each command.
+func (r *recording) asWritten() plan.Plan {
+	p := make(plan.Plan, len(r.commands))
+	for i, command := range r.commands {
+		p[i] = plan.Entry{Node: &command.Node, First: i, Last: i}
+	}
+	return p
+}
+
+func (r *recording) prepare() (err error) {
+	r.prepared = &prepared{}
+	written := r.asWritten()
+	fusedPlan := written[:0]
+	for i, count := 0, 1; i < len(written) && err == nil; i, count = i+count, 1 {
+		entry := written[i]
+		if fuser := r.commands[i].Fuser; fuser != nil {
+			var fused *compute.Command
+			if fused, count, err = fuser.Fuse(r.commands[i:]); fused != nil {
+				entry.Node, entry.Last, r.prepared.fused = &fused.Node, i+count-1, append(r.prepared.fused, fused)
+			}
+		}
+		fusedPlan = append(fusedPlan, entry)
+	}
+	if err == nil {
+		err = r.hand(fusedPlan)
 	}
 	if err != nil {
-		compute.DropAll(p.fused)
-		return err
+		r.unprepare()
 	}
-	r.prepared = p
-	return nil
+	return err
 }
 
-// lower fuses what can be fused, and lists the commands of the result.
-func (p *prepared) lower(recorded []*compute.Op) (ops []*compute.Op, commands []driver.Command, err error) {
-	total := 0
-	for _, op := range recorded {
-		total += len(op.Commands)
+// hand gives a plan to the driver, as a loop if it does not suit a mode that was only preferred.
+func (r *recording) hand(work plan.Plan) (err error) {
+	p, start := r.prepared, time.Now()
+	if p.schedule = work.Schedule(r.mode); len(p.schedule.Commands) == 0 {
+		return nil
 	}
-	commands = make([]driver.Command, 0, total)
-	for start := 0; start < len(recorded); {
-		end := start + 1
-		for recorded[start].Fuser != nil && end < len(recorded) && recorded[end].Fuser != nil {
-			end++
-		}
-		run := recorded[start:end]
-		if len(run) > 1 {
-			if run, err = run[0].Fuser.Fuse(run); err != nil {
-				return nil, nil, err
-			}
-			p.fused = append(p.fused, run...)
-		}
-		p.starts[start] = len(commands)
-		for _, op := range run {
-			commands = append(commands, op.Commands...)
-		}
-		ops, start = append(ops, run...), end
+	p.replay, err = r.device.Queue.Prepare(p.schedule.Plan)
+	if tracer := r.device.Session.Trace; tracer != nil && err == nil {
+		tracer.Span("host", "prepare", "prepare", start, time.Since(start), trace.Args{"mode": r.mode, "commands": len(p.schedule.Commands)})
 	}
-	return ops, commands, nil
-}
-
-// hand gives the commands to the driver, as a loop if they do not suit a mode that was only preferred.
-func (r *recording) hand(p *prepared, ops []*compute.Op, commands []driver.Command) (err error) {
-	plan := driver.Plan{Mode: r.mode, Commands: commands}
-	p.inOrder = true
-	if r.mode == driver.Graph {
-		plan.After = Hazards(commands, barriers(ops))
-		p.inOrder = isChain(plan.After)
-	}
-	p.replay, err = r.device.Prepare(ops, plan)
 	if !errors.Is(err, driver.ErrUnsupported) || r.mode == driver.Loop {
 		return err
 	}
@@ -76,24 +69,13 @@ func (r *recording) hand(p *prepared, ops []*compute.Op, commands []driver.Comma
 		return fmt.Errorf("these commands cannot be replayed in mode %q: %w", r.mode, err)
 	}
 	r.mode = driver.Loop
-	return r.hand(p, ops, commands)
-}
-
-// barriers marks the commands of the ops that may print or touch more than their arguments.
-func barriers(ops []*compute.Op) (marks []bool) {
-	for _, op := range ops {
-		isBarrier := op.IsBarrier()
-		for range op.Commands {
-			marks = append(marks, isBarrier)
-		}
-	}
-	return marks
+	return r.hand(work)
 }
 
 func (r *recording) unprepare() {
 	if p := r.prepared; p != nil {
 		if p.replay != nil {
-			p.replay.Release()
+			r.device.Heap.Retire(p.replay, 0, heap.ReplayWeight+len(p.schedule.Commands))
 		}
 		compute.DropAll(p.fused)
 		r.prepared = nil

@@ -3,10 +3,8 @@ package cmdbuf
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"kiln/internal/compute"
-	"kiln/internal/driver"
 )
 
 // Edit returns a copy of a recorded launch, to change and give to Update.
@@ -14,11 +12,11 @@ func (b *CommandBuffer) Edit(index int) (*compute.Call, error) {
 	if b.Released() {
 		return nil, errReleased
 	}
-	op := b.ops[index]
-	if op.Call == nil {
-		return nil, fmt.Errorf("only a launch can be updated, and this command is a %s", op.Kind)
+	command := b.commands[index]
+	if command.Call == nil {
+		return nil, fmt.Errorf("only a launch can be updated, and this command is a %s", command.Kind)
 	}
-	return op.Call.Clone(), nil
+	return command.Call.Clone(), nil
 }
 
 // Update replaces a launch for later replays. After an error nothing has changed.
@@ -30,34 +28,44 @@ func (b *CommandBuffer) Update(index int, call *compute.Call, resize bool) error
 	case b.device.Recording():
 		return errors.New("update() cannot be called while recording")
 	}
-	old := b.ops[index]
+	old := b.commands[index]
 	if !resize {
 		call.KeepLocalSize(old)
 	}
-	updated, err := call.Encode()
+	updated, err := call.Command()
 	if err != nil {
 		return err
 	}
-	if p := b.prepared; p != nil && p.replay != nil && p.canSwap(old.Commands, updated.Commands) {
-		if err := p.replay.Settle(); err != nil {
-			updated.Drop()
-			return err
-		}
-		if p.replay.Update(p.starts[index], updated.Commands) != nil {
-			b.unprepare()
-		}
-	} else {
+	first, inPlace := 0, false
+	if b.prepared != nil {
+		first, inPlace = b.prepared.schedule.Swap(index, &old.Node, &updated.Node)
+	}
+	if err = b.checkMode(old, updated); err == nil && inPlace {
+		// Earlier runs must reach the driver first, or they would see the change.
+		err = b.device.Queue.Settle()
+	}
+	if err != nil {
+		updated.Drop()
+		return err
+	}
+	// The launch is valid, so a driver that cannot swap it takes it in a new replay.
+	for i := 0; inPlace && i < len(updated.Node.Tasks); i++ {
+		inPlace = b.prepared.replay.Update(first+i, &updated.Node.Tasks[i]) == nil
+	}
+	if !inPlace {
 		b.unprepare()
 	}
-	b.ops[index] = updated
+	b.commands[index] = updated
 	old.Drop()
 	return nil
 }
 
-// canSwap reports whether the plan's shape and edges hold for the new commands.
-func (p *prepared) canSwap(old, updated []driver.Command) bool {
-	return slices.EqualFunc(old, updated, func(a, b driver.Command) bool {
-		return a.Kind == driver.Launch && b.Kind == driver.Launch &&
-			(p.inOrder || slices.EqualFunc(a.Args, b.Args, func(x, y driver.Arg) bool { return x.Region == y.Region }))
-	})
+// checkMode refuses a launch that could not be replayed in a mode that the recording demands.
+func (r *recording) checkMode(old, launch *compute.Command) error {
+	if !r.required || launch.Choice.Source == old.Choice.Source && len(launch.Node.Tasks) == len(old.Node.Tasks) {
+		return nil
+	}
+	alone := &recording{device: r.device, commands: []*compute.Command{launch}, mode: r.mode, required: true}
+	defer alone.unprepare()
+	return alone.prepare()
 }

@@ -18,8 +18,12 @@ var layers = [][]string{
 	{"kiln/internal/array", "kiln/internal/bench", "kiln/internal/tune"},
 	{"kiln/cmdbuf"},
 	{"kiln/internal/compute"},
+	{"kiln/internal/heap"},
+	{"kiln/internal/queue", "kiln/internal/sandbox"},
+	{"kiln/internal/plan"},
+	{"kiln/internal/compile"},
 	{"kiln/lws"},
-	{"kiln/internal/devices", "kiln/internal/testenv"},
+	{"kiln/internal/devices", "kiln/internal/testenv", "kiln/internal/driver/fake"},
 	backEnds,
 	{"kiln/internal/driver"},
 }

@@ -75,7 +75,7 @@ func (l *Library) evaluate(kind string, o output, parts []string, operands []Ope
 	if !l.device.Recording() {
 		return o.kept(s.out, s.issue())
 	}
-	entry := compute.Op{Kind: kind}
+	entry := compute.Command{Kind: kind}
 	if s.out.Length > 0 && !s.overlaps() {
 		entry.Fuser = s.recorded()
 	}

@@ -16,31 +16,22 @@ const (
 	inexactCost   = 16
 )
 
-// Fuse merges each stretch of recorded expressions that can share a kernel.
-func (s *step) Fuse(run []*compute.Op) ([]*compute.Op, error) {
-	var fused []*compute.Op
+// Fuse merges the first recorded expressions, if several can share a kernel.
+func (s *step) Fuse(run []*compute.Command) (*compute.Command, int, error) {
 	var b batch
-	for len(run) > 0 {
-		b.reset()
-		count := b.gather(run)
-		if count == 1 {
-			run[0].Retain()
-			fused = append(fused, run[0])
-		} else {
-			ops, err := s.library.device.Capture(func() error { return s.library.launch(&b) })
-			if err != nil {
-				compute.DropAll(fused)
-				return nil, err
-			}
-			fused = append(fused, ops...)
-		}
-		run = run[count:]
+	count := b.gather(run)
+	if count == 1 {
+		return nil, 1, nil
 	}
-	return fused, nil
+	fused, err := s.library.device.Capture(func() error { return s.library.launch(&b) })
+	if err != nil {
+		return nil, 0, err
+	}
+	return fused[0], count, nil
 }
 
 // gather adds as many of the first ops as fit, and returns how many it has dealt with: at least one.
-func (b *batch) gather(run []*compute.Op) int {
+func (b *batch) gather(run []*compute.Command) int {
 	operations := 0
 	for _, op := range run {
 		s, isStep := op.Fuser.(*step)
@@ -57,8 +48,8 @@ func (b *batch) gather(run []*compute.Op) int {
 
 // fusible reports whether the step gives the same bytes in any kernel. A CPU's compiler may call
 // another version of an inexact function when it vectorizes differently, or fold it on the host.
-// NVIDIA's has one version of each, and formulas hide their inexact functions' arguments from it.
-func (s *step) fusible() bool { return s.formula.Inexact == 0 || s.library.nvidia }
+// PTX has one version of each, and formulas hide their inexact functions' arguments from it.
+func (s *step) fusible() bool { return s.formula.Inexact == 0 || s.library.quirks.InlinePTX }
 
 func (s *step) cost() int { return s.formula.Operations + inexactCost*s.formula.Inexact }
 

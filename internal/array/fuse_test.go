@@ -16,10 +16,15 @@ func (t trial) launches(issue func()) int {
 	ops, err := t.device.Capture(func() error { issue(); return nil })
 	t.ok(err)
 	defer compute.DropAll(ops)
-	fused, err := ops[0].Fuser.Fuse(ops)
-	t.ok(err)
-	defer compute.DropAll(fused)
-	return len(fused)
+	launches := 0
+	for ; len(ops) > 0; launches++ {
+		fused, count, err := ops[0].Fuser.Fuse(ops)
+		if t.ok(err); fused != nil {
+			fused.Drop()
+		}
+		ops = ops[count:]
+	}
+	return launches
 }
 
 // sameWhenRecorded runs issue twice directly and twice from a recording, and compares the bytes of memory.
@@ -119,7 +124,7 @@ func TestWhatFuses(t *testing.T) {
 
 func TestFusedFunctionsKeepBytes(t *testing.T) {
 	l := ownLibrary(t)
-	if !l.nvidia {
+	if !l.quirks.InlinePTX {
 		t.Skip("inexact functions fuse only on NVIDIA's GPUs")
 	}
 	eachShape(t, []cltype.Scalar{cltype.Float, cltype.Double}, func(t *testing.T, l *Library, elem cltype.Scalar) {

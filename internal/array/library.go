@@ -10,6 +10,7 @@ import (
 	"kiln/internal/clsource"
 	"kiln/internal/cltype"
 	"kiln/internal/compute"
+	"kiln/internal/driver"
 	"kiln/internal/formula"
 )
 
@@ -28,7 +29,7 @@ type Library struct {
 	device *compute.Device
 	// group is the size of work-groups. It is 1 on a CPU, where each work-item loops over memory of its own.
 	group  int
-	nvidia bool
+	quirks *driver.Quirks
 
 	formulas cache[string, *formula.Formula]
 	maps     cache[string, *mapKernel]
@@ -43,7 +44,7 @@ type Library struct {
 // New returns a device's library. It builds nothing yet.
 func New(device *compute.Device) *Library {
 	info := device.Info()
-	l := &Library{device: device, group: 1, nvidia: strings.Contains(info.Vendor, "NVIDIA")}
+	l := &Library{device: device, group: 1, quirks: &info.Quirks}
 	if info.Type != "cpu" && min(info.MaxWorkGroupSize, info.MaxWorkItemSizes[0]) >= wideGroup {
 		l.group = wideGroup
 	}
@@ -93,14 +94,14 @@ func (l *Library) kernel(key variant, write func(*source)) (*compute.Kernel, err
 func (l *Library) build(write func(*source)) (*compute.Kernel, error) {
 	var s source
 	s.WriteString(formula.Support)
-	s.define("GROUP", l.group)
+	s.define("GROUP", l.group, "INLINE_PTX", l.quirks.InlinePTX, "FORWARD_PROGRESS", l.quirks.ForwardProgress)
 	s.include("common")
 	write(&s)
 	text := s.String()
 	if k := l.built[text]; k != nil {
 		return k, nil
 	}
-	program, err := l.device.CompileVetted(clsource.Request{Text: text, Script: "kiln/array", Line: 1})
+	program, err := l.device.Compile(clsource.Request{Vetted: true, Text: text, Script: "kiln/array", Line: 1})
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +116,7 @@ func (l *Library) run(k *compute.Kernel, groups int, args ...any) error {
 
 // entry makes what issue issues one entry of a recording.
 func (l *Library) entry(kind string, issue func() error) error {
-	return l.device.Group(compute.Op{Kind: kind}, issue)
+	return l.device.Group(compute.Command{Kind: kind}, issue)
 }
 
 // source is a program being written.

@@ -36,7 +36,7 @@ func (l *Library) scanTile(total cltype.Scalar) int {
 	switch {
 	case l.serial():
 		return 4096
-	case l.nvidia:
+	case l.quirks.ForwardProgress:
 		// Few, large tiles spend least time waiting for one another.
 		return (160/total.Size() - 1) * l.group
 	}
@@ -51,7 +51,7 @@ func (l *Library) scan(x, out *compute.Buffer, exclusive bool) error {
 		s.define("X", from, "OUT", to, "TILE", tile)
 		s.define("LOAD(i)", load("x", "i", from, total), "STORE(i, sum)", store("out", "i", to, "sum", total))
 		l.defineSums(s, total)
-		if l.nvidia {
+		if l.quirks.ForwardProgress {
 			s.define("LINK", "ulong")
 			s.include("lookback")
 		} else {
@@ -103,7 +103,7 @@ func defineEights(s *source, from, to, total cltype.Scalar) {
 // scanLinks prepares what carries sums from tile to tile. The caller releases it, also after an error.
 func (l *Library) scanLinks(x *compute.Buffer, total cltype.Scalar, tile int) (*compute.Buffer, error) {
 	tiles := pieces(x.Length, tile)
-	if l.nvidia {
+	if l.quirks.ForwardProgress {
 		// Each of the board's levels is a 32nd of the one below, and one more.
 		const levels = 8
 		board, err := l.device.NewScratch(cltype.ULong.Type(), 1+(tiles+tiles/31+levels)*total.Size()/4)

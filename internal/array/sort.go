@@ -57,9 +57,9 @@ func (l *Library) sort(data pairs, t cltype.Scalar, descending bool) (err error)
 		valueType = data.values.Type
 	}
 	s, place := sorter{Library: l}, countType(n)
-	// A tile fills 16 KiB of local memory. NVIDIA's GPUs have room for more, and registers too unless there are values.
+	// A tile fills 16 KiB of local memory. GPUs that run PTX have room for more, and registers too unless there are values.
 	bytesEach := 64
-	if l.nvidia && data.values == nil {
+	if l.quirks.InlinePTX && data.values == nil {
 		bytesEach = 96
 	}
 	tile := l.group * bytesEach / max(4, t.Size(), valueType.Size)

@@ -119,12 +119,12 @@ func (s *sampler) warmUp(subject *subject) error {
 // sample times one batch on the host and another on the device. Device.Time holds work
 // back, so one batch cannot give both. The first also brings this variant's data into the cache.
 func (s *sampler) sample(subject *subject) error {
-	before := s.device.Issued()
-	submission, err := s.device.SubmissionTime(subject.callBatch)
+	before := s.device.Queue.Issued()
+	submission, err := s.device.Queue.SubmissionTime(subject.callBatch)
 	if err != nil {
 		return err
 	}
-	subject.result.Commands = (s.device.Issued() - before) / subject.result.Batch
+	subject.result.Commands = (s.device.Queue.Issued() - before) / subject.result.Batch
 	if s.evict != nil {
 		if err := s.evict(); err != nil {
 			return err

@@ -35,6 +35,8 @@ type Request struct {
 	Include []string // absolute folders
 	Defines []Define
 	Options string // raw compiler options; -I and -D count like Include and Defines
+	// Vetted marks Kiln's own source; see driver.Source.
+	Vetted bool
 	// ReadFile is the only way by which users' files are read.
 	ReadFile func(path string) ([]byte, error)
 }

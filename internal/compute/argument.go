@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"kiln/internal/cltype"
+	"kiln/internal/compile"
 	"kiln/internal/driver"
+	"kiln/internal/heap"
 )
 
 // Local is a local memory argument.
@@ -90,8 +92,8 @@ func (c *Call) setBuffer(index int, b *Buffer) error {
 				return err
 			}
 		}
-		if p.Align > 0 && b.offset%min(p.Align, allocationUnit) != 0 {
-			return fmt.Errorf("the view starts at byte %d, but %s needs an alignment of %d bytes", b.offset, elementName(p.Param), p.Align)
+		if p.Align > 0 && b.offset%min(p.Align, heap.Alignment) != 0 {
+			return fmt.Errorf("the view starts at byte %d, but %s needs an alignment of %d bytes", b.offset, p.ElemName, p.Align)
 		}
 	}
 	if p.Class == driver.ConstantPointer && b.Bytes() > d.info.ConstantMemory {
@@ -106,7 +108,7 @@ func (c *Call) setBuffer(index int, b *Buffer) error {
 }
 
 // checkElements fails if the kernel would read memory holding t as something else.
-func (k *Kernel) checkElements(p *Param, t *cltype.Type, bytes int) error {
+func (k *Kernel) checkElements(p *compile.Param, t *cltype.Type, bytes int) error {
 	switch {
 	case p.Elem != nil && !t.Suits(p.Elem):
 		return fmt.Errorf("got %s elements; make them %q, or pass the same bytes with as(%[2]q)", t.Name, p.Elem.Name)
@@ -115,13 +117,13 @@ func (k *Kernel) checkElements(p *Param, t *cltype.Type, bytes int) error {
 	case p.IsStruct && t.Fields == nil:
 		return fmt.Errorf("got %s elements; describe the struct with gpu.struct(), and make the buffer of that type or view it with as()", t.Name)
 	case p.Elem == nil && p.Size > 0 && t.Size != p.Size:
-		return p.sizeError(t)
+		return sizeError(p, t)
 	}
-	return k.program.checkLayout(p, t)
+	return k.Program.CheckLayout(p, t)
 }
 
-func (p *Param) sizeError(t *cltype.Type) error {
-	return fmt.Errorf("the kernel's %s takes %d bytes, but %s takes %d", elementName(p.Param), p.Size, t.Name, t.Size)
+func sizeError(p *compile.Param, t *cltype.Type) error {
+	return fmt.Errorf("the kernel's %s takes %d bytes, but %s takes %d", p.ElemName, p.Size, t.Name, t.Size)
 }
 
 func (c *Call) setStruct(index int, value Struct) error {
@@ -130,10 +132,10 @@ func (c *Call) setStruct(index int, value Struct) error {
 	case p.Size == 0:
 		return errors.New("the compiler would not give this type's size, so no value can be checked against it; pass it in a buffer")
 	case p.Size != value.Type.Size:
-		return p.sizeError(value.Type)
+		return sizeError(p, value.Type)
 	}
 	copy(c.args[index].Value, value.Bytes)
-	return c.Kernel.program.checkLayout(p, value.Type)
+	return c.Kernel.Program.CheckLayout(p, value.Type)
 }
 
 func (c *Call) setLocal(index int, local Local) error {
@@ -180,4 +182,43 @@ func (c *Call) setSampler(index int, s *Sampler) error {
 	}
 	c.args[index].Sampler = s.driver
 	return nil
+}
+
+// ArgumentCountError says that count, which leaves out the range, is not the number of parameters.
+func (k *Kernel) ArgumentCountError(count int) error {
+	return fmt.Errorf("%s takes a range and then %d arguments, but got %d after the range: %s", k.Name, len(k.Params), max(0, count), k.Signature())
+}
+
+// ArgumentError says that err concerns a parameter.
+func (k *Kernel) ArgumentError(index int, err error) error {
+	p := &k.Params[index]
+	declaration := p.Declaration()
+	if p.Elem != nil && !strings.Contains(p.Type, p.Elem.Name) {
+		declaration += ", where " + p.ElemName + " is " + p.Elem.Name
+	}
+	return fmt.Errorf("%s: parameter %s (%s): %w", k.Name, p.Name, declaration, err)
+}
+
+// Wants says what a script should pass for a parameter.
+func (k *Kernel) Wants(index int) string {
+	p := &k.Params[index]
+	elem := "type"
+	if p.Elem != nil {
+		elem = `"` + p.Elem.Name + `"`
+	}
+	switch {
+	case p.Class == driver.LocalPointer:
+		return "local memory, from gpu.local(" + elem + ", length)"
+	case p.Class == driver.ImageParam:
+		return "an image, from gpu.image()"
+	case p.Class == driver.SamplerParam:
+		return "a sampler, from gpu.sampler()"
+	case p.Class != driver.ByValue:
+		return "a buffer, from gpu.from(data, " + elem + ") or gpu.buffer(" + elem + ", length)"
+	case p.Elem == nil:
+		return "a struct, from calling a gpu.struct() type"
+	case p.Elem.Lanes > 1:
+		return fmt.Sprintf("an array of %d numbers", p.Elem.Lanes)
+	}
+	return "a number"
 }

@@ -7,6 +7,7 @@ import (
 
 	"kiln/internal/cltype"
 	"kiln/internal/driver"
+	"kiln/internal/heap"
 )
 
 // Limits on a buffer's shape.
@@ -24,9 +25,9 @@ type Buffer struct {
 	PaddedLanes bool
 
 	device   *Device
-	block    *storage // nil when nothing was allocated
-	lease    *Lease   // shared with every view
-	offset   int      // in bytes
+	block    *heap.Block // nil when nothing was allocated
+	lease    *heap.Lease // shared with every view
+	offset   int         // in bytes
 	isView   bool
 	released bool
 }
@@ -65,16 +66,16 @@ func (d *Device) newBuffer(t *cltype.Type, shape []int) (b *Buffer, zeroed bool,
 	}
 	b = &Buffer{Type: t, Shape: slices.Clone(shape), Length: length, device: d}
 	if length == 0 {
-		if err := d.Tidy(); err != nil {
+		if err := d.Heap.Tidy(); err != nil {
 			return nil, false, err
 		}
-		b.lease = d.Lease(1, func() {})
+		b.lease = d.Heap.Lease(1, func() {})
 		return b, true, nil
 	}
-	if b.block, zeroed, err = d.allocate(b.Bytes()); err != nil {
+	if b.block, zeroed, err = d.Heap.Allocate(b.Bytes()); err != nil {
 		return nil, false, err
 	}
-	b.lease = d.Lease(1, b.block.drop)
+	b.lease = d.Heap.Lease(1, b.block.Drop)
 	return b, zeroed, nil
 }
 
@@ -117,7 +118,7 @@ func (b *Buffer) Region() driver.Region {
 	if b.Length == 0 {
 		return driver.Region{}
 	}
-	return driver.Region{Memory: b.block.memory, Offset: b.offset, Size: b.Bytes()}
+	return driver.Region{Memory: b.block.Memory, Offset: b.offset, Size: b.Bytes()}
 }
 
 // Release ends the use of a view, or of a buffer and all its views.
@@ -196,9 +197,9 @@ func (b *Buffer) view(t *cltype.Type, skip, length int, shape []int) (*Buffer, e
 }
 
 // Borrowed returns a view that outlasts the buffer's Release and does not keep
-// its memory alive. It is valid while an op that uses the buffer is kept.
+// its memory alive. It is valid while a command that uses the buffer is kept.
 func (b *Buffer) Borrowed() *Buffer {
 	view := *b
-	view.lease, view.isView = &Lease{claim: &claim{}}, true
+	view.lease, view.isView = heap.Endless(), true
 	return &view
 }

@@ -1,12 +1,17 @@
 package compute
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 
 	"kiln/internal/cltype"
 	"kiln/internal/driver"
+	"kiln/internal/heap"
+	"kiln/internal/plan"
+	"kiln/internal/trace"
 	"kiln/lws"
 )
 
@@ -17,15 +22,15 @@ type Call struct {
 
 	args   []driver.Arg
 	bound  []binding
-	frozen *Op
-	op     Op // reused by each launch
+	frozen *Command
+	tasks  []driver.Command // reused by each immediate launch
 }
 
 // binding is what Kiln knows of an argument beyond what the driver needs.
 type binding struct {
-	block *storage
+	block *heap.Block
 	// lease keeps a temporary buffer from being collected before the launch. A clone has none.
-	lease         *Lease
+	lease         *heap.Lease
 	elem          *cltype.Type
 	localElements int
 }
@@ -51,7 +56,7 @@ func (c *Call) Done() {
 	c.Kernel.spare = c
 }
 
-// Clone returns an independent call. It does not keep its buffers alive; an op made from it does.
+// Clone returns an independent call. It does not keep its buffers alive; a command made from it does.
 func (c *Call) Clone() *Call {
 	clone := &Call{Kernel: c.Kernel, Range: c.Range, args: driver.CloneArgs(c.args), bound: slices.Clone(c.bound)}
 	for i := range clone.bound {
@@ -63,74 +68,104 @@ func (c *Call) Clone() *Call {
 // Launch runs the call, or records it.
 func (c *Call) Launch() error {
 	d := c.Kernel.device
-	scratch, err := c.encode()
-	if err == nil {
-		err = d.issue(&c.op)
+	if d.Recording() {
+		command, err := c.Command()
+		if err != nil {
+			return err
+		}
+		defer command.Drop()
+		return d.Record(1, command)
 	}
-	for _, b := range scratch {
-		b.Release()
+	choice, err := c.validate()
+	if err != nil || len(choice.Parts) == 0 {
+		return cmp.Or(err, d.Queue.Err())
 	}
+	var scratch []*Buffer
+	if c.tasks, scratch, err = c.encode(c.tasks[:0], choice); err == nil {
+		err = d.Traced("launch", func() (string, trace.Args) {
+			return c.Kernel.Name, trace.Args{"global": c.Range.Globals(), "local": c.Range.Locals(choice), "localSource": choice.Source, "split": choice.Split()}
+		}, func() error { return d.Queue.Submit(c.tasks...) })
+	}
+	releaseAll(scratch)
 	return err
 }
 
-// Encode returns the op that Launch would issue, with a reference.
-func (c *Call) Encode() (*Op, error) {
-	ops, err := c.Kernel.device.Capture(c.Launch)
+// Command returns what recording the call would keep, with a reference.
+func (c *Call) Command() (*Command, error) {
+	choice, err := c.validate()
 	if err != nil {
 		return nil, err
 	}
-	return ops[0], nil
+	return c.command(choice)
 }
 
-// EncodeWith is Encode with a local size that lws has found valid for the call.
-func (c *Call) EncodeWith(choice lws.Choice) (*Op, error) {
-	if err := checkGroupCount(choice.Parts); err != nil {
+// CommandWith is Command with a local size that lws has found valid for the call.
+func (c *Call) CommandWith(choice lws.Choice) (*Command, error) {
+	if err := c.checkParts(choice.Parts); err != nil {
 		return nil, err
 	}
-	trial := c.Clone()
-	trial.KeepLocalSize(&Op{Call: c, Choice: choice})
-	return trial.Encode()
+	return c.command(&choice)
 }
 
-// encode validates the call and fills c.op. It returns the scratch buffers that the op uses.
-func (c *Call) encode() ([]*Buffer, error) {
-	k, op := c.Kernel, &c.op
-	if k.program.code.refs == 0 {
-		return nil, fmt.Errorf("%s: its program has been released", k.Name)
+func (c *Call) command(choice *lws.Choice) (*Command, error) {
+	k, kept := c.Kernel, c.Clone()
+	tasks, scratch, err := kept.encode(nil, choice)
+	defer releaseAll(scratch)
+	if err != nil {
+		return nil, err
 	}
-	op.holds = append(op.holds[:0], k.program.code)
-	for i := range c.bound {
-		if arg := &c.bound[i]; arg.block != nil {
-			// Script code may have run since the argument was set.
-			if arg.block.refs == 0 || arg.lease != nil && arg.lease.Released() {
-				return nil, k.ArgumentError(i, errReleased)
-			}
-			op.holds = append(op.holds, &arg.block.resource)
+	command := &Command{Kind: "launch", Call: kept, Choice: *choice, holds: []*heap.Resource{k.program.code}}
+	command.Node = plan.Node{Tasks: tasks, Launch: &plan.Launch{Kernel: k.Kernel, Args: kept.args}}
+	for _, arg := range c.bound {
+		if arg.block != nil {
+			command.holds = append(command.holds, &arg.block.Resource)
 		}
 	}
-	choice, err := c.Choose()
-	if err != nil {
-		return nil, err
+	for _, b := range scratch {
+		command.holds = append(command.holds, &b.block.Resource)
 	}
-	op.Kind, op.Call, op.Choice = "launch", c, *choice
-	op.kernels, op.Commands = append(op.kernels[:0], k), op.Commands[:0]
+	command.Retain()
+	runtime.KeepAlive(c) // its leases keep the blocks while scratch is allocated
+	return command, nil
+}
+
+// validate makes the checks that setting the arguments could not, and returns the local size.
+func (c *Call) validate() (*lws.Choice, error) {
+	k := c.Kernel
+	if k.program.code.Freed() {
+		return nil, fmt.Errorf("%s: its program has been released", k.Name)
+	}
+	for i := range c.bound {
+		// Script code may have run since the argument was set.
+		if arg := &c.bound[i]; arg.block != nil && (arg.block.Freed() || arg.lease != nil && arg.lease.Released()) {
+			return nil, k.ArgumentError(i, errReleased)
+		}
+	}
+	return c.Choose()
+}
+
+// encode appends the call's tasks, which share its arguments. It also returns the scratch buffers that they use.
+func (c *Call) encode(tasks []driver.Command, choice *lws.Choice) ([]driver.Command, []*Buffer, error) {
 	if len(choice.Parts) > 0 && c.misaligned() {
-		return c.encodeStaged()
+		return c.encodeRealigned(tasks, choice)
 	}
-	c.appendLaunches(c.args)
-	return nil, nil
+	return c.appendLaunches(tasks, choice.Parts, c.args), nil, nil
 }
 
-func (c *Call) appendLaunches(args []driver.Arg) {
-	for i := range c.op.Choice.Parts {
-		c.op.Commands = append(c.op.Commands, driver.Command{})
-		c.setLaunch(&c.op.Commands[len(c.op.Commands)-1], &c.op.Choice.Parts[i], args)
+func (c *Call) appendLaunches(tasks []driver.Command, parts []lws.Part, args []driver.Arg) []driver.Command {
+	for i := range parts {
+		tasks = append(tasks, driver.Command{})
+		task, part := &tasks[len(tasks)-1], &parts[i]
+		task.Kernel, task.Args, task.Dims = c.Kernel.Code, args, c.Range.Dims
+		task.Global, task.Local, task.Offset = part.Global, part.Local, part.Offset
 	}
+	return tasks
 }
 
-func (c *Call) setLaunch(launch *driver.Command, part *lws.Part, args []driver.Arg) {
-	launch.Kind, launch.Kernel, launch.Args = driver.Launch, c.Kernel.driver, args
-	launch.Dims, launch.Global, launch.Local, launch.Offset = c.Range.Dims, part.Global, part.Local, part.Offset
+func releaseAll(buffers []*Buffer) {
+	for _, b := range buffers {
+		b.Release()
+	}
 }
 
 // Run launches the kernel from Go. An argument is a *Buffer, *Image, *Sampler,
@@ -152,3 +187,8 @@ func (k *Kernel) Run(r Range, args ...any) error {
 
 // ErrWrongKind means that a value is not what the parameter's Wants describes.
 var ErrWrongKind = errors.New("wrong kind of argument")
+
+// Held returns the bytes and the element type of a buffer or image argument. For any other the type is nil.
+func (c *Call) Held(index int) (driver.Region, *cltype.Type) {
+	return c.args[index].Region, c.bound[index].elem
+}

@@ -1,17 +1,18 @@
-// Package compute holds buffers, programs and kernels. It validates every call
-// and encodes it into commands, which a queue submits or a recording keeps.
+// Package compute holds buffers, images and kernels, and validates every call on them.
+// What it accepts becomes tasks for the queue or, while recording, a command.
 //
 // A session and all that belongs to it is used by one goroutine at a time.
 package compute
 
 import (
 	"context"
-	"errors"
-	"strings"
 	"time"
 
 	"kiln/internal/cache"
+	"kiln/internal/compile"
 	"kiln/internal/driver"
+	"kiln/internal/heap"
+	"kiln/internal/queue"
 	"kiln/internal/trace"
 	"kiln/lws"
 )
@@ -23,22 +24,21 @@ type Session struct {
 	Trace *trace.Recorder
 	// Context ends waits. A wait that it ends also drops the replays not yet queued.
 	Context context.Context
-	// Launched is set once a kernel has been issued, other than the probe that a build may run.
-	Launched bool
 
 	capture *capture
 }
 
-// Device is an open device.
+// Device is an open device. It makes buffers, images and programs; its parts do the rest.
 type Device struct {
-	session *Session
-	driver  driver.Device
-	info    *driver.Info
-	queue   queue
-	heap    heap
+	Recorder
+	Session *Session
+	Queue   *queue.Queue
+	Heap    *heap.Heap
 
-	samplers     map[SamplerOptions]*Sampler
-	imageLayouts map[driver.Memory]driver.ImageLayout
+	driver   driver.Device
+	info     *driver.Info
+	compiler *compile.Compiler
+	samplers map[SamplerOptions]*Sampler
 }
 
 // NewDevice takes ownership of an open back end.
@@ -49,83 +49,54 @@ func NewDevice(session *Session, backend driver.Device) *Device {
 	if session.Tuned == nil {
 		session.Tuned = lws.OpenStore("")
 	}
-	d := &Device{session: session, driver: backend, info: backend.Info(), samplers: map[SamplerOptions]*Sampler{}}
-	d.queue = queue{session: session, driver: backend, crashed: backend.Crashed(), epoch: 1}
-	d.heap, d.imageLayouts = newHeap(d.info), map[driver.Memory]driver.ImageLayout{}
+	d := &Device{Session: session, driver: backend, info: backend.Info(), samplers: map[SamplerOptions]*Sampler{}}
+	d.Recorder = Recorder{&session.capture, d.info}
+	d.Queue = queue.New(backend, &session.Context)
+	d.Heap = heap.New(backend, d.Queue)
+	d.compiler = &compile.Compiler{Backend: backend, Info: d.info, Cache: session.Cache, Ask: d.ask}
 	return d
 }
 
 // Info describes the device.
 func (d *Device) Info() *driver.Info { return d.info }
 
-func (d *Device) isNVIDIA() bool { return strings.Contains(d.info.Vendor, "NVIDIA") }
-
-// Session returns the session that opened the device.
-func (d *Device) Session() *Session { return d.session }
-
 // Sync waits for all work issued so far.
 func (d *Device) Sync() error {
-	if err := d.mayWait("sync()"); err != nil {
+	if err := d.MayWait("sync()"); err != nil {
 		return err
 	}
-	return d.finish()
+	return d.Queue.Finish()
 }
 
-// finish waits for all work, and then frees what only that work still needed.
-func (d *Device) finish() error {
-	if err := d.queue.finish(); err != nil {
-		return err
+// Time returns how long the device takes over the work that issue issues, with host time left out.
+func (d *Device) Time(issue func() error) (time.Duration, error) {
+	if err := d.MayWait("time()"); err != nil {
+		return 0, err
 	}
-	d.heap.releaseRetired()
-	return nil
+	return d.Queue.Time(issue)
 }
 
 // Close drops the replays not yet queued, waits for the rest and frees everything.
 // After a fault, or if the session's context ends first, the driver's objects are abandoned.
 func (d *Device) Close() {
-	d.queue.feeder.abandon()
-	if d.finish() == nil {
-		d.heap.dropAll()
-		d.heap.releaseRetired()
+	d.Queue.Close(func() {
+		d.Heap.Close()
 		for _, sampler := range d.samplers {
 			sampler.driver.Release()
 		}
 		d.driver.Close()
-	}
-	d.queue.broken = errors.New("the device is closed")
+	})
 }
 
-// traced runs issue and puts its device time on the timeline.
-func (d *Device) traced(category, name string, args trace.Args, issue func() error) error {
-	elapsed, err := d.queue.time(issue)
+// Traced runs issue. If the session has a trace, the device's time goes on it as describe says.
+func (d *Device) Traced(category string, describe func() (name string, args trace.Args), issue func() error) error {
+	if d.Session.Trace == nil {
+		return issue()
+	}
+	elapsed, err := d.Queue.Time(issue)
 	if err == nil {
-		d.session.Trace.Span(d.info.Name, category, name, time.Now().Add(-elapsed), elapsed, args)
+		name, args := describe()
+		d.Session.Trace.Span(d.info.Name, category, name, time.Now().Add(-elapsed), elapsed, args)
 	}
 	return err
-}
-
-// transfer moves bytes between host and device, in queue order.
-func (d *Device) transfer(name string, bytes int, steps ...func() error) error {
-	if d.session.Trace == nil {
-		return d.queue.call(steps...)
-	}
-	return d.traced("transfer", name, trace.Args{"bytes": bytes}, func() error { return d.queue.call(steps...) })
-}
-
-func (d *Device) write(to driver.Region, data []byte) error {
-	return d.transfer("write", len(data), func() error { return d.driver.Write(to, data) })
-}
-
-func (d *Device) read(from driver.Region, into []byte) error {
-	steps := []func() error{d.queue.drain, func() error { return d.driver.Read(from, into) }}
-	// Waiting as a step of its own keeps an interrupted read from filling the array later.
-	if d.session.Context.Done() == nil {
-		steps = steps[1:]
-	}
-	if err := d.transfer("read", len(into), steps...); err != nil {
-		return err
-	}
-	d.queue.nowIdle()
-	d.heap.releaseRetired()
-	return nil
 }

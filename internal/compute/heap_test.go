@@ -30,7 +30,7 @@ func TestDroppedBuffersAreFreedOnlyWhenIdle(t *testing.T) {
 	for i := range 200 {
 		r.buffer(40_000 + 100*i)
 	}
-	if stats := r.MemoryStats(); stats.InUse != 128 {
+	if stats := r.Heap.Stats(); stats.InUse != 128 {
 		t.Errorf("%+v", stats)
 	}
 	runtime.KeepAlive(r.counter)
@@ -51,9 +51,9 @@ func TestRecordingKeepsAReleasedBuffer(t *testing.T) {
 	if got := r.read(r.counter); got != 9 {
 		t.Errorf("copied %d", got)
 	}
-	held := r.MemoryStats().InUse
+	held := r.Heap.Stats().InUse
 	recorded.Release()
-	if freed := held - r.MemoryStats().InUse; freed != 128 {
+	if freed := held - r.Heap.Stats().InUse; freed != 128 {
 		t.Errorf("releasing the recording freed %d bytes", freed)
 	}
 	runtime.KeepAlive([]*compute.Buffer{other, r.counter})

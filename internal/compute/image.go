@@ -67,22 +67,18 @@ func (d *Device) NewImageWith(format ImageFormat, set func(*Image) error) (*Imag
 	if err := d.checkImageSize(format); err != nil {
 		return nil, err
 	}
-	if err := d.Tidy(); err != nil {
+	if err := d.Heap.Tidy(); err != nil {
 		return nil, err
 	}
 	image := &Image{ImageFormat: format, Channels: order.channels, Scalar: channel.scalar}
 	length := format.Width * format.Height * max(1, format.Depth) * order.channels
 	bytes := length * channel.scalar.Size()
 	layout := driver.ImageLayout{Width: format.Width, Height: format.Height, Depth: format.Depth, Order: order.code, ChannelType: channel.code}
-	memory, err := d.allocateFresh(bytes, func() (driver.Memory, error) { return d.driver.NewImage(layout) })
+	block, err := d.Heap.NewImage(layout, bytes)
 	if err != nil {
 		return nil, fmt.Errorf("an image of order %q and type %q on %s: %w", format.Order, format.ChannelType, d.info.Name, err)
 	}
-	h := &d.heap
-	h.inUse += bytes
-	d.imageLayouts[memory] = layout
-	block := &storage{resource{1, func() { h.inUse -= bytes; delete(d.imageLayouts, memory); h.retire(memory, bytes, 1) }}, memory}
-	image.pixels = Buffer{Type: channel.scalar.Type(), Length: length, device: d, block: block, lease: d.Lease(1, block.drop)}
+	image.pixels = Buffer{Type: channel.scalar.Type(), Length: length, device: d, block: block, lease: d.Heap.Lease(1, block.Drop)}
 	if err := d.Unrecorded(func() error { return set(image) }); err != nil {
 		image.Release()
 		return nil, err

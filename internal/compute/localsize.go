@@ -3,7 +3,6 @@ package compute
 import (
 	"fmt"
 
-	"kiln/internal/driver"
 	"kiln/lws"
 )
 
@@ -25,12 +24,10 @@ type sizeCache struct {
 	tunings uint64
 
 	compiled map[[3]int]bool // see lws.Request
-	accesses []lws.Access
-	scanned  bool
 }
 
 // KeepLocalSize makes the call use a recorded launch's local size for as long as it has the same range and local memory.
-func (c *Call) KeepLocalSize(recorded *Op) { c.frozen = recorded }
+func (c *Call) KeepLocalSize(recorded *Command) { c.frozen = recorded }
 
 // Choose validates the call's range and returns the local size that a launch would use.
 func (c *Call) Choose() (*lws.Choice, error) {
@@ -38,7 +35,7 @@ func (c *Call) Choose() (*lws.Choice, error) {
 	if c.frozen != nil && key == c.frozen.Call.sizeKey() {
 		return &c.frozen.Choice, nil
 	}
-	if tunings := c.Kernel.device.session.Tuned.Changes(); tunings != cache.tunings {
+	if tunings := c.Kernel.device.Session.Tuned.Changes(); tunings != cache.tunings {
 		cache.last, cache.all, cache.tunings = nil, nil, tunings
 	}
 	if cache.last != nil && key == cache.lastKey {
@@ -78,9 +75,6 @@ func (c *Call) resolve(key sizeKey) (lws.Choice, error) {
 	if err := r.check(); err != nil {
 		return lws.Choice{}, err
 	}
-	if err := k.checkCoordinates(r); err != nil {
-		return lws.Choice{}, err
-	}
 	if needed, limit := k.Info.LocalMemory+key.localBytes, k.device.info.LocalMemory; needed > limit {
 		return lws.Choice{}, fmt.Errorf("the launch needs %d bytes of local memory, but %s has %d", needed, k.device.info.Name, limit)
 	}
@@ -99,7 +93,10 @@ func (c *Call) resolve(key sizeKey) (lws.Choice, error) {
 	default:
 		request := c.SizeRequest()
 		request.Compiled = k.sizes.compiled
-		choice = lws.Resolve(request)
+		if choice = lws.Resolve(request); choice.Split() && c.checkParts(choice.Parts) != nil {
+			request.Kernel.Splittable = false // a remainder's offset is past the back end's limit
+			choice = lws.Resolve(request)
+		}
 		k.noteCompiled(choice)
 	}
 	if r.DriverLocal {
@@ -111,12 +108,12 @@ func (c *Call) resolve(key sizeKey) (lws.Choice, error) {
 	if err != nil {
 		return choice, err
 	}
-	return choice, checkGroupCount(choice.Parts)
+	return choice, c.checkParts(choice.Parts)
 }
 
-// noteCompiled counts the sizes for which PoCL builds the kernel anew.
+// noteCompiled counts the sizes for which the driver builds the kernel anew.
 func (k *Kernel) noteCompiled(choice lws.Choice) {
-	if k.device.info.Platform != driver.PoCL {
+	if !k.device.info.CompilesEachLocalSize {
 		return
 	}
 	if k.sizes.compiled == nil {

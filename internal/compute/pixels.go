@@ -17,7 +17,7 @@ func (m *Image) CopyTo(target *Buffer) error {
 	return m.exchange(target, driver.Command{Kind: driver.CopyFromImage, Dst: target.Region(), Src: m.pixels.Region()})
 }
 
-func (m *Image) exchange(b *Buffer, command driver.Command) error {
+func (m *Image) exchange(b *Buffer, task driver.Command) error {
 	if m.Released() {
 		return errImageReleased
 	}
@@ -27,7 +27,7 @@ func (m *Image) exchange(b *Buffer, command driver.Command) error {
 	if !b.Type.Suits(m.pixels.Type) || b.Bytes() != m.Bytes() {
 		return fmt.Errorf("the image holds %d %s, but the buffer %d %s", m.pixels.Length, m.Scalar, b.Length, b.Type.Name)
 	}
-	return m.Device().move("copy", m.Bytes(), []driver.Command{command}, &m.pixels, b)
+	return m.Device().move("copy", m.Bytes(), []driver.Command{task}, &m.pixels, b)
 }
 
 // Copy sets the pixels from an image of the same format, on any device.
@@ -35,15 +35,15 @@ func (m *Image) Copy(source *Image) error {
 	if source.ImageFormat != m.ImageFormat {
 		return fmt.Errorf("the images differ: the source is %s, the destination %s", source.ImageFormat, m.ImageFormat)
 	}
-	return m.store("copy", func(staging *Buffer) error {
+	return m.store("copy", func(packed *Buffer) error {
 		if source.Device() == m.Device() {
-			return source.CopyTo(staging)
+			return source.CopyTo(packed)
 		}
-		return source.staged(func(remote *Buffer) error {
+		return source.withPacked(func(remote *Buffer) error {
 			if err := source.CopyTo(remote); err != nil {
 				return err
 			}
-			return staging.Copy(remote)
+			return packed.Copy(remote)
 		})
 	})
 }
@@ -53,24 +53,24 @@ func (m *Image) Write(data []byte) error {
 	if err := m.checkBytes(data); err != nil {
 		return err
 	}
-	return m.store("write", func(staging *Buffer) error { return staging.Write(data, 0) })
+	return m.store("write", func(packed *Buffer) error { return packed.Write(data, 0) })
 }
 
 // Fill sets every pixel to the bytes of one.
 func (m *Image) Fill(pixel []byte) error {
-	return m.store("fill", func(staging *Buffer) error { return staging.Fill(pixel) })
+	return m.store("fill", func(packed *Buffer) error { return packed.Fill(pixel) })
 }
 
 // Read waits for earlier work and returns all pixels in into.
 func (m *Image) Read(into []byte) error {
-	if err := errors.Join(m.checkBytes(into), m.Device().mayWait("read()")); err != nil {
+	if err := errors.Join(m.checkBytes(into), m.Device().MayWait("read()")); err != nil {
 		return err
 	}
-	return m.staged(func(staging *Buffer) error {
-		if err := m.CopyTo(staging); err != nil {
+	return m.withPacked(func(packed *Buffer) error {
+		if err := m.CopyTo(packed); err != nil {
 			return err
 		}
-		return staging.Read(into, 0)
+		return packed.Read(into, 0)
 	})
 }
 
@@ -83,21 +83,21 @@ func (m *Image) checkBytes(data []byte) error {
 
 // store sets the pixels to what produce leaves in a buffer.
 func (m *Image) store(kind string, produce func(*Buffer) error) error {
-	return m.Device().Group(Op{Kind: kind, Bytes: m.Bytes()}, func() error {
-		return m.staged(func(staging *Buffer) error {
-			if err := produce(staging); err != nil {
+	return m.Device().Group(Command{Kind: kind, Bytes: m.Bytes()}, func() error {
+		return m.withPacked(func(packed *Buffer) error {
+			if err := produce(packed); err != nil {
 				return err
 			}
-			return m.CopyFrom(staging)
+			return m.CopyFrom(packed)
 		})
 	})
 }
 
-func (m *Image) staged(use func(*Buffer) error) error {
-	staging, err := m.Device().NewScratch(m.pixels.Type, m.pixels.Length)
+func (m *Image) withPacked(use func(*Buffer) error) error {
+	packed, err := m.Device().NewScratch(m.pixels.Type, m.pixels.Length)
 	if err != nil {
 		return err
 	}
-	defer staging.Release()
-	return use(staging)
+	defer packed.Release()
+	return use(packed)
 }

@@ -1,148 +1,68 @@
 package compute
 
 import (
-	"encoding/binary"
-	"encoding/json"
-	"errors"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
-	"kiln/internal/cache"
 	"kiln/internal/clsource"
+	"kiln/internal/compile"
 	"kiln/internal/driver"
+	"kiln/internal/heap"
 	"kiln/internal/trace"
 )
 
-// entryFormat changes with the layout or meaning of a cached program.
-const entryFormat = "program 4"
-
-// Program is built code. It lives while it, one of its kernels or a recording is in use.
+// Program is built code on a device. It lives while it, one of its kernels or a recording is in use.
 type Program struct {
 	Kernels []*Kernel
 
-	device *Device
-	unit   *clsource.Unit
-	types  typeTable
-	// layouts holds the outcome of comparing a script's struct with one of the program's.
-	layouts map[structPair]error
-	code    *resource
-	lease   *Lease
+	code  *heap.Resource
+	lease *heap.Lease
+}
+
+// Kernel is an entry point that can be launched.
+type Kernel struct {
+	*compile.Kernel
+
+	program *Program
+	device  *Device
+	sizes   sizeCache
+	spare   *Call // saves a launch from allocating
 }
 
 // Compile builds a program, or loads it from the cache.
 func (d *Device) Compile(request clsource.Request) (*Program, error) {
-	return d.compile(request, false)
-}
-
-// CompileVetted is Compile for Kiln's own kernels; see driver.Source.Vetted.
-func (d *Device) CompileVetted(request clsource.Request) (*Program, error) {
-	return d.compile(request, true)
-}
-
-func (d *Device) compile(request clsource.Request, vetted bool) (*Program, error) {
 	start := time.Now()
-	if err := d.Tidy(); err != nil {
+	if err := d.Heap.Tidy(); err != nil {
 		return nil, err
 	}
-	request.Defines = slices.Concat(request.Defines, d.defines())
-	unit, err := clsource.Load(request)
+	built, err := d.compiler.Compile(request)
 	if err != nil {
-		return nil, err
+		return nil, d.Queue.NoteFault(err)
 	}
-	key := d.cacheKey(unit, "vetted "+strconv.FormatBool(vetted))
-	built, types := d.loadCached(key)
-	cached := built != nil
-	if !cached {
-		if built, types, err = d.buildAndStore(key, unit, vetted); err != nil {
-			return nil, err
-		}
+	p := &Program{code: d.Heap.Adopt(built.Code, heap.ProgramWeight)}
+	p.lease = d.Heap.Lease(heap.ProgramWeight, p.code.Drop)
+	for _, k := range built.Kernels {
+		p.Kernels = append(p.Kernels, &Kernel{Kernel: k, program: p, device: d})
 	}
-	p := d.newProgram(built, unit, types)
-	if d.session.Trace != nil {
-		d.session.Trace.Span("host", "build", "build", start, time.Since(start), trace.Args{"kernels": p.KernelNames(), "cached": cached})
+	if d.Session.Trace != nil {
+		d.Session.Trace.Span("host", "build", "build", start, time.Since(start), trace.Args{"kernels": p.KernelNames(), "cached": built.Cached})
 	}
 	return p, nil
 }
 
-// cacheKey names a program's entry, or with a topic something learnt about the program.
-func (d *Device) cacheKey(unit *clsource.Unit, topic string) cache.Key {
-	info := d.info
-	// Settings can also switch extensions and features, which the source sees as macros.
-	return cache.KeyOf(entryFormat, info.Platform, info.Name, info.Version, info.DriverVersion, info.Backend,
-		info.BuildSettings, strings.Join(info.Extensions, " "), strings.Join(info.Features, " "), unit.Hash(), topic)
-}
-
-func (d *Device) newProgram(built driver.Program, unit *clsource.Unit, types typeTable) *Program {
-	h := &d.heap
-	code := &resource{1, func() { h.retire(built, 0, programWeight) }}
-	p := &Program{device: d, unit: unit, types: types, code: code, lease: d.Lease(programWeight, code.drop)}
-	for _, k := range built.Kernels() {
-		p.Kernels = append(p.Kernels, newKernel(p, k, types))
-	}
-	return p
-}
-
-// A cache entry is the length of the type table, the table as JSON, and the driver's binary.
-func (d *Device) loadCached(key cache.Key) (driver.Program, typeTable) {
-	entry, found := d.session.Cache.Get(key)
-	length, start := binary.Uvarint(entry)
-	if !found || start <= 0 || length > uint64(len(entry)-start) {
-		return nil, nil
-	}
-	table, code := entry[start:][:length], entry[start:][length:]
-	var types typeTable
-	if json.Unmarshal(table, &types) != nil {
-		return nil, nil
-	}
-	built, err := d.driver.Load(code)
+// ask runs one work-item of a kernel whose only parameter is a pointer, and reads what it wrote there.
+func (d *Device) ask(kernel driver.Kernel, answer []byte) error {
+	out, _, err := d.Heap.Allocate(len(answer))
 	if err != nil {
-		return nil, nil
+		return err
 	}
-	return built, types
-}
-
-func (d *Device) buildAndStore(key cache.Key, unit *clsource.Unit, vetted bool) (driver.Program, typeTable, error) {
-	built, err := d.build(unit, "", vetted)
-	if refusal, refused := errors.AsType[*driver.BuildError](err); refused {
-		return nil, nil, d.withMissingFeature(unit, unit.Explain(refusal.Log))
-	} else if err != nil {
-		return nil, nil, d.withMissingFeature(unit, err)
-	}
-	types, err := d.resolveTypes(unit, built)
-	if err != nil {
-		built.Release()
-		return nil, nil, err
-	}
-	if d.session.Cache != nil && unit.Cacheable() {
-		table, tableErr := json.Marshal(types)
-		code, codeErr := built.Binary()
-		if tableErr == nil && codeErr == nil {
-			d.session.Cache.Put(key, slices.Concat(binary.AppendUvarint(nil, uint64(len(table))), table, code))
+	defer out.Drop()
+	one, region := [3]int{1, 1, 1}, driver.Region{Memory: out.Memory, Size: len(answer)}
+	return d.Queue.Aside(func(backend driver.Device) error {
+		if err := backend.Submit(&driver.Command{Kernel: kernel, Args: []driver.Arg{{Region: region}}, Dims: 1, Global: one, Local: one}); err != nil {
+			return err
 		}
-	}
-	return built, types, nil
-}
-
-func (d *Device) build(unit *clsource.Unit, appendix string, vetted bool) (driver.Program, error) {
-	source, cleanup, err := unit.Stage(appendix)
-	if err != nil {
-		return nil, err
-	}
-	defer cleanup()
-	if source.IL != nil && (!d.info.SPIRV || appendix != "") {
-		return nil, &spirvError{d.info.Name}
-	}
-	source.Vetted = vetted
-	built, err := d.driver.Build(source)
-	return built, d.explainFault(err)
-}
-
-type spirvError struct{ device string }
-
-func (e *spirvError) Error() string {
-	return e.device + " does not take SPIR-V; load the OpenCL C source instead"
+		return backend.Read(region, answer)
+	})
 }
 
 // Kernel returns the kernel of that name, or nil.
@@ -166,3 +86,6 @@ func (p *Program) KernelNames() []string {
 
 // Release frees the program now rather than at the next collection.
 func (p *Program) Release() { p.lease.Release() }
+
+// Device returns the device that the kernel was built for.
+func (k *Kernel) Device() *Device { return k.device }

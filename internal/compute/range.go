@@ -2,7 +2,6 @@ package compute
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,10 +46,6 @@ func (r *Range) Offsets() []int { return slices.Clone(r.Offset[:r.Dims]) }
 // Empty reports whether there are no work-items.
 func (r *Range) Empty() bool { return slices.Contains(r.Global[:], 0) }
 
-func (r *Range) ends() [3]int {
-	return [3]int{r.Offset[0] + r.Global[0], r.Offset[1] + r.Global[1], r.Offset[2] + r.Global[2]}
-}
-
 func (r *Range) check() error {
 	items := 1
 	for i, size := range r.Global {
@@ -58,22 +53,6 @@ func (r *Range) check() error {
 			return fmt.Errorf("global size %s at offset %s is outside the limits: 0 to 2^48 work-items", FormatSize(r.Globals()), FormatSize(r.Offsets()))
 		}
 		items *= max(1, size)
-	}
-	return nil
-}
-
-// coordinatesFit reports whether the device takes these as an offset, or reports them as a global size.
-// NVIDIA's compiler keeps both in 32 signed bits, and gives wrong values past that.
-func (d *Device) coordinatesFit(coordinates [3]int) bool {
-	return !d.isNVIDIA() || slices.Max(coordinates[:]) <= math.MaxInt32
-}
-
-func (k *Kernel) checkCoordinates(r *Range) error {
-	if !k.device.coordinatesFit(r.Offset) {
-		return fmt.Errorf("offset %s is past this device's limit of 2^31 - 1; pass the start as an argument", FormatSize(r.Offsets()))
-	}
-	if unit := k.program.unit; !k.device.coordinatesFit(r.Global) && !unit.Splittable(k.Name) && unit.Mentions("get_global_size") {
-		return fmt.Errorf("get_global_size cannot return %s on this device, whose limit is 2^31 - 1; pass the size as a ulong argument", FormatSize(r.Globals()))
 	}
 	return nil
 }
@@ -102,12 +81,18 @@ func (k *Kernel) checkLocal(r *Range, local [3]int, origin string) error {
 	return nil
 }
 
-func checkGroupCount(parts []lws.Part) error {
+// checkParts holds the launches that cover a range against Kiln's limits and the back end's.
+func (c *Call) checkParts(parts []lws.Part) error {
 	for _, part := range parts {
 		for i, local := range part.Local {
 			if local > 0 && part.Global[i]/local > MaxGroups {
 				return fmt.Errorf("global size %d in groups of %d makes more than the limit of %d groups along a dimension", part.Global[i], local, MaxGroups)
 			}
+		}
+	}
+	for _, task := range c.appendLaunches(nil, parts, c.args) {
+		if err := c.Kernel.Code.Check(&task); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -37,8 +37,8 @@ func (d *Device) Sampler(options SamplerOptions) (*Sampler, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case d.queue.broken != nil:
-		return nil, d.queue.broken
+	case d.Queue.Err() != nil:
+		return nil, d.Queue.Err()
 	case d.info.MaxImage2D[0] == 0:
 		return nil, fmt.Errorf("%s has no support for images", d.info.Name)
 	case !options.Normalized && (options.Addressing == "repeat" || options.Addressing == "mirroredRepeat"):
@@ -46,7 +46,7 @@ func (d *Device) Sampler(options SamplerOptions) (*Sampler, error) {
 	}
 	made, err := d.driver.NewSampler(driver.SamplerOptions{Normalized: options.Normalized, Addressing: addressing, Filter: filter})
 	if err != nil {
-		return nil, d.explainFault(err)
+		return nil, d.Queue.NoteFault(err)
 	}
 	d.samplers[options] = &Sampler{SamplerOptions: options, device: d, driver: made}
 	return d.samplers[options], nil

@@ -7,6 +7,8 @@ import (
 
 	"kiln/internal/cltype"
 	"kiln/internal/driver"
+	"kiln/internal/plan"
+	"kiln/internal/trace"
 )
 
 const (
@@ -21,13 +23,13 @@ func (b *Buffer) Read(into []byte, offset int) error {
 	if err != nil {
 		return err
 	}
-	if err := b.device.mayWait("read()"); err != nil {
+	if err := b.device.MayWait("read()"); err != nil {
 		return err
 	}
 	if len(into) == 0 {
-		return b.device.finish()
+		return b.device.Queue.Finish()
 	}
-	return b.device.read(from, into)
+	return b.device.Traced("transfer", moving("read", len(into)), func() error { return b.device.Queue.Read(from, into) })
 }
 
 // Write stores data at a byte offset. A recording keeps a snapshot of data on the device.
@@ -39,16 +41,16 @@ func (b *Buffer) Write(data []byte, offset int) error {
 	d := b.device
 	switch {
 	case len(data) == 0:
-		return d.issue(&Op{Kind: "write"})
+		return d.move("write", 0, nil)
 	case !d.Recording():
-		return d.write(to, data)
+		return d.Traced("transfer", moving("write", len(data)), func() error { return d.Queue.Write(to, data) })
 	}
 	snapshot, err := d.bytesBuffer(data)
 	if err != nil {
 		return err
 	}
 	defer snapshot.Release()
-	return d.move("write", len(data), []driver.Command{copyCommand(to, snapshot.Region())}, b, snapshot)
+	return d.move("write", len(data), []driver.Command{driver.CopyOf(to, snapshot.Region())}, b, snapshot)
 }
 
 func (b *Buffer) byteRange(offset, size int) (driver.Region, error) {
@@ -58,7 +60,7 @@ func (b *Buffer) byteRange(offset, size int) (driver.Region, error) {
 	if offset < 0 || size > b.Bytes()-offset {
 		return driver.Region{}, fmt.Errorf("%d elements at offset %d do not fit a buffer of %d", size/b.Type.Size, offset/b.Type.Size, b.Length)
 	}
-	return within(b.Region(), offset, size), nil
+	return b.Region().Within(offset, size), nil
 }
 
 // Fill sets every element to the bytes of one.
@@ -68,7 +70,7 @@ func (b *Buffer) Fill(element []byte) error {
 	}
 	d, to := b.device, b.Region()
 	if to.Size == 0 {
-		return d.issue(&Op{Kind: "fill"})
+		return d.move("fill", 0, nil)
 	}
 	if pattern := fillPattern(element, to); pattern != nil {
 		return d.move("fill", to.Size, []driver.Command{{Kind: driver.Fill, Dst: to, Pattern: pattern}}, b)
@@ -79,12 +81,12 @@ func (b *Buffer) Fill(element []byte) error {
 		return err
 	}
 	defer seed.Release()
-	commands := []driver.Command{copyCommand(within(to, 0, len(element)), seed.Region())}
+	tasks := []driver.Command{driver.CopyOf(to.Within(0, len(element)), seed.Region())}
 	for done := len(element); done < to.Size; done *= 2 {
 		size := min(done, to.Size-done)
-		commands = append(commands, copyCommand(within(to, done, size), within(to, 0, size)))
+		tasks = append(tasks, driver.CopyOf(to.Within(done, size), to.Within(0, size)))
 	}
-	return d.move("fill", to.Size, commands, b, seed)
+	return d.move("fill", to.Size, tasks, b, seed)
 }
 
 // fillPattern returns a pattern that drivers take and that repeats element over to, or nil.
@@ -113,22 +115,22 @@ func (b *Buffer) Copy(source *Buffer) error {
 	}
 	d, to, from := b.device, b.Region(), source.Region()
 	if to == from {
-		return d.issue(&Op{Kind: "copy", Bytes: to.Size})
+		return d.move("copy", to.Size, nil)
 	}
 	if !to.Overlaps(from) {
-		return d.move("copy", to.Size, []driver.Command{copyCommand(to, from)}, b, source)
+		return d.move("copy", to.Size, []driver.Command{driver.CopyOf(to, from)}, b, source)
 	}
 	scratch, err := d.NewScratch(cltype.UChar.Type(), to.Size)
 	if err != nil {
 		return err
 	}
 	defer scratch.Release()
-	commands := []driver.Command{copyCommand(scratch.Region(), from), copyCommand(to, scratch.Region())}
-	return d.move("copy", to.Size, commands, b, scratch)
+	tasks := []driver.Command{driver.CopyOf(scratch.Region(), from), driver.CopyOf(to, scratch.Region())}
+	return d.move("copy", to.Size, tasks, b, scratch)
 }
 
 func (b *Buffer) copyAcross(source *Buffer) error {
-	if err := b.device.mayWait("copy() between devices"); err != nil {
+	if err := b.device.MayWait("copy() between devices"); err != nil {
 		return err
 	}
 	chunk := make([]byte, min(b.Bytes(), crossingChunk))
@@ -148,19 +150,21 @@ func (d *Device) bytesBuffer(data []byte) (*Buffer, error) {
 	return d.BufferFrom(cltype.UChar.Type(), data, len(data))
 }
 
-// move issues commands that are not launches.
-func (d *Device) move(kind string, bytes int, commands []driver.Command, buffers ...*Buffer) error {
-	op := Op{Kind: kind, Bytes: bytes, Commands: commands}
-	for _, b := range buffers {
-		op.holds = append(op.holds, &b.block.resource)
+// move issues tasks that are no launches as one command.
+func (d *Device) move(kind string, bytes int, tasks []driver.Command, buffers ...*Buffer) error {
+	switch {
+	case d.Recording():
+		command := &Command{Kind: kind, Bytes: bytes, Node: plan.Node{Tasks: driver.CloneAll(tasks)}}
+		for _, b := range buffers {
+			command.holds = append(command.holds, &b.block.Resource)
+		}
+		return d.Record(1, command)
+	case len(tasks) == 0:
+		return d.Queue.Err()
 	}
-	return d.issue(&op)
+	return d.Traced(kind, moving(kind, bytes), func() error { return d.Queue.Submit(tasks...) })
 }
 
-func copyCommand(to, from driver.Region) driver.Command {
-	return driver.Command{Kind: driver.Copy, Dst: to, Src: from}
-}
-
-func within(r driver.Region, offset, size int) driver.Region {
-	return driver.Region{Memory: r.Memory, Offset: r.Offset + offset, Size: size}
+func moving(name string, bytes int) func() (string, trace.Args) {
+	return func() (string, trace.Args) { return name, trace.Args{"bytes": bytes} }
 }

@@ -1,10 +1,12 @@
 package compute_test
 
 import (
+	"errors"
 	"testing"
 
 	"kiln/internal/cltype"
 	"kiln/internal/compute"
+	"kiln/internal/driver"
 )
 
 func TestBadLaunchesNeverReachTheDriver(t *testing.T) {
@@ -43,4 +45,23 @@ func TestWaitsAreRefusedWhileRecording(t *testing.T) {
 		}
 		return nil
 	})
+}
+
+func TestBackEndsRefusalChangesNothing(t *testing.T) {
+	r := newRig(t)
+	r.backend.Kernels[0].Refuse = func(launch *driver.Command) error {
+		if launch.Offset[0] > 0 {
+			return errors.New("no offsets here")
+		}
+		return nil
+	}
+	recorded := r.record(func() error { return r.launch(5) })
+	call, err := recorded.Edit(0)
+	r.must(errors.Join(err, call.Set(1, 6)))
+	call.Range.Offset[0] = 1
+	r.refuses(recorded.Update(0, call, false), "step: no offsets here")
+	r.refuses(call.Launch(), "step: no offsets here")
+	if r.must(recorded.Run(1)); r.read(r.counter) != 5 {
+		t.Error("the refused update took effect")
+	}
 }

@@ -25,6 +25,9 @@ func (r Region) Overlaps(other Region) bool {
 	return r.Memory == other.Memory && max(r.Offset, other.Offset) < min(r.Offset+r.Size, other.Offset+other.Size)
 }
 
+// Within returns size bytes of the region, from an offset into it.
+func (r Region) Within(offset, size int) Region { return Region{r.Memory, r.Offset + offset, size} }
+
 // Arg is a kernel argument. The parameter's Class says which field counts.
 type Arg struct {
 	// Region serves pointers and images; a nil Memory is a null pointer.
@@ -50,12 +53,24 @@ type Command struct {
 	Pattern []byte
 }
 
+// CopyOf returns the command that copies between two regions.
+func CopyOf(to, from Region) Command { return Command{Kind: Copy, Dst: to, Src: from} }
+
 // Clone returns a command that shares no slice with c.
 func (c *Command) Clone() Command {
 	clone := *c
 	clone.Pattern = slices.Clone(c.Pattern)
 	clone.Args = CloneArgs(c.Args)
 	return clone
+}
+
+// CloneAll returns commands that share no slice with these.
+func CloneAll(commands []Command) []Command {
+	clones := make([]Command, len(commands))
+	for i := range commands {
+		clones[i] = commands[i].Clone()
+	}
+	return clones
 }
 
 // CloneArgs returns arguments that share no value with args.

@@ -38,8 +38,24 @@ type Info struct {
 	MaxImage3D [3]int
 	SPIRV      bool
 
-	// ZeroesMemory is set where Alloc returns zero-filled memory.
+	Quirks
+}
+
+// Quirks is how a driver behaves where the specification leaves it free. Layers above
+// the back ends ask these, never a driver's name.
+type Quirks struct {
+	// ZeroesMemory says that Alloc returns zero-filled memory.
 	ZeroesMemory bool
+	// ChecksBounds says that accesses are checked against the size allocated.
+	ChecksBounds bool
+	// CompilesEachLocalSize says that a kernel is compiled again for each local size.
+	CompilesEachLocalSize bool
+	// InlinePTX says that kernels may hold PTX, and run in warps of 32.
+	InlinePTX bool
+	// ForwardProgress says that a group which has started goes on while others wait for it.
+	ForwardProgress bool
+	// Macros are defined as 1 in every program. They tell kiln/subgroup.h how the device does sub-groups.
+	Macros []string
 }
 
 // Has reports whether the device has an extension or an OpenCL C feature.

@@ -106,7 +106,7 @@ func DeviceTable(listings []devices.Listing) string {
 
 func (s *session) memory(string) error {
 	return s.onDevice(func(device *compute.Device) {
-		stats := device.MemoryStats()
+		stats := device.Heap.Stats()
 		say(os.Stdout, fmt.Sprintf("%s in use and %s kept for reuse, of %s", formatBytes(stats.InUse), formatBytes(stats.Pooled), formatBytes(stats.Total)))
 	})
 }

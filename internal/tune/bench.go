@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"kiln/internal/compute"
+	"kiln/internal/heap"
+	"kiln/internal/sandbox"
 )
 
 const (
@@ -25,52 +27,52 @@ const (
 
 // bench runs one launch over and over, each time on its original input.
 type bench struct {
-	launch  *compute.Op
-	sandbox *compute.Sandbox
-	encoded map[[3]int]*compute.Op
+	launch  *compute.Command
+	sandbox *sandbox.Sandbox
+	encoded map[[3]int]*compute.Command
 	// changed marks the stand-ins that a run changes, which need restoring before the next.
 	changed []bool
 }
 
-func newBench(outer *compute.Sandbox, launch *compute.Op, growth int) (*bench, error) {
-	sandbox, err := launch.Call.Kernel.Device().NewSandbox(outer, []*compute.Op{launch}, growth)
-	if _, full := errors.AsType[*compute.OutOfMemoryError](err); full {
+func newBench(outer *sandbox.Sandbox, launch *compute.Command, growth int) (*bench, error) {
+	copies, err := newSandbox(launch.Call.Kernel.Device(), outer, &launch.Node, growth)
+	if _, full := errors.AsType[*heap.OutOfMemoryError](err); full {
 		return nil, fmt.Errorf("trials run on a copy of the buffers: %w", err)
 	}
-	return &bench{launch: launch, sandbox: sandbox, encoded: map[[3]int]*compute.Op{}}, err
+	return &bench{launch: launch, sandbox: copies, encoded: map[[3]int]*compute.Command{}}, err
 }
 
 func (b *bench) release() {
 	b.sandbox.Release()
-	for _, op := range b.encoded {
-		op.Drop()
+	for _, launch := range b.encoded {
+		launch.Drop()
 	}
 }
 
-func (b *bench) keep(op *compute.Op, err error) (*compute.Op, error) {
+func (b *bench) keep(launch *compute.Command, err error) (*compute.Command, error) {
 	if err == nil {
-		b.encoded[op.Choice.Local] = op
+		b.encoded[launch.Choice.Local] = launch
 	}
-	return op, err
+	return launch, err
 }
 
 // firstRun is output that also learns which stand-ins the launch changes.
-func (b *bench) firstRun(op *compute.Op) ([]uint64, error) {
+func (b *bench) firstRun(launch *compute.Command) ([]uint64, error) {
 	before, err := b.sandbox.Digests()
 	if err != nil {
 		return nil, err
 	}
 	b.changed = make([]bool, len(before))
-	after, err := b.output(op)
+	after, err := b.output(launch)
 	for i := range after {
 		b.changed[i] = after[i] != before[i]
 	}
 	return after, err
 }
 
-// output runs op and returns digests of what it leaves.
-func (b *bench) output(op *compute.Op) ([]uint64, error) {
-	if _, err := b.sample(op); err != nil {
+// output runs launch and returns digests of what it leaves.
+func (b *bench) output(launch *compute.Command) ([]uint64, error) {
+	if _, err := b.sample(launch); err != nil {
 		return nil, err
 	}
 	return b.sandbox.Digests()
@@ -79,7 +81,7 @@ func (b *bench) output(op *compute.Op) ([]uint64, error) {
 // recover undoes a bad run. It fails if the device has, or if the wait was interrupted.
 func (b *bench) recover() error {
 	device := b.launch.Call.Kernel.Device()
-	if err := device.Session().Context.Err(); err != nil {
+	if err := device.Session.Context.Err(); err != nil {
 		return err
 	}
 	if err := b.sandbox.Restore(nil); err != nil {
@@ -88,19 +90,19 @@ func (b *bench) recover() error {
 	return device.Sync()
 }
 
-func (b *bench) sample(op *compute.Op) (time.Duration, error) {
+func (b *bench) sample(launch *compute.Command) (time.Duration, error) {
 	if err := b.sandbox.Restore(b.changed); err != nil {
 		return 0, err
 	}
-	elapsed, err := b.sandbox.Time(op)
+	elapsed, err := launch.Call.Kernel.Device().Time(func() error { return b.sandbox.Run(&launch.Node) })
 	return max(elapsed, time.Nanosecond), err
 }
 
 // screen returns the lowest of a few samples. The first may include compiling for the size.
-func (b *bench) screen(op *compute.Op, fastest time.Duration) (time.Duration, error) {
+func (b *bench) screen(launch *compute.Command, fastest time.Duration) (time.Duration, error) {
 	lowest, start := time.Duration(math.MaxInt64), time.Now()
 	for taken := 0; taken < fewestScreened || taken < mostScreened && time.Since(start) < screenTime; taken++ {
-		elapsed, err := b.sample(op)
+		elapsed, err := b.sample(launch)
 		if err != nil {
 			return 0, err
 		}
@@ -113,14 +115,14 @@ func (b *bench) screen(op *compute.Op, fastest time.Duration) (time.Duration, er
 	return lowest, nil
 }
 
-// race samples the ops in turns, so that drift and other load fall on all alike.
-func (b *bench) race(ops []*compute.Op) ([][]time.Duration, error) {
-	samples, start := make([][]time.Duration, len(ops)), time.Now()
-	limit := raceTime * time.Duration(len(ops)-1)
+// race samples the commands in turns, so that drift and other load fall on all alike.
+func (b *bench) race(commands []*compute.Command) ([][]time.Duration, error) {
+	samples, start := make([][]time.Duration, len(commands)), time.Now()
+	limit := raceTime * time.Duration(len(commands)-1)
 	for round := 0; round < fewestRounds || round < mostRounds && time.Since(start) < limit; round++ {
-		for turn := range ops {
-			i := (round + turn) % len(ops)
-			elapsed, err := b.sample(ops[i])
+		for turn := range commands {
+			i := (round + turn) % len(commands)
+			elapsed, err := b.sample(commands[i])
 			if err != nil {
 				return nil, err
 			}
@@ -167,25 +169,25 @@ type Measurement struct {
 
 // Measure times a launch as it stands, on copies of its arguments.
 func Measure(call *compute.Call) (*Measurement, error) {
-	op, err := call.Encode()
+	launch, err := call.Command()
 	if err != nil {
 		return nil, err
 	}
-	defer op.Drop()
-	b, err := newBench(nil, op, maxGrowth)
+	defer launch.Drop()
+	b, err := newBench(nil, launch, maxGrowth)
 	if err != nil {
 		return nil, err
 	}
 	defer b.release()
-	if _, err := b.firstRun(op); err != nil {
+	if _, err := b.firstRun(launch); err != nil {
 		return nil, err
 	}
 	m := &Measurement{Outputs: make([]*compute.Buffer, len(call.Kernel.Params))}
 	for i := range m.Outputs {
-		if m.Outputs[i], err = b.sandbox.Snapshot(call, i); err != nil {
+		if m.Outputs[i], err = snapshot(b.sandbox, call, i); err != nil {
 			return nil, err
 		}
 	}
-	m.Time, err = b.screen(op, math.MaxInt64)
+	m.Time, err = b.screen(launch, math.MaxInt64)
 	return m, err
 }

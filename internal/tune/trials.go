@@ -19,18 +19,18 @@ var ErrWrongOutput = errors.New("the output differs from that of the untuned siz
 
 // learnOutput runs the untuned size twice, to see what every other must produce.
 func (t *tuner) learnOutput() error {
-	op, err := t.encode(t.untuned)
+	launch, err := t.encode(t.untuned)
 	if err != nil {
 		return err
 	}
-	if t.expected, err = t.firstRun(op); err != nil {
+	if t.expected, err = t.firstRun(launch); err != nil {
 		return err
 	}
-	again, err := t.output(op)
+	again, err := t.output(launch)
 	if err != nil {
 		return err
 	}
-	seesGroups := t.launch.Call.Kernel.SeesGroups()
+	seesGroups := t.launch.Call.Kernel.Facts.SeesGroups.May()
 	if !slices.Equal(again, t.expected) {
 		t.expected = nil
 	}
@@ -48,7 +48,7 @@ func (t *tuner) candidates() [][3]int {
 		return [][3]int{t.untuned}
 	}
 	all := lws.Candidates(t.request)
-	if t.launch.Call.Kernel.SeesGroups() {
+	if t.launch.Call.Kernel.Facts.SeesGroups.May() {
 		all = slices.DeleteFunc(all, func(local [3]int) bool { return !isModestChange(t.untuned, local) })
 	}
 	return all
@@ -64,27 +64,27 @@ func isModestChange(from, to [3]int) bool {
 	return max(larger, smaller) <= maxGrowth
 }
 
-func (t *tuner) encode(local [3]int) (*compute.Op, error) {
-	if op := t.encoded[local]; op != nil {
-		return op, nil
+func (t *tuner) encode(local [3]int) (*compute.Command, error) {
+	if launch := t.encoded[local]; launch != nil {
+		return launch, nil
 	}
 	choice, valid := lws.Apply(t.request, local, lws.Tuned)
 	if !valid {
 		return nil, errors.New("the size does not suit the launch")
 	}
-	return t.keep(t.launch.Call.EncodeWith(choice))
+	return t.keep(t.launch.Call.CommandWith(choice))
 }
 
 // try times a size. The error is one that ends the tuning, not the size's own problem.
 func (t *tuner) try(local [3]int, fastest time.Duration) (Trial, error) {
 	trial := Trial{Local: local}
-	op, err := t.encode(local)
+	launch, err := t.encode(local)
 	// A kernel that cannot tell its group size is checked only if it reaches the final.
-	if err == nil && t.launch.Call.Kernel.SeesGroups() {
-		err = t.verify(op)
+	if err == nil && t.launch.Call.Kernel.Facts.SeesGroups.May() {
+		err = t.verify(launch)
 	}
 	if err == nil {
-		trial.Time, err = t.screen(op, fastest)
+		trial.Time, err = t.screen(launch, fastest)
 	}
 	if trial.Problem = err; err == nil || local == t.untuned {
 		return trial, err
@@ -92,11 +92,11 @@ func (t *tuner) try(local [3]int, fastest time.Duration) (Trial, error) {
 	return trial, t.recover()
 }
 
-func (t *tuner) verify(op *compute.Op) error {
-	if t.expected == nil || op.Choice.Local == t.untuned {
+func (t *tuner) verify(launch *compute.Command) error {
+	if t.expected == nil || launch.Choice.Local == t.untuned {
 		return nil
 	}
-	got, err := t.output(op)
+	got, err := t.output(launch)
 	if err == nil && !slices.Equal(got, t.expected) {
 		return ErrWrongOutput
 	}
@@ -114,19 +114,19 @@ func compareTrials(a, b Trial) int {
 }
 
 // finalists returns the untuned size, the size in use and the fastest others, if their output is right.
-func (t *tuner) finalists() ([]*compute.Op, error) {
+func (t *tuner) finalists() ([]*compute.Command, error) {
 	const challengers, withinReach = 4, 1.15
-	ops := []*compute.Op{t.encoded[t.untuned]}
+	commands := []*compute.Command{t.encoded[t.untuned]}
 	enter := func(local [3]int) error {
-		if slices.Contains(ops, t.encoded[local]) {
+		if slices.Contains(commands, t.encoded[local]) {
 			return nil
 		}
-		op, err := t.encode(local)
+		launch, err := t.encode(local)
 		if err == nil {
-			err = t.verify(op)
+			err = t.verify(launch)
 		}
 		if err == nil {
-			ops = append(ops, op)
+			commands = append(commands, launch)
 		}
 		return err
 	}
@@ -138,7 +138,7 @@ func (t *tuner) finalists() ([]*compute.Op, error) {
 	var lead time.Duration
 	for i := range t.result.Trials {
 		trial := &t.result.Trials[i]
-		if trial.Problem != nil || len(ops) > challengers || lead > 0 && float64(trial.Time) > withinReach*float64(lead) {
+		if trial.Problem != nil || len(commands) > challengers || lead > 0 && float64(trial.Time) > withinReach*float64(lead) {
 			break
 		}
 		if trial.Problem = enter(trial.Local); trial.Problem == nil {
@@ -148,24 +148,24 @@ func (t *tuner) finalists() ([]*compute.Op, error) {
 		}
 	}
 	slices.SortStableFunc(t.result.Trials, compareTrials)
-	return ops, nil
+	return commands, nil
 }
 
 // decide times the finalists in turns. The size in use stays unless the fastest
 // beats it again on fresh samples, since the best of several is partly luck.
 func (t *tuner) decide() error {
-	ops, err := t.finalists()
+	commands, err := t.finalists()
 	if err != nil {
 		return err
 	}
-	samples, err := t.race(ops)
+	samples, err := t.race(commands)
 	if err != nil {
 		return err
 	}
 	times := medians(samples)
-	winner := max(0, slices.Index(ops, t.encoded[t.launch.Choice.Local]))
+	winner := max(0, slices.Index(commands, t.encoded[t.launch.Choice.Local]))
 	if best := slices.Index(times, slices.Min(times)); best != winner {
-		rematch, err := t.race([]*compute.Op{ops[winner], ops[best]})
+		rematch, err := t.race([]*compute.Command{commands[winner], commands[best]})
 		if err != nil {
 			return err
 		}
@@ -174,7 +174,7 @@ func (t *tuner) decide() error {
 			winner = best
 		}
 	}
-	t.result.Choice, t.result.Time = ops[winner].Choice, times[winner]
+	t.result.Choice, t.result.Time = commands[winner].Choice, times[winner]
 	t.result.Speedup = max(1, float64(times[0])/float64(times[winner]))
 	return nil
 }

@@ -10,6 +10,8 @@ import (
 
 	"kiln/cmdbuf"
 	"kiln/internal/compute"
+	"kiln/internal/plan"
+	"kiln/internal/sandbox"
 	"kiln/lws"
 )
 
@@ -47,32 +49,32 @@ func Launch(call *compute.Call, options Options) (*Result, error) {
 	if call.Range.Local != [3]int{} || call.Range.DriverLocal {
 		return nil, errors.New("the range has a local size already; leave it out to have one tuned")
 	}
-	op, err := call.Encode()
+	launch, err := call.Command()
 	if err != nil {
 		return nil, err
 	}
-	defer op.Drop()
-	return tune(nil, op, options)
+	defer launch.Drop()
+	return tune(nil, launch, options)
 }
 
 // Recording tunes each launch whose size was Kiln's or the driver's guess, on
 // the data that the commands before it leave, and updates the command buffer.
 func Recording(buffer *cmdbuf.CommandBuffer, options Options) error {
-	ops, last := buffer.Ops(), -1
-	for i, op := range ops {
-		if isGuessed(op) {
+	commands, last := buffer.Commands(), -1
+	for i, launch := range commands {
+		if isGuessed(launch) {
 			last = i
 		}
 	}
 	if last < 0 {
 		return nil
 	}
-	if err := rehearse(buffer.Device(), ops[:last+1], options); err != nil {
+	if err := rehearse(buffer.Device(), commands[:last+1], options); err != nil {
 		return err
 	}
-	for i, op := range ops {
-		if isGuessed(op) {
-			if err := buffer.Update(i, op.Call.Clone(), true); err != nil {
+	for i, launch := range commands {
+		if isGuessed(launch) {
+			if err := buffer.Update(i, launch.Call.Clone(), true); err != nil {
 				return err
 			}
 		}
@@ -80,31 +82,35 @@ func Recording(buffer *cmdbuf.CommandBuffer, options Options) error {
 	return nil
 }
 
-func isGuessed(op *compute.Op) bool {
-	return op.Call != nil && len(op.Commands) > 0 && (op.Choice.Source == lws.Heuristic || op.Choice.Source == lws.Suggested)
+func isGuessed(launch *compute.Command) bool {
+	return launch.Call != nil && len(launch.Node.Tasks) > 0 && (launch.Choice.Source == lws.Heuristic || launch.Choice.Source == lws.Suggested)
 }
 
-// rehearse runs ops in a sandbox, and tunes each distinct launch when it is reached.
-func rehearse(device *compute.Device, ops []*compute.Op, options Options) error {
-	state, err := device.NewSandbox(nil, ops, 1)
+// rehearse runs commands in a sandbox, and tunes each distinct launch when it is reached.
+func rehearse(device *compute.Device, commands []*compute.Command, options Options) error {
+	var all plan.Node
+	for _, command := range commands {
+		all.Children = append(all.Children, &command.Node)
+	}
+	state, err := newSandbox(device, nil, &all, 1)
 	if err != nil {
 		return err
 	}
 	defer state.Release()
 	seen := map[lws.Key]bool{}
-	for _, op := range ops {
-		if op.Call != nil && op.Call.Kernel.HasSideEffects() {
+	for _, launch := range commands {
+		if launch.Call != nil && launch.Call.Kernel.Facts.SideEffects.May() {
 			// It cannot be rehearsed, and without its output what follows could run wild.
-			options.Warn(fmt.Errorf("launches from %s on were not tuned: %s", op.Call.Kernel.Name, sideEffects))
+			options.Warn(fmt.Errorf("launches from %s on were not tuned: %s", launch.Call.Kernel.Name, sideEffects))
 			return nil
 		}
-		if isGuessed(op) && !seen[op.Call.TuningKey()] {
-			seen[op.Call.TuningKey()] = true
-			if _, err := tune(state, op, options); err != nil {
+		if isGuessed(launch) && !seen[launch.Call.TuningKey()] {
+			seen[launch.Call.TuningKey()] = true
+			if _, err := tune(state, launch, options); err != nil {
 				return err
 			}
 		}
-		if err := state.Run(op); err != nil {
+		if err := state.Run(&launch.Node); err != nil {
 			return err
 		}
 	}
@@ -112,17 +118,17 @@ func rehearse(device *compute.Device, ops []*compute.Op, options Options) error 
 }
 
 // tune works on a launch as encoded with its present local size.
-func tune(outer *compute.Sandbox, op *compute.Op, options Options) (*Result, error) {
-	call, kernel := op.Call, op.Call.Kernel
-	result := &Result{Choice: op.Choice, Speedup: 1, Note: obstacle(op)}
+func tune(outer *sandbox.Sandbox, launch *compute.Command, options Options) (*Result, error) {
+	call, kernel := launch.Call, launch.Call.Kernel
+	result := &Result{Choice: launch.Choice, Speedup: 1, Note: obstacle(launch)}
 	if result.Note != "" {
 		return result, nil
 	}
 	growth := 1
-	if kernel.SeesGroups() {
+	if kernel.Facts.SeesGroups.May() {
 		growth = maxGrowth
 	}
-	b, err := newBench(outer, op, growth)
+	b, err := newBench(outer, launch, growth)
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +140,7 @@ func tune(outer *compute.Sandbox, op *compute.Op, options Options) (*Result, err
 	}
 
 	entry := lws.Entry{Key: call.TuningKey(), Local: result.Choice.Local, Speedup: result.Speedup, Date: time.Now().Truncate(time.Second)}
-	if err := kernel.Device().Session().Tuned.Put(entry); err != nil {
+	if err := kernel.Device().Session.Tuned.Put(entry); err != nil {
 		options.Warn(fmt.Errorf("the tuned size of %s was not saved: %w", kernel.Name, err))
 	}
 	return result, nil
@@ -143,15 +149,15 @@ func tune(outer *compute.Sandbox, op *compute.Op, options Options) (*Result, err
 const sideEffects = "the kernel may print or use program-scope variables, which trials would disturb"
 
 // obstacle says why a launch cannot be tuned, if so.
-func obstacle(op *compute.Op) string {
-	switch kernel := op.Call.Kernel; {
-	case len(op.Commands) == 0:
+func obstacle(launch *compute.Command) string {
+	switch kernel := launch.Call.Kernel; {
+	case len(launch.Node.Tasks) == 0:
 		return "the range is empty"
-	case op.Choice.Source == lws.Required:
+	case launch.Choice.Source == lws.Required:
 		return "the kernel has a reqd_work_group_size"
-	case kernel.HasSideEffects():
+	case kernel.Facts.SideEffects.May():
 		return sideEffects
-	case !op.Call.SizeRequest().Tunable():
+	case !launch.Call.SizeRequest().Tunable():
 		return `the kernel can tell its group size, so another could change its results; if none does, pass local: "any"`
 	}
 	return ""

@@ -76,7 +76,7 @@ func TestInterruptChangesNothing(t *testing.T) {
 	if choice, _ := call.Choose(); slices.Max(bytes) != 0 || choice.Source == lws.Tuned {
 		t.Errorf("the buffer holds %v and the size is %s", bytes, choice.Source)
 	}
-	if held := x.Device().MemoryStats().InUse; held > 128 {
+	if held := x.Device().Heap.Stats().InUse; held > 128 {
 		t.Errorf("%d bytes are still held", held)
 	}
 	runtime.KeepAlive(x)

@@ -2,7 +2,7 @@
 #define WARP 32
 #define WARPS (GROUP / WARP)
 
-#ifdef KILN_NVIDIA
+#if INLINE_PTX
 
 typedef union { ACC value; uint words[sizeof(ACC) / 4]; } Words;
 

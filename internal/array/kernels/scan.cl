@@ -35,7 +35,7 @@ KERNEL scan(global OUT *out, global const X *x, global LINK *links, ulong n, uin
 KERNEL scan(global OUT *out, global const X *x, global LINK *links, ulong n, uint exclusive) {
   local ACC staged[TILE], space[GROUP];
   uint id = LOCAL_ID;
-#ifdef KILN_NVIDIA
+#if FORWARD_PROGRESS
   local uint ticket;
   ulong tile = take_ticket(links, &ticket);
 #else
@@ -53,7 +53,7 @@ KERNEL scan(global OUT *out, global const X *x, global LINK *links, ulong n, uin
   ACC sum = ZERO, total;
   UNROLL for (uint k = 0; k < ITEMS; k++) sum += run[k];
   sum = group_scan(sum, space, &total);
-#ifdef KILN_NVIDIA
+#if FORWARD_PROGRESS
   ACC carry = links ? look_back(links, (n + TILE - 1) / TILE, tile, total, space + WARPS) : ZERO;
 #else
   ACC carry = tile > 0 ? links[tile - 1] : ZERO;

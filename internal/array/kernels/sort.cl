@@ -55,7 +55,7 @@ KERNEL scatter(PARAMS) {
 #define ITEMS (TILE / GROUP)
 
 // peers_of returns a bit for each lane of the warp that has the same digit.
-#ifdef KILN_NVIDIA
+#if INLINE_PTX
 #define SYNC_WARP() __asm__ volatile("bar.warp.sync -1;" ::: "memory")
 #define MASKS 1
 

@@ -8,8 +8,9 @@ import (
 	"slices"
 	"testing"
 
-	"kiln/cmdbuf"
+	"kiln/internal/compile"
 	"kiln/internal/driver"
+	"kiln/internal/plan"
 )
 
 // Each kernel stirs words that other groups wrote into its output, by another kind of load. One group
@@ -102,12 +103,24 @@ func (s *stirring) interfere() {
 	s.expect(c, next)
 }
 
+func edgesOf(tasks []driver.Command) [][]int {
+	var p plan.Plan
+	for i, task := range tasks {
+		node := &plan.Node{Tasks: tasks[i : i+1]}
+		if task.Kind == driver.Launch {
+			node.Launch = &plan.Launch{Kernel: &compile.Kernel{Facts: compile.FactsOf(task.Kernel.Info())}}
+		}
+		p = append(p, plan.Entry{Node: node, First: i, Last: i})
+	}
+	return p.Schedule(driver.Graph).After
+}
+
 func (s *stirring) replay(mode driver.Mode, length, times int) {
 	commands := make([]driver.Command, length)
 	for i := range commands {
 		commands[i] = s.command(6)
 	}
-	replay, err := s.Prepare(driver.Plan{Mode: mode, Commands: slices.Clone(commands), After: cmdbuf.Hazards(commands, nil)})
+	replay, err := s.Prepare(driver.Plan{Mode: mode, Commands: slices.Clone(commands), After: edgesOf(commands)})
 	s.own(replay, err)
 	for round := range 6 {
 		runs := 1 + round%2*(times-1)
@@ -164,7 +177,7 @@ func TestNeighboursLeaveNoStaleCacheLines(t *testing.T) {
 		for step := range uint32(steps) {
 			commands, addends = append(commands, launch(kernels["plain"], line(groups, 1), part(x, 0, 4), 7*step)), append(addends, 7*step)
 		}
-		replay, err := r.Prepare(driver.Plan{Mode: driver.Graph, Commands: commands, After: cmdbuf.Hazards(commands, nil)})
+		replay, err := r.Prepare(driver.Plan{Mode: driver.Graph, Commands: commands, After: edgesOf(commands)})
 		r.own(replay, err)
 		r.must(replay.Run(times))
 		if got, want := r.word(x), stepped(0, times, addends...); got != want {

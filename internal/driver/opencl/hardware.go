@@ -168,7 +168,16 @@ func (h *hardware) chooseRoutes(about *query) {
 	localPoCL := info.Platform == driver.PoCL && slices.Contains([]string{"cpu", "pthread", "basic"}, family)
 	takesPointers := about.optional().size(C.CL_DEVICE_SVM_CAPABILITIES) != 0
 	h.hostMemory = h.isCPU() && takesPointers && (localPoCL || info.Platform == driver.Intel)
-	info.ZeroesMemory = h.hostMemory
+	info.Quirks = driver.Quirks{
+		ZeroesMemory: h.hostMemory, ChecksBounds: h.isOclgrind(), CompilesEachLocalSize: info.Platform == driver.PoCL,
+		InlinePTX: h.isNVIDIA(), ForwardProgress: h.isNVIDIA(),
+	}
+	// A compiler's own macros will not do: Oclgrind defines cl_khr_subgroups and has none.
+	if h.isNVIDIA() {
+		info.Macros = []string{"KILN_NVIDIA"}
+	} else if info.Has("cl_khr_subgroups") || info.Has("cl_intel_subgroups") || info.Has("__opencl_c_subgroups") {
+		info.Macros = []string{"KILN_SUBGROUPS"}
+	}
 
 	h.viewAlignment = max(1, about.number(C.CL_DEVICE_MEM_BASE_ADDR_ALIGN)/8)
 	h.pointViews = h.isNVIDIA()

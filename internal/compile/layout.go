@@ -1,4 +1,4 @@
-package compute
+package compile
 
 import (
 	"encoding/json"
@@ -28,25 +28,25 @@ type member struct {
 	offset int
 }
 
-// checkLayout holds a script's struct of the right size against the kernel's, field by field.
+// CheckLayout holds a script's struct of the right size against the kernel's, field by field.
 // A field whose name the kernel's struct lacks cannot be checked.
-func (p *Program) checkLayout(param *Param, t *cltype.Type) error {
+func (p *Program) CheckLayout(param *Param, t *cltype.Type) error {
 	if !param.IsStruct {
 		return nil
 	}
-	pair := structPair{param.elemName, t}
+	pair := structPair{param.ElemName, t}
 	if mismatch, known := p.layouts[pair]; known {
 		return mismatch
 	}
 	members := appendMembers(nil, "", t, 0)
-	facts, err := p.memberFacts(p.types[param.elemName].Spelling, members)
+	infos, err := p.memberInfo(p.types[param.ElemName].Spelling, members)
 	if err != nil {
 		return err
 	}
 	if p.layouts == nil || len(p.layouts) == maxKnownLayouts {
 		p.layouts = map[structPair]error{}
 	}
-	p.layouts[pair] = compareMembers(param.elemName, members, facts)
+	p.layouts[pair] = compareMembers(param.ElemName, members, infos)
 	return p.layouts[pair]
 }
 
@@ -69,53 +69,53 @@ func appendMembers(members []member, path string, t *cltype.Type, offset int) []
 	return members
 }
 
-func (p *Program) memberFacts(typeName string, members []member) (facts []typeFacts, err error) {
+func (p *Program) memberInfo(typeName string, members []member) (infos []typeInfo, err error) {
 	questions := make([]question, len(members))
 	for i, m := range members {
 		questions[i] = question{typeName, m.path}
 	}
-	store, key := p.device.session.Cache, p.device.cacheKey(p.unit, fmt.Sprint(questions))
-	if entry, found := store.Get(key); found && json.Unmarshal(entry, &facts) == nil {
-		return facts, nil
+	store, key := p.compiler.Cache, p.compiler.cacheKey(p.unit, fmt.Sprint(questions))
+	if entry, found := store.Get(key); found && json.Unmarshal(entry, &infos) == nil {
+		return infos, nil
 	}
-	if facts, err = p.probeMembers(questions); err != nil {
+	if infos, err = p.probeMembers(questions); err != nil {
 		return nil, err
 	}
-	if entry, err := json.Marshal(facts); err == nil && p.unit.Cacheable() {
+	if entry, err := json.Marshal(infos); err == nil && p.unit.Cacheable() {
 		store.Put(key, entry)
 	}
-	return facts, nil
+	return infos, nil
 }
 
-// probeMembers halves the list around members that do not compile, whose facts stay zero.
-func (p *Program) probeMembers(questions []question) ([]typeFacts, error) {
-	facts := make([]typeFacts, len(questions))
+// probeMembers halves the list around members that do not compile, whose infos stay zero.
+func (p *Program) probeMembers(questions []question) ([]typeInfo, error) {
+	infos := make([]typeInfo, len(questions))
 	batches := [][]question{slices.DeleteFunc(slices.Clone(questions), p.lacks)}
 	for i := 0; i < min(len(batches), maxLayoutProbes) && len(batches[i]) > 0; i++ {
 		batch := batches[i]
-		answers, err := p.device.probe(p.unit, batch)
+		answers, err := p.compiler.probe(p.unit, batch)
 		if err != nil {
 			return nil, err
 		}
 		for n, answer := range answers {
-			facts[slices.Index(questions, batch[n])] = answer
+			infos[slices.Index(questions, batch[n])] = answer
 		}
 		if half := len(batch) / 2; answers == nil && half > 0 {
 			batches = append(batches, batch[:half], batch[half:])
 		}
 	}
-	return facts, nil
+	return infos, nil
 }
 
 // lacks reports whether a name in the member's path is nowhere in the source. That spares
-// failed builds, of which NVIDIA's compiler complains on standard error.
+// failed builds, of which some compilers complain on standard error.
 func (p *Program) lacks(q question) bool {
 	names := strings.Split(strings.ReplaceAll(q.member, "[0]", ""), ".")
 	return slices.ContainsFunc(names, func(name string) bool { return !p.unit.Mentions(name) })
 }
 
-func compareMembers(typeName string, members []member, facts []typeFacts) error {
-	for i, actual := range facts {
+func compareMembers(typeName string, members []member, infos []typeInfo) error {
+	for i, actual := range infos {
 		m, builtin := members[i], cltype.Builtin(actual.Builtin)
 		switch {
 		case actual.Size == 0:

@@ -1,4 +1,4 @@
-package compute
+package queue
 
 import (
 	"slices"

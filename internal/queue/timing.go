@@ -1,4 +1,4 @@
-package compute
+package queue
 
 import (
 	"cmp"
@@ -7,38 +7,26 @@ import (
 	"kiln/internal/driver"
 )
 
-// Time returns how long the device takes over the work that issue issues.
-// That work is held back until issue returns or waits, so host time is left out.
-func (d *Device) Time(issue func() error) (time.Duration, error) {
-	if err := d.mayWait("time()"); err != nil {
-		return 0, err
-	}
-	return d.queue.time(issue)
-}
-
-// Issued counts the launches, copies and fills so far, replayed ones included.
-func (d *Device) Issued() int { return d.queue.issued }
-
 // SubmissionTime returns how long the host takes to run issue and hand its work to
 // the idle device. Waits for the device to make room or to finish are left out.
-func (d *Device) SubmissionTime(issue func() error) (time.Duration, error) {
-	if err := d.Sync(); err != nil {
+func (q *Queue) SubmissionTime(issue func() error) (time.Duration, error) {
+	if err := q.Finish(); err != nil {
 		return 0, err
 	}
-	start, waitedBefore := time.Now(), d.queue.waited
+	start, waitedBefore := time.Now(), q.waited
 	failure := issue()
 	// A long replay reaches the driver from the feeder, after issue has returned.
-	if err := d.queue.settle(); err != nil {
+	if err := q.Settle(); err != nil {
 		return 0, cmp.Or(failure, err)
 	}
-	elapsed := time.Since(start) - (d.queue.waited - waitedBefore)
-	return elapsed, cmp.Or(failure, d.finish())
+	elapsed := time.Since(start) - (q.waited - waitedBefore)
+	return elapsed, cmp.Or(failure, q.Finish())
 }
 
-// time holds back what issue issues and then runs it under the driver's clock.
-// A wait inside issue ends a stretch, and the stretches add up.
-func (q *queue) time(issue func() error) (time.Duration, error) {
-	if err := q.settle(); err != nil {
+// Time returns how long the device takes over the work that issue issues. That work is held back
+// until issue returns or waits, so host time is left out. The stretches between waits add up.
+func (q *Queue) Time(issue func() error) (time.Duration, error) {
+	if err := q.Settle(); err != nil {
 		return 0, err
 	}
 	before := q.timed
@@ -48,19 +36,19 @@ func (q *queue) time(issue func() error) (time.Duration, error) {
 	return q.timed - before, nil
 }
 
-func (q *queue) holdBack(issue func() error) (err error) {
+func (q *Queue) holdBack(issue func() error) (err error) {
 	q.timers++
 	// What was issued takes effect even if issue then fails or panics. It is waited
 	// for too, since the driver must not be submitting while the script goes on.
 	defer func() {
 		q.timers--
-		err = cmp.Or(err, q.settle())
+		err = cmp.Or(err, q.Settle())
 	}()
 	return issue()
 }
 
-func (q *queue) submitLater(commands []driver.Command) error {
-	kept := cloneCommands(commands)
+func (q *Queue) submitLater(tasks []driver.Command) error {
+	kept := driver.CloneAll(tasks)
 	return q.later(job{lasting: true, run: func() error {
 		if err := q.send(kept); err != nil || q.sinceFence < window {
 			return err
@@ -69,16 +57,16 @@ func (q *queue) submitLater(commands []driver.Command) error {
 	}})
 }
 
-func (q *queue) later(j job) error {
+func (q *Queue) later(j job) error {
 	q.deferred = append(q.deferred, j)
 	if len(q.deferred) >= maxWaitingJobs {
-		return q.settle()
+		return q.Settle()
 	}
 	return nil
 }
 
 // startTimed gives the work held back to the feeder as one timed stretch.
-func (q *queue) startTimed() {
+func (q *Queue) startTimed() {
 	jobs, generation := q.deferred, q.feeder.generation.Load()
 	q.deferred = nil
 	q.feeder.push(job{lasting: true, run: func() error {
@@ -97,12 +85,4 @@ func (q *queue) startTimed() {
 		q.sinceFence = 0
 		return err
 	}}, q.execute)
-}
-
-func cloneCommands(commands []driver.Command) []driver.Command {
-	clones := make([]driver.Command, len(commands))
-	for i := range commands {
-		clones[i] = commands[i].Clone()
-	}
-	return clones
 }

@@ -1,4 +1,4 @@
-package cmdbuf
+package plan
 
 import (
 	"math/big"
@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"kiln/internal/compile"
 	"kiln/internal/driver"
 )
 
@@ -15,32 +16,37 @@ type block struct{ id int }
 
 func (block) Release() {}
 
-type describedKernel struct {
-	driver.Kernel
-	info driver.KernelInfo
+var readsThenWrites = &compile.Kernel{Facts: compile.Facts{Writes: []compile.Answer{compile.No, compile.Unknown}, SideEffects: compile.No}}
+
+// planOf makes a command of each task.
+func planOf(tasks []driver.Command) (p Plan) {
+	for i, task := range tasks {
+		node := &Node{Tasks: tasks[i : i+1]}
+		if task.Kind == driver.Launch {
+			node.Launch = &Launch{Kernel: readsThenWrites, Args: task.Args}
+		}
+		p = append(p, Entry{node, i, i})
+	}
+	return p
 }
-
-func (k *describedKernel) Info() *driver.KernelInfo { return &k.info }
-
-var readsThenWrites = &describedKernel{info: driver.KernelInfo{Params: []driver.Param{{ReadOnly: true}, {}}}}
 
 func span(id, offset, size int) driver.Region {
 	return driver.Region{Memory: block{id}, Offset: offset, Size: size}
 }
 
 func launch(reads, writes driver.Region) driver.Command {
-	return driver.Command{Kind: driver.Launch, Kernel: readsThenWrites, Args: []driver.Arg{{Region: reads}, {Region: writes}}}
+	return driver.Command{Kind: driver.Launch, Args: []driver.Arg{{Region: reads}, {Region: writes}}}
 }
 
 func TestIndependentChainsShareNoEdge(t *testing.T) {
 	const chains, length = 8, 1000
-	var commands []driver.Command
+	var tasks []driver.Command
 	for chain := range chains {
 		for range length {
-			commands = append(commands, launch(span(0, 0, 64), span(1, 64*chain, 64)))
+			tasks = append(tasks, launch(span(0, 0, 64), span(1, 64*chain, 64)))
 		}
 	}
-	for i, after := range Hazards(commands, nil) {
+	for i, after := range planOf(tasks).hazards() {
 		want := []int{i - 1}
 		if i%length == 0 {
 			want = nil
@@ -52,11 +58,13 @@ func TestIndependentChainsShareNoEdge(t *testing.T) {
 }
 
 func TestBarrierOrdersUnrelatedCommands(t *testing.T) {
-	var commands []driver.Command
+	var tasks []driver.Command
 	for id := range 5 {
-		commands = append(commands, driver.Command{Kind: driver.Fill, Dst: span(id, 0, 4)})
+		tasks = append(tasks, driver.Command{Kind: driver.Fill, Dst: span(id, 0, 4)})
 	}
-	got := Hazards(commands, []bool{false, false, true, false, false})
+	p := planOf(tasks)
+	p[2].Launch = &Launch{Kernel: &compile.Kernel{}} // of which nothing is known
+	got := p.hazards()
 	if want := [][]int{nil, nil, {0, 1}, {2}, {2}}; !reflect.DeepEqual(got, want) {
 		t.Errorf("edges %v, want %v", got, want)
 	}
@@ -69,20 +77,20 @@ func TestEveryConflictIsOrdered(t *testing.T) {
 		region := rapid.Custom(func(t *rapid.T) driver.Region {
 			return span(rapid.IntRange(0, 1).Draw(t, "block"), rapid.IntRange(0, width).Draw(t, "offset"), rapid.IntRange(1, 6).Draw(t, "size"))
 		})
-		commands := make([]driver.Command, rapid.SampledFrom([]int{10, 60, 700}).Draw(t, "count"))
-		for i := range commands {
-			commands[i] = launch(region.Draw(t, "reads"), region.Draw(t, "writes"))
+		tasks := make([]driver.Command, rapid.SampledFrom([]int{10, 60, 700}).Draw(t, "count"))
+		for i := range tasks {
+			tasks[i] = launch(region.Draw(t, "reads"), region.Draw(t, "writes"))
 		}
-		ancestors := make([]big.Int, len(commands))
-		for i, after := range Hazards(commands, nil) {
+		ancestors := make([]big.Int, len(tasks))
+		for i, after := range planOf(tasks).hazards() {
 			for _, earlier := range after {
-				if earlier >= i || len(commands) < maxTracked/2 && !conflict(commands[earlier], commands[i]) {
+				if earlier >= i || len(tasks) < maxTracked/2 && !conflict(tasks[earlier], tasks[i]) {
 					t.Fatalf("%d follows %d for no reason", i, earlier)
 				}
 				ancestors[i].Or(&ancestors[i], &ancestors[earlier]).SetBit(&ancestors[i], earlier, 1)
 			}
 			for earlier := range i {
-				if conflict(commands[earlier], commands[i]) && ancestors[i].Bit(earlier) == 0 {
+				if conflict(tasks[earlier], tasks[i]) && ancestors[i].Bit(earlier) == 0 {
 					t.Fatalf("%d may run before %d", i, earlier)
 				}
 			}
@@ -97,18 +105,18 @@ func conflict(a, b driver.Command) bool {
 func TestEdgesGrowLinearly(t *testing.T) {
 	// Each wide read conflicts with every narrow write.
 	const half = 20_000
-	var commands []driver.Command
+	var tasks []driver.Command
 	for i := range half {
-		commands = append(commands, driver.Command{Kind: driver.Fill, Dst: span(0, 4*i, 4)})
+		tasks = append(tasks, driver.Command{Kind: driver.Fill, Dst: span(0, 4*i, 4)})
 	}
 	for i := range half {
-		commands = append(commands, launch(span(0, 0, 4*half), span(1+i, 0, 4)))
+		tasks = append(tasks, launch(span(0, 0, 4*half), span(1+i, 0, 4)))
 	}
 	edges := 0
-	for _, after := range Hazards(commands, nil) {
+	for _, after := range planOf(tasks).hazards() {
 		edges += len(after)
 	}
-	if edges > 4*len(commands) {
-		t.Errorf("%d edges for %d commands", edges, len(commands))
+	if edges > 4*len(tasks) {
+		t.Errorf("%d edges for %d tasks", edges, len(tasks))
 	}
 }

@@ -1,4 +1,4 @@
-package compute
+package compile
 
 import (
 	"errors"
@@ -12,8 +12,8 @@ import (
 	"kiln/internal/driver"
 )
 
-// typeFacts is what the compiler says of a type that Kiln does not know by name.
-type typeFacts struct {
+// typeInfo is what the compiler says of a type that Kiln does not know by name.
+type typeInfo struct {
 	Spelling    string // by which the compiler knew it
 	Builtin     string // the scalar or vector that it stands for, if any
 	Size, Align int
@@ -33,8 +33,8 @@ func aboutTypes(names ...string) []question {
 	return questions
 }
 
-// typeTable holds facts by type name. A name is missing if the compiler would not say.
-type typeTable map[string]typeFacts
+// typeTable holds infos by type name. A name is missing if the compiler would not say.
+type typeTable map[string]typeInfo
 
 const (
 	probeKernel = "kiln_type_probe"
@@ -54,7 +54,7 @@ func elementName(p driver.Param) string {
 }
 
 // resolveTypes asks the compiler about the typedefs, enums and structs in the kernels' parameters.
-func (d *Device) resolveTypes(unit *clsource.Unit, built driver.Program) (typeTable, error) {
+func (c *Compiler) resolveTypes(unit *clsource.Unit, built driver.Program) (typeTable, error) {
 	var names []string
 	for _, k := range built.Kernels() {
 		for _, p := range k.Info().Params {
@@ -69,52 +69,52 @@ func (d *Device) resolveTypes(unit *clsource.Unit, built driver.Program) (typeTa
 	slices.Sort(names)
 	types := typeTable{}
 	names = slices.Compact(names)
-	err := d.probeAll(unit, names, types)
+	err := c.probeAll(unit, names, types)
 	for _, name := range names {
 		for err == nil && types[name].isIndexed {
-			err = d.probeElement(unit, name, types)
+			err = c.probeElement(unit, name, types)
 		}
 	}
 	return types, err
 }
 
-// probeElement replaces the facts on a typedef of an array or pointer with those on what it holds.
-func (d *Device) probeElement(unit *clsource.Unit, name string, types typeTable) error {
-	facts, err := d.probe(unit, aboutTypes("__typeof__((*("+types[name].Spelling+" *)0)[0])"))
+// probeElement replaces the infos on a typedef of an array or pointer with those on what it holds.
+func (c *Compiler) probeElement(unit *clsource.Unit, name string, types typeTable) error {
+	infos, err := c.probe(unit, aboutTypes("__typeof__((*("+types[name].Spelling+" *)0)[0])"))
 	delete(types, name)
 	// What is none of these is void, which any buffer suits.
-	if facts != nil && (facts[0].Builtin != "" || facts[0].IsStruct || facts[0].isIndexed) {
-		types[name] = facts[0]
+	if infos != nil && (infos[0].Builtin != "" || infos[0].IsStruct || infos[0].isIndexed) {
+		types[name] = infos[0]
 	}
 	return err
 }
 
 // probeAll halves the list until the names that do not compile stand alone.
-func (d *Device) probeAll(unit *clsource.Unit, names []string, types typeTable) error {
+func (c *Compiler) probeAll(unit *clsource.Unit, names []string, types typeTable) error {
 	if len(names) == 0 {
 		return nil
 	}
-	facts, err := d.probe(unit, aboutTypes(names...))
-	if facts == nil && err == nil && len(names) > 1 {
+	infos, err := c.probe(unit, aboutTypes(names...))
+	if infos == nil && err == nil && len(names) > 1 {
 		half := len(names) / 2
-		return errors.Join(d.probeAll(unit, names[:half], types), d.probeAll(unit, names[half:], types))
+		return errors.Join(c.probeAll(unit, names[:half], types), c.probeAll(unit, names[half:], types))
 	}
 	// Some drivers drop the keyword from a tag.
 	for _, keyword := range []string{"struct ", "enum ", "union "} {
-		if facts == nil && err == nil && !strings.Contains(names[0], " ") {
-			facts, err = d.probe(unit, aboutTypes(keyword+names[0]))
+		if infos == nil && err == nil && !strings.Contains(names[0], " ") {
+			infos, err = c.probe(unit, aboutTypes(keyword+names[0]))
 		}
 	}
-	for i := range facts {
-		types[names[i]] = facts[i]
+	for i := range infos {
+		types[names[i]] = infos[i]
 	}
 	return err
 }
 
 // probe builds the program with a kernel added that answers the questions, and runs it.
-// It returns no facts if that does not compile.
-func (d *Device) probe(unit *clsource.Unit, questions []question) ([]typeFacts, error) {
-	built, err := d.build(unit, probeSource(questions), true) // only the probe will run
+// It returns no infos if that does not compile.
+func (c *Compiler) probe(unit *clsource.Unit, questions []question) ([]typeInfo, error) {
+	built, err := c.build(unit, probeSource(questions), true) // only the probe will run
 	var refused *driver.BuildError
 	var noSource *spirvError
 	if errors.As(err, &refused) || errors.As(err, &noSource) {
@@ -122,40 +122,29 @@ func (d *Device) probe(unit *clsource.Unit, questions []question) ([]typeFacts, 
 	} else if err != nil {
 		return nil, err
 	}
-	program := d.newProgram(built, unit, nil)
-	defer program.Release()
-	kernel := program.Kernel(probeKernel)
-	if kernel == nil {
+	at := slices.IndexFunc(built.Kernels(), func(k driver.Kernel) bool { return k.Info().Name == probeKernel })
+	if at < 0 {
+		built.Release()
 		return nil, nil
 	}
 	const numbersEach = 5
-	out, err := d.NewScratch(cltype.UInt.Type(), numbersEach*len(questions))
-	if err != nil {
-		return nil, err
+	answers := make([]byte, 4*numbersEach*len(questions))
+	if err := c.Ask(built.Kernels()[at], answers); err != nil {
+		return nil, err // the kernel may still be queued
 	}
-	defer out.Release()
-	answers := make([]byte, out.Bytes())
-	err = d.Unrecorded(func() error {
-		if err := kernel.Run(Range1(1).WithLocal(1), out); err != nil {
-			return err
-		}
-		return out.Read(answers, 0)
-	})
-	if err != nil {
-		return nil, err
-	}
-	facts := make([]typeFacts, len(questions))
-	for i := range facts {
+	built.Release()
+	infos := make([]typeInfo, len(questions))
+	for i := range infos {
 		answer := func(n int) int { return int(cltype.UInt.Uint(answers[4*(numbersEach*i+n):])) }
-		facts[i] = typeFacts{
+		infos[i] = typeInfo{
 			Spelling: questions[i].typeName, Size: answer(0), Align: answer(1), Offset: answer(4),
 			IsStruct: answer(2) == recordClass || answer(2) == unionClass, isIndexed: answer(2) == pointerClass,
 		}
 		if index := answer(3); index > 0 && index <= len(cltype.Builtins()) {
-			facts[i].Builtin = cltype.Builtins()[index-1].Name
+			infos[i].Builtin = cltype.Builtins()[index-1].Name
 		}
 	}
-	return facts, nil
+	return infos, nil
 }
 
 func probeSource(questions []question) string {

@@ -1,4 +1,6 @@
-package compute
+// Package heap owns the lifetimes of a device's objects: it counts references, pools freed
+// memory, notices what scripts have dropped, and frees nothing until the device is idle.
+package heap
 
 import (
 	"runtime"
@@ -6,28 +8,41 @@ import (
 	"weak"
 
 	"kiln/internal/driver"
+	"kiln/internal/queue"
 )
 
 // Objects cost more than their device bytes. Weights put that cost in one unit, about a small buffer's.
 const (
-	programWeight = 64
-	replayWeight  = 16 // beside one for each command
+	ProgramWeight = 64
+	ReplayWeight  = 16 // beside one for each task
 	weightBudget  = 4096
 	// weightGrace is how far a collection may be put off. What it then frees must fit the pool.
 	weightGrace = maxPooledBlocks - 2*weightBudget
 )
 
-// resource is a driver object, shared by its handle and the recordings that use it.
-type resource struct {
+// Resource is a driver object, shared by its handle and the recordings that use it.
+type Resource struct {
 	refs int
 	free func()
 }
 
-func (r *resource) drop() {
+// Adopt returns a resource with one reference, which retires the object after its last.
+func (h *Heap) Adopt(object driver.Releaser, weight int) *Resource {
+	return &Resource{1, func() { h.Retire(object, 0, weight) }}
+}
+
+// Retain adds a reference.
+func (r *Resource) Retain() { r.refs++ }
+
+// Drop gives one up.
+func (r *Resource) Drop() {
 	if r.refs--; r.refs == 0 {
 		r.free()
 	}
 }
+
+// Freed reports whether no reference is left.
+func (r *Resource) Freed() bool { return r.refs == 0 }
 
 // Lease is a claim that ends on Release, or once its holder has let go of it.
 type Lease struct {
@@ -37,7 +52,7 @@ type Lease struct {
 }
 
 type claim struct {
-	heap   *heap
+	heap   *Heap
 	lease  weak.Pointer[Lease]
 	index  int // in heap.claims; -1 once ended
 	weight int
@@ -45,14 +60,16 @@ type claim struct {
 }
 
 // Lease arranges for end to be called once. end must not refer to the lease or its holder.
-func (d *Device) Lease(weight int, end func()) *Lease {
-	h := &d.heap
+func (h *Heap) Lease(weight int, end func()) *Lease {
 	lease := &Lease{claim: &claim{heap: h, index: len(h.claims), weight: weight, end: end}}
 	lease.claim.lease = weak.Make(lease)
 	h.claims = append(h.claims, lease.claim)
 	h.weight += weight
 	return lease
 }
+
+// Endless returns a lease that claims nothing and never ends.
+func Endless() *Lease { return &Lease{claim: &claim{}} }
 
 // Release ends the claim, unless it has ended.
 func (l *Lease) Release() { l.claim.release() }
@@ -75,8 +92,13 @@ func (c *claim) release() {
 	c.end = nil
 }
 
-// heap tracks a device's objects. Go's collector cannot see their cost, so the heap starts it.
-type heap struct {
+// Heap tracks a device's objects. Go's collector cannot see their cost, so the heap starts it.
+type Heap struct {
+	driver driver.Device
+	info   *driver.Info
+	queue  *queue.Queue
+	images map[driver.Memory]driver.ImageLayout
+
 	claims []*claim
 	pool   pool
 
@@ -93,28 +115,34 @@ type heap struct {
 	retiredBytes, retiredWeight int
 }
 
-func newHeap(info *driver.Info) heap {
+// New returns a device's heap, which frees retired objects whenever the queue is idle.
+func New(backend driver.Device, q *queue.Queue) *Heap {
+	info := backend.Info()
 	budget := min(info.Memory/16, 2<<30)
 	if info.Type == "cpu" {
 		budget = min(budget, 256<<20)
 	}
-	return heap{budget: budget, bytesMark: budget, weightMark: weightBudget}
+	h := &Heap{
+		driver: backend, info: info, queue: q, images: map[driver.Memory]driver.ImageLayout{},
+		budget: budget, bytesMark: budget, weightMark: weightBudget,
+	}
+	q.OnIdle = h.releaseRetired
+	return h
 }
 
 // Tidy reclaims dropped objects if enough have piled up. Callers run it before they make another.
-func (d *Device) Tidy() error {
-	h := &d.heap
+func (h *Heap) Tidy() error {
 	if h.inUse > h.bytesMark || h.weight > h.weightMark && (h.weight > h.weightMark+weightGrace || time.Now().After(h.quietUntil)) {
 		h.collect()
 	}
 	if h.retiredBytes > h.budget || h.retiredWeight > weightBudget {
-		return d.finish()
+		return h.queue.Finish()
 	}
-	return d.queue.broken
+	return h.queue.Err()
 }
 
 // collect ends the claims whose holders are gone.
-func (h *heap) collect() {
+func (h *Heap) collect() {
 	start := time.Now()
 	runtime.GC()
 	h.quietUntil = time.Now().Add(10 * time.Since(start))
@@ -127,23 +155,25 @@ func (h *heap) collect() {
 	h.weightMark = h.weight + max(weightBudget, h.weight)
 }
 
-func (h *heap) retire(object driver.Releaser, bytes, weight int) {
+// Retire frees an object once the work issued so far has ended.
+func (h *Heap) Retire(object driver.Releaser, bytes, weight int) {
 	h.retired = append(h.retired, object)
 	h.retiredBytes += bytes
 	h.retiredWeight += weight
 }
 
-// releaseRetired is called when the device is idle.
-func (h *heap) releaseRetired() {
+func (h *Heap) releaseRetired() {
 	for _, object := range h.retired {
 		object.Release()
 	}
 	h.retired, h.retiredBytes, h.retiredWeight = nil, 0, 0
 }
 
-func (h *heap) dropAll() {
+// Close frees everything. The device must be idle.
+func (h *Heap) Close() {
 	for len(h.claims) > 0 {
 		h.claims[len(h.claims)-1].release()
 	}
 	h.emptyPool()
+	h.releaseRetired()
 }

@@ -1,0 +1,50 @@
+package compute
+
+import (
+	"fmt"
+	"slices"
+
+	"kiln/internal/cltype"
+	"kiln/internal/driver"
+	"kiln/lws"
+)
+
+// misaligned reports whether an argument is a view that the driver cannot point at.
+func (c *Call) misaligned() bool {
+	alignment := c.Kernel.Info.ViewAlignment
+	return alignment > 1 && slices.ContainsFunc(c.args, func(arg driver.Arg) bool { return arg.Offset%alignment != 0 })
+}
+
+// encodeRealigned has the launch work on aligned copies of such views.
+func (c *Call) encodeRealigned(tasks []driver.Command, choice *lws.Choice) (_ []driver.Command, scratch []*Buffer, err error) {
+	k := c.Kernel
+	args := slices.Clone(c.args)
+	var copiesBack []driver.Command
+	for i, arg := range c.args {
+		if args[i].Offset%k.Info.ViewAlignment == 0 {
+			continue
+		}
+		aligned, err := k.device.NewScratch(cltype.UChar.Type(), arg.Size)
+		if err != nil {
+			return nil, scratch, err
+		}
+		scratch = append(scratch, aligned)
+		written := false
+		for j, other := range c.args {
+			switch {
+			case other.Region == arg.Region:
+				args[j].Region = aligned.Region()
+				written = written || k.Facts.Writes[j].May()
+			case other.Overlaps(arg.Region) && (k.Facts.Writes[i].May() || k.Facts.Writes[j].May()):
+				// Writes through one would not show through the other.
+				return nil, scratch, k.ArgumentError(i, fmt.Errorf("the view overlaps %s and starts at byte %d, but %s takes overlapping views only at an alignment of %d bytes",
+					k.Params[j].Name, arg.Offset, k.device.info.Name, k.Info.ViewAlignment))
+			}
+		}
+		tasks = append(tasks, driver.CopyOf(aligned.Region(), arg.Region))
+		if written {
+			copiesBack = append(copiesBack, driver.CopyOf(arg.Region, aligned.Region()))
+		}
+	}
+	return append(c.appendLaunches(tasks, choice.Parts, args), copiesBack...), scratch, nil
+}

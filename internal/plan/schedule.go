@@ -1,0 +1,67 @@
+package plan
+
+import (
+	"slices"
+
+	"kiln/internal/driver"
+)
+
+// Schedule is a plan lowered to the list of tasks that a back end takes.
+type Schedule struct {
+	driver.Plan
+	// starts holds the index of the first task of each command that has an entry to itself, else -1.
+	starts []int
+	// inOrder is set when each task follows the one before, whatever memory they use.
+	inOrder bool
+}
+
+// Schedule lowers the plan for a replay mode.
+func (p Plan) Schedule(mode driver.Mode) *Schedule {
+	s := &Schedule{Plan: driver.Plan{Mode: mode}, inOrder: true}
+	if len(p) == 0 {
+		return s
+	}
+	total := 0
+	s.starts = slices.Repeat([]int{-1}, p[len(p)-1].Last+1)
+	for _, entry := range p {
+		if entry.First == entry.Last {
+			s.starts[entry.First] = total
+		}
+		total += entry.TaskCount()
+	}
+	s.Commands = make([]driver.Command, 0, total)
+	for leaf := range p.Leaves() {
+		s.Commands = append(s.Commands, leaf.Tasks...)
+	}
+	if mode == driver.Graph {
+		s.After = p.hazards()
+		s.inOrder = isChain(s.After)
+	}
+	return s
+}
+
+// Swap reports whether a command's launch can give way to another with no change to
+// the schedule's shape and edges. If so it returns the index of the first task to replace.
+func (s *Schedule) Swap(command int, old, updated *Node) (first int, ok bool) {
+	sameRegion := func(a, b driver.Arg) bool { return a.Region == b.Region }
+	return s.starts[command], s.starts[command] >= 0 && slices.EqualFunc(old.Tasks, updated.Tasks, func(a, b driver.Command) bool {
+		return a.Kind == driver.Launch && b.Kind == driver.Launch && (s.inOrder || slices.EqualFunc(a.Args, b.Args, sameRegion))
+	})
+}
+
+// Edges returns the pairs of commands of which the second must wait for the first.
+func (p Plan) Edges() (edges [][2]int) {
+	var owners []int
+	for _, entry := range p {
+		owners = append(owners, slices.Repeat([]int{entry.First}, entry.TaskCount())...)
+	}
+	seen := map[[2]int]bool{}
+	for task, earlier := range p.hazards() {
+		for _, before := range earlier {
+			if edge := [2]int{owners[before], owners[task]}; edge[0] != edge[1] && !seen[edge] {
+				seen[edge], edges = true, append(edges, edge)
+			}
+		}
+	}
+	return edges
+}

@@ -1,0 +1,224 @@
+// Package queue hands work to a back end in program order. It bounds how much the driver
+// holds, feeds long replays, times work, and lets a wait be given up.
+//
+// A queue is used by one goroutine at a time.
+package queue
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"kiln/internal/driver"
+)
+
+const (
+	// window is the number of tasks between fences. At most two windows are
+	// in flight, which bounds the driver's memory and keeps the device busy.
+	window = 2048
+	// maxWaitingJobs bounds the feeder's list, and the work that Time holds back.
+	maxWaitingJobs = 4096
+)
+
+// Queue is a device's one stream of work.
+type Queue struct {
+	// OnIdle is called when a wait has seen the end of all work.
+	OnIdle func()
+
+	context *context.Context
+	driver  driver.Device
+	crashed <-chan struct{}
+	feeder  feeder
+	broken  error
+
+	// inFlight holds the kernels issued since the device was last idle.
+	inFlight []driver.Kernel
+	launched bool // before that
+	issued   int  // tasks, ever
+
+	timers   int   // calls of time in progress
+	deferred []job // work held back for them
+
+	// While the feeder runs, it alone touches these.
+	sinceFence int
+	fence      driver.Fence
+	timed      time.Duration // by the driver's clock, ever
+	waited     time.Duration // for the device, ever
+}
+
+// New returns a back end's queue. Waits end when the context that ctx then points to does,
+// which also drops the replays not yet queued.
+func New(backend driver.Device, ctx *context.Context) *Queue {
+	return &Queue{OnIdle: func() {}, context: ctx, driver: backend, crashed: backend.Crashed()}
+}
+
+// Err says why the device can no longer be used, if so.
+func (q *Queue) Err() error { return q.broken }
+
+// Issued counts the tasks so far, replayed ones included.
+func (q *Queue) Issued() int { return q.issued }
+
+// Launched reports whether any kernel has been submitted or replayed.
+func (q *Queue) Launched() bool { return q.launched || len(q.inFlight) > 0 }
+
+// Close drops the replays not yet queued, waits for the rest and calls free.
+// After a fault, or if the context ends first, it does not call free.
+func (q *Queue) Close(free func()) {
+	q.feeder.abandon()
+	if q.Finish() == nil {
+		free()
+	}
+	q.broken = errors.New("the device is closed")
+}
+
+// Submit queues tasks, which it does not keep.
+func (q *Queue) Submit(tasks ...driver.Command) error {
+	for i := range tasks {
+		q.inFlight = withKernel(q.inFlight, tasks[i].Kernel)
+	}
+	q.issued += len(tasks)
+	if q.timers > 0 {
+		return q.submitLater(tasks)
+	}
+	if q.feeder.idle != nil || q.broken != nil {
+		if err := q.Settle(); err != nil {
+			return err
+		}
+	}
+	if err := q.send(tasks); err != nil {
+		return q.explain(err)
+	}
+	if q.sinceFence >= window {
+		return q.call(q.throttle)
+	}
+	return nil
+}
+
+func (q *Queue) send(tasks []driver.Command) error {
+	for i := range tasks {
+		if err := q.driver.Submit(&tasks[i]); err != nil {
+			return err
+		}
+	}
+	q.sinceFence += len(tasks)
+	return nil
+}
+
+// throttle closes the current window and waits for the one before it.
+func (q *Queue) throttle() error {
+	next, err := q.driver.Fence()
+	if err != nil {
+		return err
+	}
+	err = q.waitFence()
+	q.fence, q.sinceFence = next, 0
+	return err
+}
+
+func (q *Queue) waitFence() error {
+	fence := q.fence
+	if fence == nil {
+		return nil
+	}
+	q.fence = nil
+	return q.wait(fence.Wait)
+}
+
+func (q *Queue) wait(forDevice func() error) error {
+	start := time.Now()
+	err := forDevice()
+	q.waited += time.Since(start)
+	return err
+}
+
+// drain waits for all that the driver has been given.
+func (q *Queue) drain() error {
+	if err := q.waitFence(); err != nil {
+		return err
+	}
+	return q.wait(q.driver.Finish)
+}
+
+// Finish waits for all work issued so far.
+func (q *Queue) Finish() error { return q.callUntilIdle(q.drain) }
+
+// Write stores data after all earlier work.
+func (q *Queue) Write(to driver.Region, data []byte) error {
+	return q.call(func() error { return q.driver.Write(to, data) })
+}
+
+// Read waits for all earlier work and fills into.
+func (q *Queue) Read(from driver.Region, into []byte) error {
+	read := func() error { return q.driver.Read(from, into) }
+	if (*q.context).Done() == nil {
+		return q.callUntilIdle(read)
+	}
+	// Waiting as a step of its own keeps an interrupted read from filling the array later.
+	return q.callUntilIdle(q.drain, read)
+}
+
+// Aside gives work of Kiln's own the driver, after all earlier work, and waits for it.
+func (q *Queue) Aside(work func(driver.Device) error) error {
+	return q.callUntilIdle(q.drain, func() error { return work(q.driver) })
+}
+
+func (q *Queue) callUntilIdle(steps ...func() error) error {
+	if err := q.call(steps...); err != nil {
+		return err
+	}
+	q.launched, q.inFlight, q.sinceFence = q.Launched(), q.inFlight[:0], 0
+	q.OnIdle()
+	return nil
+}
+
+// call runs driver calls that may block, after all earlier work has been queued.
+func (q *Queue) call(steps ...func() error) error {
+	if q.broken != nil {
+		return q.broken
+	}
+	direct := q.timers == 0 && q.feeder.idle == nil && q.crashed == nil && (*q.context).Done() == nil
+	for _, step := range steps {
+		switch {
+		case direct:
+			if err := step(); err != nil {
+				return q.explain(err)
+			}
+		case q.timers > 0:
+			q.deferred = append(q.deferred, job{run: step})
+		default:
+			q.feeder.push(job{run: step}, q.execute)
+		}
+	}
+	return q.Settle()
+}
+
+// Settle returns when the driver has been given all work issued so far.
+func (q *Queue) Settle() error {
+	if q.broken != nil {
+		q.deferred = nil
+		return q.broken
+	}
+	if len(q.deferred) > 0 {
+		q.startTimed()
+	}
+	if q.feeder.idle == nil {
+		return nil
+	}
+	select {
+	case <-q.feeder.idle:
+		return q.explain(q.feeder.collect())
+	case <-q.crashed:
+		q.feeder.abandon()
+		return q.explain(&driver.Fault{Reason: q.driver.CrashReason()})
+	case <-(*q.context).Done():
+		q.feeder.abandon()
+		return context.Cause(*q.context)
+	}
+}
+
+func (q *Queue) execute(j job, generation int64) error {
+	if j.replay != nil {
+		return q.feed(j.replay, j.times, generation)
+	}
+	return j.run()
+}
