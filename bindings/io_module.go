@@ -94,7 +94,7 @@ func (c call) saveBytes(path string, data []byte) goja.Value {
 func (c call) bufferBytes(b *compute.Buffer) []byte {
 	c.check(b.UsableOn(b.Device()))
 	data := c.hostMemory(b.Bytes())
-	c.check(b.Read(data, 0))
+	c.check(b.ReadValues(data, 0))
 	return data
 }
 

@@ -174,7 +174,7 @@ func saveNpz(c call) goja.Value {
 func (c call) savedArray(what string, v goja.Value) npy.Array {
 	if b, isBuffer := as[*compute.Buffer](v); isBuffer {
 		c.check(b.UsableOn(b.Device()))
-		return npy.Array{Type: b.Type, Shape: b.Shape, Read: b.Read}
+		return npy.Array{Type: b.Type, Shape: b.Shape, Read: b.ReadValues}
 	}
 	data, scalar, _, err := c.host.memoryOf(v)
 	c.check(err)

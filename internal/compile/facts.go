@@ -41,8 +41,21 @@ type Facts struct {
 	SeesGroups Answer
 	// SeesRange says whether it can tell one launch from several that cover the same range.
 	SeesRange Answer
+	// LocalMemory says that it declares local memory or takes a local pointer.
+	LocalMemory bool
+	Storage     Storage
 	// Accesses describes its loads and stores, where they are known. It affects speed only.
 	Accesses []driver.Access
+}
+
+// Storage is the memory that a kernel's source declares.
+type Storage struct {
+	// Known is false if the source could not be read. The rest is then unset.
+	Known bool
+	// LocalArrays holds the lengths of each local array, innermost first.
+	LocalArrays [][]int
+	// PrivateBytes is roughly what one work-item's arrays take.
+	PrivateBytes int
 }
 
 // KeepsItsPlace reports whether the kernel must be ordered against all others, whatever their arguments.
@@ -61,7 +74,9 @@ func examine(unit *clsource.Unit, info *driver.KernelInfo) Facts {
 
 // FactsOf returns what a back end alone tells of a kernel.
 func FactsOf(info *driver.KernelInfo) (facts Facts) {
+	facts.LocalMemory = info.LocalMemory > 0
 	for _, p := range info.Params {
+		facts.LocalMemory = facts.LocalMemory || p.Class == driver.LocalPointer
 		facts.Writes = append(facts.Writes, unlessRuledOut(!p.ReadOnly, Unknown))
 	}
 	if code := info.Analysis; code != nil {

@@ -91,6 +91,9 @@ func (c *Call) resolve(key sizeKey) (lws.Choice, error) {
 	case r.Empty():
 		choice = lws.Choice{Local: [3]int{1, 1, 1}, Source: lws.Heuristic}
 	default:
+		if err := c.checkChoosable(); err != nil {
+			return choice, err
+		}
 		request := c.SizeRequest()
 		request.Compiled = k.sizes.compiled
 		if choice = lws.Resolve(request); choice.Split() && c.checkParts(choice.Parts) != nil {

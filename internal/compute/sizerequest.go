@@ -10,13 +10,13 @@ func (c *Call) SizeRequest() lws.Request {
 		Kernel: lws.Kernel{
 			MaxGroup: k.Info.MaxWorkGroupSize, PreferredMultiple: k.Info.PreferredMultiple, Required: k.Info.RequiredSize,
 			SeesGroups: k.Facts.SeesGroups.May(), Splittable: !k.Facts.SeesRange.May(),
-			MostItems: c.sizeKey().localElements,
 		},
 		Range:   c.Range.Range,
 		AnySize: c.Range.AnyLocal,
 		Tuned:   func() ([3]int, bool) { return k.device.Session.Tuned.Lookup(c.TuningKey()) },
 		Suggest: c.suggest,
 	}
+	request.Kernel.MostItems, request.Kernel.LongestSide = c.groupBounds()
 	for _, access := range k.Facts.Accesses {
 		request.Kernel.Accesses = append(request.Kernel.Accesses, lws.Access(access))
 	}

@@ -3,6 +3,7 @@ import { search } from "kiln/tune";
 
 // Results persist, so each run builds a program that no earlier one has tuned.
 const build = (source) => gpu.compile(source, { defines: { RUN: `${Date.now()}${Math.random()}`.replace(".", "_") } });
+const any = (global) => ({ global, local: "any" });
 const counting = (n) => Int32Array.from({ length: n }, (_, i) => i);
 
 const { increment, follow, alias, groupSize, groupSums, tiled, noisy, fixed } = build(`
@@ -58,22 +59,30 @@ test("a view at an odd offset is tuned", () => {
 });
 
 test("a size that changes the output is reported and not chosen", () => {
-  const out = gpu.buffer("int", 256), before = groupSize.suggestLocalSize(256, out).local;
-  const { local, speedup, trials } = groupSize.tune(256, out);
+  const out = gpu.buffer("int", 256), before = groupSize.suggestLocalSize(any(256), out).local;
+  const { local, speedup, trials } = groupSize.tune(any(256), out);
   assertEqual([local, speedup], [before, 1]);
   assert(trials.length > 1 && trials.slice(1).every((trial) => /output differs/.test(trial.problem)));
 });
 
 test("a kernel with an output for each group is not overrun", () => {
-  const x = gpu.buffer("int", 4096), before = groupSums.suggestLocalSize(4096, x, x).local;
+  const x = gpu.buffer("int", 4096), before = groupSums.suggestLocalSize(any(4096), x, x).local;
   const sums = gpu.buffer("int", 4096 / before[0]);
-  assert(/changed nothing/.test(groupSums.tune(4096, sums, x).note));
-  assertEqual(groupSums.tune(4096, sums, x.fill(1)).local, before);
+  assert(/changed nothing/.test(groupSums.tune(any(4096), sums, x).note));
+  assertEqual(groupSums.tune(any(4096), sums, x.fill(1)).local, before);
+});
+
+test('a kernel that can tell its group size gets a tuned one only under local: "any"', () => {
+  const out = gpu.buffer("int", 512).fill(1), untuned = groupSize.suggestLocalSize(512, out);
+  assertEqual(groupSize.tune(any(512), out).source, "tuned");
+  assertEqual([groupSize.suggestLocalSize(any(512), out).source, groupSize.suggestLocalSize(512, out)], ["tuned", untuned]);
+  assertEqual(gpu.record(() => groupSize(128, out), { tune: true }).commands[0].local, groupSize.suggestLocalSize(128, out).local);
+  assert(tiled.tune(any(64), gpu.from(counting(64))).local[0] <= 16);
 });
 
 test("kernels that cannot be tuned say why", () => {
   const out = gpu.buffer("int", 64);
-  assert(/local arrays/.test(tiled.tune(64, out).note));
+  assert(/local: "any"/.test(groupSize.tune(64, out).note));
   assert(/print/.test(noisy.tune(64, out).note));
   assert(/empty/.test(increment.tune(0, out).note));
   assertEqual(fixed.tune(64, out).local, [4]);
@@ -142,6 +151,15 @@ test("search reports failures and never chooses one", () => {
 test("search without a reference holds candidates to the first, and tunes missing local sizes", () => {
   const { results } = search({ ...doubling(), reference: undefined, defines: { STEP: [2, 4] } });
   assertEqual(results.map(({ status }) => status), ["ok", "wrong answer"]);
+});
+
+test('search tunes a kernel with local memory under local: "any"', () => {
+  const source = "kernel void k(global int *x, local int *t) { t[get_local_id(0)] = 3; x[get_global_id(0)] = t[get_local_id(0)]; }";
+  const options = { source, global: 64, args: [gpu.buffer("int", 64), gpu.local("int", 16)] };
+  assertThrows(() => search(options), "uses local memory");
+  const { best } = search({ ...options, local: "any" });
+  best.kernel(best.range, ...options.args);
+  assertEqual(options.args[0], new Int32Array(64).fill(3));
 });
 
 test("search stops at its budget", () => {
