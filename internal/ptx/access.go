@@ -5,21 +5,6 @@ import (
 	"strings"
 )
 
-// access says which memory a function may touch. The analysis ignores control flow:
-// a register stands for every value that it is ever given.
-type access struct {
-	// exposed holds the names whose value may become part of an address that is
-	// written, or may leave for memory or another function.
-	exposed map[string]bool
-	// A stray access is to global or constant memory, by an address not known to come from a
-	// pointer parameter of the kernel or from a variable.
-	strayWrite, strayRead bool
-	// usesVariable is set by a program-scope variable that can change, which a cast makes of a constant.
-	usesVariable bool
-	// constantsMayChange says that what is loaded as constant may be what the function writes.
-	constantsMayChange bool
-}
-
 // flow is how values move through a function.
 type flow struct {
 	sources     map[string][]string // by the register that they go into
@@ -36,32 +21,28 @@ type definition struct {
 
 func isAddress(operand []token) bool { return len(operand) > 0 && operand[0].text == "[" }
 
-func (m *Module) findAccess(body []statement, params []param) access {
+// findAccess works out which memory a function may touch. It ignores
+// control flow: a register stands for every value that it is ever given.
+func (m *Module) findAccess(found *facts, body []statement) {
 	f := &flow{sources: map[string][]string{}}
 	for i := range body {
 		if len(body[i].operands) > 0 {
 			f.add(&body[i])
 		}
 	}
-	anchors := m.findAnchors(f, params)
+	anchors := m.findAnchors(f, found.params)
 	isStray := func(address []token) bool { return !anchors.holds(address) }
-	found := access{
-		exposed:            f.origins(f.sinks),
-		strayWrite:         slices.ContainsFunc(f.written, isStray) || slices.ContainsFunc(f.definitions, anchors.cancels),
-		strayRead:          slices.ContainsFunc(f.read, isStray),
-		constantsMayChange: slices.ContainsFunc(f.readAsConstant, isStray),
+	found.exposed = f.origins(f.sinks)
+	found.note(strayWrite, slices.ContainsFunc(f.written, isStray) || slices.ContainsFunc(f.definitions, anchors.cancels))
+	found.note(strayRead, slices.ContainsFunc(f.read, isStray))
+	found.note(writesConstants, slices.ContainsFunc(f.readAsConstant, isStray))
+	for name := range f.origins(names(slices.Concat(f.readAsConstant...))) {
+		found.note(writesConstants, anchors.pointers[name] && found.exposed[name])
 	}
 	for name := range f.origins(names(slices.Concat(f.written...))) {
-		if s := m.byName[name]; s != nil && (s.kind == ".const" || s.kind == ".global") {
-			found.usesVariable = true
-		}
+		s := m.byName[name]
+		found.note(usesVariable, s != nil && (s.kind == ".const" || s.kind == ".global"))
 	}
-	for name := range f.origins(names(slices.Concat(f.readAsConstant...))) {
-		if anchors.pointers[name] && found.exposed[name] {
-			found.constantsMayChange = true
-		}
-	}
-	return found
 }
 
 func (f *flow) add(line *statement) {

@@ -3,7 +3,6 @@ package ptx
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"kiln/internal/driver"
@@ -31,15 +30,20 @@ var (
 // facts is what one symbol's own text says, without the symbols that it uses.
 type facts struct {
 	refusal string // why it cannot be translated
-	obscure bool   // it does something that the analysis cannot follow
 	uses    []*symbol
 	params  []param // of a kernel
-	// movableLoads are of memory that is taken not to change, which the assembler may read before a wait.
-	movableLoads bool
+	// exposed holds the names whose value may become part of an address that is
+	// written, or may leave for memory or another function.
+	exposed map[string]bool
+	effects effects
+	all     effects // with those of callees, once summed
+	summed  bool
+}
 
-	words           []int // of the Environment
-	readsGlobalSize [3]bool
-	access
+func (f *facts) note(effect effects, happens bool) {
+	if happens {
+		f.effects |= effect
+	}
 }
 
 func (f *facts) refuse(format string, values ...any) {
@@ -48,8 +52,9 @@ func (f *facts) refuse(format string, values ...any) {
 	}
 }
 
+// giveUp is for what the analysis cannot follow either.
 func (f *facts) giveUp(format string, values ...any) {
-	f.obscure = true
+	f.effects |= strayWrite
 	f.refuse(format, values...)
 }
 
@@ -64,7 +69,9 @@ func (m *Module) about(s *symbol) *facts {
 		m.readVariable(f, s)
 	case s.body != nil:
 		m.readFunction(f, s)
-	case s.name != printFunction:
+	case s.name == printFunction:
+		f.effects = prints
+	default:
 		f.giveUp("it calls %s, which only OpenCL provides", s.name)
 	}
 	return f
@@ -78,7 +85,7 @@ func (m *Module) readVariable(f *facts, s *symbol) {
 	case s.kind == ".global" && !slices.ContainsFunc(compilerConstants, isCompilers):
 		// Kernels on the OpenCL side would see another copy.
 		f.refuse("it uses the program-scope variable %s", s.name)
-		f.usesVariable = true
+		f.effects |= usesVariable
 	}
 	m.noteUses(f, names(s.head), "")
 }
@@ -111,13 +118,13 @@ func (m *Module) readFunction(f *facts, s *symbol) {
 			}
 		}
 	}
-	f.readsGlobalSize = findGlobalSizes(s.body)
-	f.access = m.findAccess(s.body, f.params)
+	f.findGlobalSizes(s.body)
+	m.findAccess(f, s.body)
 }
 
 func (m *Module) readInstruction(f *facts, line *statement) {
 	operation, callee := line.operation(), line.callee()
-	f.movableLoads = f.movableLoads || line.has("nc") || line.has("const") || operation == "ldu"
+	f.note(movableLoads, line.has("nc") || line.has("const") || operation == "ldu")
 	switch {
 	case slices.Contains(imageOperations, operation):
 		f.refuse(usesImages)
@@ -135,7 +142,7 @@ func (m *Module) readInstruction(f *facts, line *statement) {
 		}
 		for _, name := range mentioned {
 			if word, ok := environmentWord(name); ok {
-				f.words = append(f.words, word)
+				f.effects |= readsWord << word
 			} else if strings.HasPrefix(name, "%envreg") {
 				f.refuse("it reads %s", name)
 			}
@@ -163,31 +170,24 @@ func loadedParam(line *statement) string {
 
 func environmentWord(name string) (int, bool) {
 	digits, ok := strings.CutPrefix(name, "%envreg")
-	if !ok || len(digits) != 1 {
-		return 0, false
-	}
-	word, err := strconv.Atoi(digits)
-	return word, err == nil
+	return number(digits), ok && len(digits) == 1 && digits[0] >= '0' && digits[0] <= '9'
 }
 
 // findGlobalSizes looks for a number of groups in a 32-bit product.
-func findGlobalSizes(body []statement) (found [3]bool) {
-	axes := map[string]int{}
+func (f *facts) findGlobalSizes(body []statement) {
+	counts := map[string]effects{} // by the register that holds one
 	for _, line := range body {
 		if line.operation() == "mov" && len(line.operands) == 2 {
-			if word, _ := environmentWord(join(line.operands[1])); word >= firstGroupsWord && word < firstGroupsWord+len(found) {
-				axes[join(line.operands[0])] = word - firstGroupsWord
+			if word, ok := environmentWord(join(line.operands[1])); ok && word >= firstGroupsWord && word < firstGroupsWord+3 {
+				counts[join(line.operands[0])] |= readsGlobalSize << (word - firstGroupsWord)
 			}
 		}
 	}
 	for _, line := range body {
 		if line.opcode == "mul.lo.s32" || line.opcode == "mad.lo.s32" {
 			for _, operand := range line.operands {
-				if axis, ok := axes[join(operand)]; ok {
-					found[axis] = true
-				}
+				f.effects |= counts[join(operand)]
 			}
 		}
 	}
-	return found
 }

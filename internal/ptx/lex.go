@@ -56,38 +56,22 @@ func measure(text string) (length int, blank bool) {
 		}
 		return -1, true
 	case c == '"':
-		return stringLength(text), false
-	case isWordByte(c):
-		return wordLength(text), false
-	}
-	return 1, false
-}
-
-func stringLength(text string) int {
-	for i := 1; i < len(text); i++ {
-		switch text[i] {
-		case '\\':
-			i++
-		case '"':
-			return i + 1
+		for length = 1; length < len(text); length++ {
+			switch text[length] {
+			case '\\':
+				length++
+			case '"':
+				return length + 1, false
+			}
 		}
+		return -1, false
 	}
-	return -1
-}
-
-func wordLength(text string) int {
-	length := 0
-	for length < len(text) {
-		switch {
-		case isWordByte(text[length]):
-			length++
-		case strings.HasPrefix(text[length:], "::"): // as in ld.shared::cta
+	for length < len(text) && isWordByte(text[length]) {
+		if length++; strings.HasPrefix(text[length:], "::") { // as in ld.shared::cta
 			length += 2
-		default:
-			return length
 		}
 	}
-	return length
+	return max(length, 1), false
 }
 
 // join puts tokens back together on one line.

@@ -2,6 +2,7 @@ package ptx
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -73,9 +74,9 @@ func (m *Module) architecture() int {
 }
 
 func parseParam(declaration []token) (param, bool) {
-	if len(declaration) == 3 && isOpaqueType(declaration[1]) {
-		kind := declaration[1].text
-		return param{Param{Class: classes[kind]}, declaration[2].text, kind == ".texref"}, true
+	if at := slices.IndexFunc(declaration, isOpaqueType); at >= 0 { // or a pointer to one, in unoptimised code
+		kind := declaration[at].text
+		return param{Param{Class: classes[kind]}, declaration[len(declaration)-1].text, kind == ".texref"}, true
 	}
 	text := join(declaration)
 	if parts := pointerForm().FindStringSubmatch(text); parts != nil {

@@ -62,9 +62,9 @@ func (m translation) body(kernel string) string {
 	return body
 }
 
-// effectsOf has a letter for each parameter (value, local, sampler, read-only
+// letters has a letter for each parameter (value, local, sampler, read-only
 // or writable), and an exclamation mark if the kernel prints or strays.
-func (m *Module) effectsOf(kernel string) (text string) {
+func (m *Module) letters(kernel string) (text string) {
 	a := m.Analyse(kernel)
 	for i, p := range m.about(m.byName[kernel]).params {
 		letter := map[driver.Class]string{driver.ByValue: "v", driver.LocalPointer: "l", driver.SamplerParam: "s"}[p.Class]
@@ -78,7 +78,7 @@ func (m *Module) effectsOf(kernel string) (text string) {
 
 // summary is a kernel's refusal or its effects.
 func (m translation) summary(kernel string) string {
-	return cmp.Or(m.kernels[kernel].Refusal, m.effectsOf(kernel))
+	return cmp.Or(m.kernels[kernel].Refusal, m.letters(kernel))
 }
 
 func TestCompilerOutput(t *testing.T) {
@@ -125,7 +125,7 @@ func TestRefusedKernelsAreStillAnalysed(t *testing.T) {
 		{unknown, "k", "w!"},
 		{strings.Replace(unknown, "frobnicate.b32 %r; }", "} .alias a, b;", 1), "k", "w!"},
 	} {
-		if got := parse(t, c.text).effectsOf(c.kernel); got != c.want {
+		if got := parse(t, c.text).letters(c.kernel); got != c.want {
 			t.Errorf("%s is %q, want %q", c.kernel, got, c.want)
 		}
 	}
@@ -160,7 +160,7 @@ func TestOutputAssembles(t *testing.T) {
 
 func TestParameterSizes(t *testing.T) {
 	m := parse(t, fixture(t, "values"))
-	sizes := append(m.Analyse("structs").Sizes[1:], m.Analyse("vectors").Sizes[1:]...)
+	sizes := slices.Concat(m.Analyse("structs").Sizes[1:], m.Analyse("vectors").Sizes[1:])
 	if want := []int{1, 64, 3, 2, 4, 16, 2, 16, 64, 128, 2}; !slices.Equal(sizes, want) {
 		t.Errorf("got %v, want %v", sizes, want)
 	}
@@ -298,6 +298,7 @@ func TestArithmeticOnAddresses(t *testing.T) {
 
 func TestParametersThatAreRefused(t *testing.T) {
 	for declaration, want := range map[string]string{
+		".param .u64 .ptr .texref image":     usesImages,
 		".param .align 4 .b8 big[4096]":      "its parameters leave no room for the launch's description",
 		".param .u64 .ptr .local .align 4 p": `it has the parameter ".param .u64 .ptr .local .align 4 p"`,
 	} {

@@ -2,7 +2,6 @@ package ptx
 
 import (
 	"fmt"
-	"slices"
 
 	"kiln/internal/driver"
 )
@@ -27,7 +26,6 @@ type translator struct {
 	kept    map[string]bool // what the accepted kernels need
 	// unsettled holds what is reached by a kernel that may write its constant memory.
 	unsettled  map[string]bool
-	words      map[*symbol][]int // see environment
 	localAlign int
 }
 
@@ -39,7 +37,7 @@ func (m *Module) Translate() (*Module, map[string]Kernel, error) {
 	if m.foreign != nil {
 		return nil, nil, notUnderstood(m.foreign)
 	}
-	t := &translator{m, map[string]Kernel{}, map[string]bool{}, map[string]bool{}, map[*symbol][]int{}, MinLocalAlign}
+	t := &translator{m, map[string]Kernel{}, map[string]bool{}, map[string]bool{}, MinLocalAlign}
 	for _, s := range m.symbols {
 		if s.kind == ".entry" && s.body != nil {
 			t.kernels[s.name] = t.judge(s)
@@ -52,33 +50,32 @@ func (m *Module) Translate() (*Module, map[string]Kernel, error) {
 }
 
 // environment returns the words of the Environment that a function and its callees read.
-func (t *translator) environment(name string) []int {
-	function := t.byName[name]
-	words, known := t.words[function]
-	if !known {
-		for _, s := range t.reach(function) {
-			words = append(words, t.about(s).words...)
+func (t *translator) environment(name string) (words []int) {
+	for word := range environmentWords {
+		if t.effectsOf(t.byName[name]).any(readsWord << word) {
+			words = append(words, word)
 		}
-		slices.Sort(words)
-		words = slices.Compact(words)
-		t.words[function] = words
 	}
 	return words
 }
 
 func (t *translator) judge(entry *symbol) Kernel {
-	reached := t.reach(entry)
-	all := t.sum(reached)
-	if refusal := t.refusal(reached, all.prints); refusal != "" {
-		return Kernel{Refusal: refusal}
+	reached, all := t.reach(entry), t.effectsOf(entry)
+	for _, s := range reached {
+		if reason := t.about(s).refusal; reason != "" {
+			return Kernel{Refusal: reason}
+		}
+		if all.any(prints) && !s.isFunction() && foreignConversion(s) != "" {
+			return Kernel{Refusal: fmt.Sprintf("it prints with %q, which CUDA's printf lacks", foreignConversion(s))}
+		}
 	}
 	for _, s := range reached {
 		t.kept[s.name] = true
-		t.unsettled[s.name] = t.unsettled[s.name] || all.constantsMayChange
+		t.unsettled[s.name] = t.unsettled[s.name] || all.any(writesConstants|strayWrite|usesVariable)
 	}
 	k := Kernel{
 		TakesEnvironment: len(t.environment(entry.name)) > 0,
-		Waits:            t.architecture() >= 90 && !all.movableLoads && !all.prints && !all.strays(),
+		Waits:            t.architecture() >= 90 && !all.any(movableLoads|prints|strays),
 	}
 	for _, p := range t.about(entry).params {
 		if p.Class == driver.LocalPointer {
@@ -87,19 +84,4 @@ func (t *translator) judge(entry *symbol) Kernel {
 		k.Params = append(k.Params, p.Param)
 	}
 	return k
-}
-
-// refusal says why a kernel, the first of the symbols that it reaches, cannot be translated.
-func (m *Module) refusal(reached []*symbol, prints bool) string {
-	for _, s := range reached {
-		if reason := m.about(s).refusal; reason != "" {
-			return reason
-		}
-		if prints && !s.isFunction() {
-			if conversion := foreignConversion(s); conversion != "" {
-				return fmt.Sprintf("it prints with %q, which CUDA's printf lacks", conversion)
-			}
-		}
-	}
-	return ""
 }
