@@ -34,6 +34,30 @@ func TestRunsKeepQueueOrder(t *testing.T) {
 	})
 }
 
+// The bits of CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR.
+const (
+	mutableOffset = 1 << iota
+	mutableGlobalSize
+	mutableLocalSize
+	mutableArguments
+)
+
+const invalidOperation = -59
+
+// mustPrepareAgain takes the result of an update, which may be refused only if the device cannot change those fields.
+func mustPrepareAgain(t *testing.T, d *Device, mode driver.Mode, fields uint64, err error) bool {
+	t.Helper()
+	if mode != driver.Native || fields&^d.native.mutableFields == 0 {
+		ok(t, err)
+		return false
+	}
+	unused := d.native.mutableFields == 0 && d.info.Has("cl_khr_command_buffer_mutable_dispatch")
+	if unused || !errors.Is(err, driver.ErrUnsupported) {
+		t.Fatalf("changing fields %#x, of which the device has %#x, gave %v", fields, d.native.mutableFields, err)
+	}
+	return true
+}
+
 func TestUpdateLeavesQueuedRunsAndOtherCommands(t *testing.T) {
 	d := openDevice(t)
 	kernels := build(t, d, testKernels)
@@ -41,21 +65,24 @@ func TestUpdateLeavesQueuedRunsAndOtherCommands(t *testing.T) {
 	if d.isOclgrind() {
 		rounds = 10
 	}
-	for name, change := range map[string]struct {
+	for _, change := range []struct {
+		fields        uint64
 		items, amount int
 		want          []int32
-	}{"argument": {1, 100, []int32{4 + 101, 0}}, "size": {2, 1, []int32{4 + 2, 1}}} {
+	}{{mutableArguments, 1, 100, []int32{4 + 101, 0}}, {mutableGlobalSize, 2, 1, []int32{4 + 2, 1}}} {
 		eachMode(t, d, func(t *testing.T, mode driver.Mode) {
 			data := upload(t, d, []int32{0, 0})
 			one := launchOf(kernels["add"], 1, data, 1)
 			replay := prepare(t, d, mode, one, one)
 			ok(t, d.Submit(launchOf(kernels["spin"], 1, upload(t, d, []int32{1}), rounds))) // keeps the runs pending
 			ok(t, replay.Run(2))
-			err := replay.Update(1, launchOf(kernels["add"], change.items, data, change.amount))
-			if mode == driver.Native && errors.Is(err, driver.ErrUnsupported) {
-				t.Skipf("%s: %v", name, err)
+			changed := launchOf(kernels["add"], change.items, data, change.amount)
+			err := replay.Update(1, changed)
+			// PoCL 7.1 refuses to change a command buffer that is pending.
+			refusedAsPending := d.info.Platform == driver.PoCL && hasStatus(err, invalidOperation) && errors.Is(err, driver.ErrUnsupported)
+			if refusedAsPending || mustPrepareAgain(t, d, mode, change.fields, err) {
+				replay = prepare(t, d, mode, one, changed)
 			}
-			ok(t, err)
 			ok(t, replay.Run(1))
 			expect(t, d, data, change.want...)
 		})
@@ -71,10 +98,9 @@ func TestUpdateOfSizesWhenIdle(t *testing.T) {
 		wider := launchOf(k, 4, out)
 		wider.Local[0], wider.Offset[0] = 2, 1
 		err := replay.Update(0, wider)
-		if mode == driver.Native && errors.Is(err, driver.ErrUnsupported) {
-			t.Skip(err)
+		if mustPrepareAgain(t, d, mode, mutableOffset|mutableGlobalSize|mutableLocalSize, err) {
+			replay = prepare(t, d, mode, wider)
 		}
-		ok(t, err)
 		ok(t, replay.Run(1))
 		expect(t, d, out, 0, 2, 2, 2, 2, 0)
 	})
