@@ -23,7 +23,7 @@ const (
 
 // builtins are the device's own kernels.
 type builtins struct {
-	*program
+	driver.Program
 	copies    [widestUnit + 1]*kernel // by unit
 	fills     *kernel
 	delay     *kernel
@@ -39,11 +39,11 @@ func (d *device) loadBuiltins() error {
 		if len(binary) == 0 {
 			return errSelfCheck
 		}
-		if p, err := d.restore(binary); err == nil {
+		if p, err := d.Load(binary); err == nil {
 			return d.adoptBuiltins(p)
 		}
 	}
-	p, err := d.build(source)
+	p, err := d.Build(source)
 	if err != nil {
 		return err
 	}
@@ -63,14 +63,14 @@ func (d *device) loadBuiltins() error {
 	return err
 }
 
-func (d *device) adoptBuiltins(p *program) error {
-	b := &builtins{program: p}
+func (d *device) adoptBuiltins(p driver.Program) error {
+	b := &builtins{Program: p}
 	d.builtins = b
 	places := map[string]**kernel{
 		"copy16": &b.copies[16], "copy4": &b.copies[4], "copy1": &b.copies[1],
 		"fill": &b.fills, "delay": &b.delay, "self_check": &b.selfCheck,
 	}
-	for _, k := range p.kernels {
+	for _, k := range p.Kernels() {
 		info := k.Info()
 		if info.Fallback != "" {
 			return fmt.Errorf("%w: kernel %s: %s", errSelfCheck, info.Name, info.Fallback)

@@ -19,8 +19,11 @@ import (
 	"kiln/internal/driver"
 )
 
+// library is the driver. Tests on a machine without one name a stand-in.
+var library = "libcuda.so.1"
+
 var loadDriver = sync.OnceValue(func() bool {
-	return bool(C.kiln_cuda_load()) && C.kiln_cuInit(nil, 0) == C.CUDA_SUCCESS
+	return bool(C.kiln_cuda_load(cString(library))) && C.kiln_cuInit(nil, 0) == C.CUDA_SUCCESS
 })
 
 // Wrap turns an NVIDIA GPU's OpenCL candidate into its CUDA device, and reports false for any other.
@@ -85,6 +88,8 @@ func describe(status C.CUresult) string {
 	C.kiln_cuGetErrorString(nil, status, &text)
 	return fmt.Sprintf("%s (CUDA error %d)", C.GoString(text), status)
 }
+
+func cString(text string) *C.char { return (*C.char)(unsafe.Pointer(&append([]byte(text), 0)[0])) }
 
 func roundUp(value, multiple int) int { return divideUp(value, multiple) * multiple }
 

@@ -28,7 +28,8 @@ type device struct {
 
 	builtins *builtins
 	heap     heap
-	staging  staging
+	imports  imports
+	pinned   pinnedPool
 	gate     gate
 	clock    clock
 
@@ -65,7 +66,7 @@ func (d *device) Close() {
 		d.builtins.Release()
 	}
 	d.heap.close()
-	d.staging.close(d)
+	d.pinned.close(d)
 	d.gate.close(d)
 	d.clock.close(d)
 	if d.opencl != nil {
@@ -95,10 +96,20 @@ func (d *device) enter(next side) error {
 		if err := d.stopLap(); err != nil {
 			return err
 		}
+		if next == cudaSide {
+			if err := d.handOver(next); err != nil {
+				return err
+			}
+		}
 		if err := d.Finish(); err != nil {
 			return err
 		}
 		d.entered.Store(uint32(next))
+	}
+	if next == openCLSide { // also for what was imported since the change
+		if err := d.handOver(next); err != nil {
+			return err
+		}
 	}
 	d.busy.Store(true)
 	if d.clock.depth > 0 && d.clock.stop == nil {

@@ -43,7 +43,7 @@ func TestCopiesAndFillsAtAnyAlignment(t *testing.T) {
 func TestTransfersKeepQueueOrder(t *testing.T) {
 	r := openCUDA(t)
 	spin := launch(r.build(stepSource, "")["spin"], line(1, 1), r.alloc(4), uint32(1<<20))
-	for _, size := range []int{1, 4, 4099, maxSmallTransfer, maxSmallTransfer + 1, 3<<20 + 5, 100<<20 + 1} {
+	for _, size := range []int{1, 4, 4099, maxSmallTransfer, maxSmallTransfer + 1, 3<<20 + 5, min(100<<20, r.Info().Memory/2) + 1} {
 		x, y, want := part(r.alloc(size+3), 3, size), r.alloc(size), noise(size)
 		data := bytes.Clone(want)
 		r.submit(spin, fill(x, 0))
@@ -125,6 +125,7 @@ func TestLongAndWideGraphs(t *testing.T) {
 
 // Each launch reads what other groups, on other compute units, wrote in the one before.
 func TestLinksOfAChainSeeEarlierWrites(t *testing.T) {
+	needGPU(t)
 	const steps, times = 100, 30
 	r := openCUDA(t)
 	kernels := r.build(`
@@ -185,7 +186,7 @@ func TestTimeCannotHangOnItsGate(t *testing.T) {
 }
 
 func TestWarmCachesNeedNoOpenCL(t *testing.T) {
-	plain, store := plainCandidate(t), cache.Open(t.TempDir())
+	plain, store := plainCandidate(), cache.Open(t.TempDir())
 	cold, _ := Wrap(plain, store)
 	first := openRig(t, cold)
 	built, err := first.Build(driver.Source{Text: stepSource})
@@ -227,7 +228,7 @@ func (p misreadProgram) PTX() (*ptx.Module, error) {
 }
 
 func TestAFailedSelfCheckGivesOpenCLAndIsRemembered(t *testing.T) {
-	plain, store := plainCandidate(t), cache.Open(t.TempDir())
+	plain, store := plainCandidate(), cache.Open(t.TempDir())
 	changed, opened := plain, 0
 	changed.Open = func() (driver.Device, error) {
 		opened++

@@ -11,8 +11,8 @@
 KILN_CUDA_FUNCTIONS(POINTER)
 KILN_CUDA_NEWER_FUNCTIONS(POINTER)
 
-bool kiln_cuda_load(void) {
-  void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
+bool kiln_cuda_load(const char *path) {
+  void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
   if (!library) return false;
 #define FIND(name, parameters, arguments) name = dlsym(library, #name);
 #define AND_FOUND(name, parameters, arguments) &&name
@@ -115,7 +115,7 @@ CUresult kiln_load_ptx(CUcontext context, CUmodule *module, const char *ptx, int
   return kiln_cuModuleLoadDataEx(context, module, ptx, count, options, values);
 }
 
-void kiln_stage(void *pinned, const void *from, size_t size) {
+void kiln_copy_to_pinned(void *pinned, const void *from, size_t size) {
   size_t done = 0;
 #ifdef __SSE2__
   for (; size - done >= sizeof(__m128i); done += sizeof(__m128i)) {

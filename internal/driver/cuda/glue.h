@@ -5,7 +5,7 @@
 #include "types.h"
 
 // kiln_cuda_load finds the driver's functions and reports whether it has them all.
-bool kiln_cuda_load(void);
+bool kiln_cuda_load(const char *path);
 
 // kiln_NAME(context, ...) calls the driver's NAME with that context, if any, made current.
 // A goroutine changes threads between calls, and setting a context costs only 20 ns.
@@ -40,8 +40,8 @@ CUresult kiln_launch_graphs(CUcontext, CUstream, const CUgraphExec *graphs, size
 // kiln_load_ptx assembles and loads a module. A max_registers or level below 0 leaves that choice to the driver.
 CUresult kiln_load_ptx(CUcontext, CUmodule *, const char *ptx, int max_registers, int level, char *log, size_t log_size);
 
-// kiln_stage copies into pinned memory, which is aligned, and past the CPU's caches, from which the GPU reads slowly.
-void kiln_stage(void *pinned, const void *from, size_t size);
+// kiln_copy_to_pinned copies to an aligned address, and past the CPU's caches, from which the GPU reads slowly.
+void kiln_copy_to_pinned(void *pinned, const void *from, size_t size);
 
 // kiln_wait waits for the event or, without one, the stream, and flushes what kernels printed.
 CUresult kiln_wait(CUcontext, CUstream, CUevent);

@@ -2,8 +2,10 @@ package cuda
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -24,16 +26,36 @@ func TestMain(m *testing.M) {
 	}
 	testStore = cache.Open(folder)
 	defer os.RemoveAll(folder)
+	if !hasGPU() {
+		library = filepath.Join(folder, "libcuda.so")
+		if log, err := exec.Command("cc", "-O1", "-shared", "-fPIC", "-o", library, "testdata/libcuda.c").CombinedOutput(); err != nil {
+			panic(fmt.Sprintf("%v: %s", err, log))
+		}
+	}
 	m.Run()
 }
 
-func plainCandidate(t testing.TB) driver.Candidate {
-	t.Helper()
+var gpus = sync.OnceValue(func() []driver.Candidate {
 	found, _ := opencl.DiscoverNVIDIA()
-	if len(found) == 0 {
+	return found
+})
+
+func hasGPU() bool { return len(gpus()) > 0 }
+
+// needGPU skips a test that the stand-ins cannot run.
+func needGPU(t testing.TB) {
+	t.Helper()
+	if !hasGPU() {
 		t.Skip("no NVIDIA GPU")
 	}
-	return found[0]
+}
+
+// plainCandidate returns the GPU's OpenCL side or, without a GPU, a stand-in.
+func plainCandidate() driver.Candidate {
+	if hasGPU() {
+		return gpus()[0]
+	}
+	return standInCandidate
 }
 
 // rig is an open device with helpers that end the test on an error.
@@ -63,14 +85,16 @@ var keepContext sync.Once
 
 func openCUDA(t testing.TB) rig {
 	t.Helper()
-	candidate, ok := Wrap(plainCandidate(t), testStore)
+	candidate, ok := Wrap(plainCandidate(), testStore)
 	if !ok {
 		t.Fatal("the GPU has no CUDA device")
 	}
-	keepContext.Do(func() { _, _ = candidate.Open() })
+	if hasGPU() {
+		keepContext.Do(func() { _, _ = candidate.Open() })
+	}
 	r := openRig(t, candidate)
 	if r.Info().Backend != "cuda" {
-		plain := plainCandidate(t)
+		plain := plainCandidate()
 		id, _ := findDevice(plain.Info.UUID)
 		t.Fatal("the device opened as OpenCL: ", (&device{info: plain.Info, id: id, openOpenCL: plain.Open}).open())
 	}

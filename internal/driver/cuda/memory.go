@@ -37,7 +37,7 @@ type slab struct {
 
 // heap hands out device memory.
 type heap struct {
-	context  C.CUcontext
+	*device
 	kind     C.CUmemAllocationProp
 	pageSize int
 	// roomy holds the shared slabs that have a free slot, by slot size.
@@ -45,7 +45,7 @@ type heap struct {
 }
 
 func (h *heap) open(d *device) error {
-	h.context, h.roomy = d.context, map[int][]*slab{}
+	h.device, h.roomy = d, map[int][]*slab{}
 	kind := C.CUmemAllocationProp{
 		_type:                C.CU_MEM_ALLOCATION_TYPE_PINNED,
 		requestedHandleTypes: C.CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
@@ -148,7 +148,7 @@ func (h *heap) newSlab(bytes int) (*slab, error) {
 func (s *slab) destroy() {
 	h := s.heap
 	if s.imported != nil {
-		s.imported.Release()
+		h.unshare(s.imported)
 	}
 	if address, size := C.CUdeviceptr(s.address), C.size_t(s.size); address != 0 {
 		C.kiln_cuMemUnmap(h.context, address, size)

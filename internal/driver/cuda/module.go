@@ -85,10 +85,10 @@ func (m *module) function(name string) (*function, error) {
 	if f := m.functions[name]; f != nil {
 		return f, nil
 	}
-	context, cName := m.device.context, append([]byte(name), 0)
+	context := m.device.context
 	var handle C.CUfunction
 	var threads, shared C.int
-	status := C.kiln_cuModuleGetFunction(context, &handle, m.handle, (*C.char)(unsafe.Pointer(&cName[0])))
+	status := C.kiln_cuModuleGetFunction(context, &handle, m.handle, cString(name))
 	if status == C.CUDA_SUCCESS {
 		status = C.kiln_cuFuncGetAttribute(context, &threads, C.CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, handle)
 	}

@@ -9,6 +9,8 @@ import (
 type openCLDevice interface {
 	driver.Device
 	ImportMemory(fd, bytes int) (driver.Memory, error)
+	AcquireImports([]driver.Memory) error
+	ReleaseImports([]driver.Memory) error
 }
 
 // openCLProgram is what it builds.

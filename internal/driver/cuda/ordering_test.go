@@ -140,6 +140,7 @@ func (s *stirring) replay(mode driver.Mode, length, times int) {
 }
 
 func TestRandomProgramsKeepTheirOrder(t *testing.T) {
+	needGPU(t)
 	for seed, c := range []struct{ rows, items, length, times int }{
 		{2, 512, 3, 900}, {3, 8192, 12, 300}, {12, 1024, 30, 300}, {3, 1024, 5000, 2},
 		{40, 512, 5000, 2}, {6, 16384, 300, 5}, {4, 1 << 19, 20, 3},
@@ -160,6 +161,7 @@ func TestRandomProgramsKeepTheirOrder(t *testing.T) {
 
 // While a chain steps one word on changing compute units, another branch keeps pulling the word beside it into every cache.
 func TestNeighboursLeaveNoStaleCacheLines(t *testing.T) {
+	needGPU(t)
 	const steps, times = 1000, 50
 	r := openCUDA(t)
 	kernels := r.build(`
@@ -187,6 +189,7 @@ func TestNeighboursLeaveNoStaleCacheLines(t *testing.T) {
 }
 
 func TestCopiesAndFillsPast32BitsOnBothSides(t *testing.T) {
+	needGPU(t)
 	const size = 1<<32 + 1<<20
 	r := openCUDA(t)
 	d, x := r.Device.(*device), r.alloc(2*size)

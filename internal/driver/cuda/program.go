@@ -39,18 +39,6 @@ type program struct {
 
 // Build compiles with NVIDIA's OpenCL and translates what it can.
 func (d *device) Build(source driver.Source) (driver.Program, error) {
-	return asProgram(d.build(source))
-}
-
-// asProgram keeps a nil *program from becoming a Program that is not nil.
-func asProgram(p *program, err error) (driver.Program, error) {
-	if err != nil {
-		return nil, err
-	}
-	return p, nil
-}
-
-func (d *device) build(source driver.Source) (*program, error) {
 	if err := d.needOpenCL(); err != nil {
 		return nil, err
 	}
@@ -62,14 +50,7 @@ func (d *device) build(source driver.Source) (*program, error) {
 	if p.OpenCL, err = twin.Binary(); err == nil {
 		err = p.translate()
 	}
-	if err == nil {
-		err = p.findKernels()
-	}
-	if err != nil {
-		p.Release()
-		return nil, err
-	}
-	return p, nil
+	return p.finish(err)
 }
 
 // translate describes the kernels and loads those that it can translate. Only a failure of the device itself is an error.
@@ -122,10 +103,6 @@ func adopt(info driver.KernelInfo, kernels map[string]ptx.Kernel) compiledKernel
 
 // Load restores a program without opening the OpenCL side.
 func (d *device) Load(binary []byte) (driver.Program, error) {
-	return asProgram(d.restore(binary))
-}
-
-func (d *device) restore(binary []byte) (*program, error) {
 	p := &program{device: d}
 	if err := json.Unmarshal(binary, &p.compiled); err != nil || p.Format != binaryFormat {
 		return nil, errors.New("not a program that this version of Kiln translated")
@@ -134,29 +111,26 @@ func (d *device) restore(binary []byte) (*program, error) {
 	if p.PTX != "" {
 		p.module, err = p.load(p.JIT)
 	}
-	if err == nil {
-		err = p.findKernels()
+	return p.finish(err)
+}
+
+// finish finds the kernels of a program, or releases it if there has been an error.
+func (p *program) finish(err error) (driver.Program, error) {
+	p.lean = map[int]*module{}
+	for i, saved := range p.compiled.Kernels {
+		k := &kernel{program: p, index: i, info: saved.Info, translated: saved.Translated}
+		if err == nil && k.info.Fallback == "" {
+			if k.function, err = p.module.function(k.info.Name); err == nil {
+				k.info.MaxWorkGroupSize = k.function.maxThreads
+			}
+		}
+		p.kernels = append(p.kernels, k)
 	}
 	if err != nil {
 		p.Release()
 		return nil, err
 	}
 	return p, nil
-}
-
-func (p *program) findKernels() (err error) {
-	p.lean = map[int]*module{}
-	for i, saved := range p.compiled.Kernels {
-		k := &kernel{program: p, index: i, info: saved.Info, translated: saved.Translated}
-		if k.info.Fallback == "" {
-			if k.function, err = p.module.function(k.info.Name); err != nil {
-				return err
-			}
-			k.info.MaxWorkGroupSize = k.function.maxThreads
-		}
-		p.kernels = append(p.kernels, k)
-	}
-	return nil
 }
 
 // Kernels returns the program's entry points.

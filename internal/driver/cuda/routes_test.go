@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -42,7 +43,8 @@ func (c comparison) on(r rig, kernels map[string]driver.Kernel, run func(rig, ..
 }
 
 func compareRoutes(t *testing.T, source, options string, comparisons []comparison) {
-	ours, plain := openCUDA(t), openRig(t, plainCandidate(t))
+	needGPU(t)
+	ours, plain := openCUDA(t), openRig(t, plainCandidate())
 	ourKernels, plainKernels := ours.build(source, options), plain.build(source, options)
 	for _, c := range comparisons {
 		if reason := ourKernels[c.kernel].Info().Fallback; reason != "" {
@@ -116,6 +118,7 @@ func TestValuesMatchOpenCL(t *testing.T) {
 }
 
 func TestGroupsPastTheRegisterLimitLaunch(t *testing.T) {
+	needGPU(t)
 	r := openCUDA(t)
 	k := r.build(`kernel void hungry(global uint *x, int rounds) {
 		uint a[100];
@@ -134,6 +137,7 @@ func TestGroupsPastTheRegisterLimitLaunch(t *testing.T) {
 }
 
 func TestImagesShareBuffersInOrder(t *testing.T) {
+	needGPU(t)
 	const rgba, float, clampToEdge, nearest = 0x10B5, 0x10DE, 0x1131, 0x1140
 	r := openCUDA(t)
 	kernels := r.build(fixture(t, "effects")+stepSource, "")
@@ -192,6 +196,7 @@ func TestDriverSizesRunThroughOpenCLOnAnyView(t *testing.T) {
 }
 
 func TestProgramScopeVariablesHaveOneValue(t *testing.T) {
+	needGPU(t)
 	r := openCUDA(t)
 	k, out := r.build(fixture(t, "variables"), "-cl-std=CL2.0")["bump"], r.alloc(4)
 	r.submit(launch(k, line(1, 1), out), launch(k, shape{global: []int{1}}, out), launch(k, line(1, 1), out))
@@ -201,12 +206,35 @@ func TestProgramScopeVariablesHaveOneValue(t *testing.T) {
 }
 
 func TestIdsPast32BitsAreRefused(t *testing.T) {
-	r := openCUDA(t)
-	k, out := r.build(fixture(t, "builtins"), "")["called"], r.alloc(8)
-	for _, s := range []shape{{[]int{1}, []int{1}, []int{1 << 31}}, line(1<<32, 256), {global: []int{1 << 32}}} {
-		command := launch(k, s, out)
-		if err := k.Check(&command); err == nil || !strings.Contains(err.Error(), "2^31 - 1") {
-			t.Errorf("%v gave %v", s, err)
+	needGPU(t)
+	for _, r := range []rig{openCUDA(t), openRig(t, plainCandidate())} {
+		k, out := r.build(fixture(t, "builtins"), "")["called"], r.alloc(8)
+		for _, s := range []shape{{[]int{1}, []int{1}, []int{1 << 31}}, line(1<<32, 256), {global: []int{1 << 32}}} {
+			command := launch(k, s, out)
+			if err := k.Check(&command); err == nil || !strings.Contains(err.Error(), "2^31 - 1") {
+				t.Errorf("%v gave %v", s, err)
+			}
+		}
+	}
+}
+
+func TestBothRoutesCacheTheAnalysis(t *testing.T) {
+	needGPU(t)
+	want := &driver.Analysis{ReadOnly: []bool{false, true, false}, Sizes: []int{8, 8, 4}, Accesses: []driver.Access{{Stride: [3]int{4}, Weight: 3}}}
+	for _, r := range []rig{openCUDA(t), openRig(t, plainCandidate())} {
+		// A kernel without parameters makes the OpenCL side read the others' from the PTX.
+		built, err := r.Build(driver.Source{Text: fixture(t, "effects") + "kernel void bare() {}"})
+		r.own(built, err)
+		binary, err := built.Binary()
+		r.must(err)
+		loaded, err := r.Load(binary)
+		r.own(loaded, err)
+		kernels := byName(loaded)
+		if got := kernels["saxpy"].Info(); !reflect.DeepEqual(got.Analysis, want) || got.Params[2].Name != "a" {
+			t.Errorf("%s: got %+v with %+v", r.Info().Backend, got, got.Analysis)
+		}
+		if got := kernels["sample"].Info().Analysis; got.Strays || !slices.Equal(got.ReadOnly, []bool{false, true, false}) {
+			t.Errorf("%s: an image kernel has %+v", r.Info().Backend, got)
 		}
 	}
 }
@@ -214,7 +242,7 @@ func TestIdsPast32BitsAreRefused(t *testing.T) {
 // inChild runs the test in a process of its own, and returns what that printed.
 func inChild(t *testing.T, body func()) (output string, isParent bool) {
 	const marker = "KILN_TEST_CHILD"
-	plainCandidate(t)
+	needGPU(t)
 	if os.Getenv(marker) != "" {
 		body()
 		return "", false

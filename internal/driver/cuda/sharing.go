@@ -4,11 +4,46 @@ package cuda
 import "C"
 
 import (
+	"slices"
+	"sync"
 	"syscall"
 	"unsafe"
 
 	"kiln/internal/driver"
 )
+
+// imports are the slabs as the OpenCL side knows them. cl_khr_external_memory lets one side
+// own them at a time. All change hands together, since a kernel may follow a pointer into any.
+type imports struct {
+	mutex    sync.Mutex // Prepare may import while a replay changes sides
+	all      []driver.Memory
+	acquired int // OpenCL owns this many of the first
+}
+
+// handOver queues, on the OpenCL side, what gives a side the imports that it does not own.
+func (d *device) handOver(to side) (err error) {
+	m := &d.imports
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if held := m.acquired; to == cudaSide {
+		m.acquired = 0
+		return d.opencl.ReleaseImports(m.all[:held])
+	}
+	if err = d.opencl.AcquireImports(m.all[m.acquired:]); err == nil {
+		m.acquired = len(m.all)
+	}
+	return err
+}
+
+// unshare frees an import. If OpenCL still owned it, NVIDIA's driver would hang when the device closes.
+func (d *device) unshare(imported driver.Memory) {
+	m := &d.imports
+	if m.acquired > 0 && d.handOver(cudaSide) == nil {
+		_ = d.opencl.Finish() // a fault comes back from the next wait too
+	}
+	m.all = slices.DeleteFunc(m.all, func(other driver.Memory) bool { return other == imported })
+	imported.Release()
+}
 
 // share returns a region as the OpenCL side knows it, importing its slab the first time.
 func (d *device) share(region driver.Region) (driver.Region, error) {
@@ -30,6 +65,9 @@ func (d *device) share(region driver.Region) (driver.Region, error) {
 			return region, err
 		}
 		s.imported = imported
+		d.imports.mutex.Lock()
+		d.imports.all = append(d.imports.all, imported)
+		d.imports.mutex.Unlock()
 	}
 	return driver.Region{Memory: s.imported, Offset: int(b.address-s.address) + region.Offset, Size: region.Size}, nil
 }

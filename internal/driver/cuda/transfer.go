@@ -16,7 +16,7 @@ import (
 const (
 	// maxSmallTransfer is the most that the driver writes into the stream itself, without waiting.
 	maxSmallTransfer = 64 << 10
-	// maxOpenCLTransfer is where the gain from staging outweighs a change of sides.
+	// maxOpenCLTransfer is where the gain from pinned memory outweighs a change of sides.
 	maxOpenCLTransfer = 2 << 20
 	minChunk          = 256 << 10
 
@@ -49,7 +49,7 @@ func (d *device) Write(to driver.Region, data []byte) error {
 		return d.upload(addressOf(&to), data)
 	}
 	return d.inChunks(addressOf(&to), data, func(s *slot, address uint64, chunk []byte) error {
-		C.kiln_stage(unsafe.Pointer(&s.data[0]), unsafe.Pointer(&chunk[0]), C.size_t(len(chunk)))
+		C.kiln_copy_to_pinned(unsafe.Pointer(&s.data[0]), unsafe.Pointer(&chunk[0]), C.size_t(len(chunk)))
 		if err := d.upload(address, s.data[:len(chunk)]); err != nil {
 			return err
 		}
@@ -94,7 +94,7 @@ func (d *device) Read(from driver.Region, into []byte) error {
 
 // readSmall uses a kernel where one may be running, since a hand-over to the copy engine takes longer.
 func (d *device) readSmall(from uint64, into []byte, busy bool) (err error) {
-	inbox := &d.staging.inbox
+	inbox := &d.pinned.inbox
 	if inbox.data == nil {
 		if *inbox, err = d.pin(maxSmallTransfer); err != nil {
 			return err
@@ -128,9 +128,9 @@ func (d *device) inChunks(address uint64, data []byte, move func(s *slot, addres
 				return
 			}
 			var s *slot
-			if s, *err = d.staging.take(d); *err == nil {
+			if s, *err = d.pinned.take(d); *err == nil {
 				*err = move(s, address+uint64(start), data[start:min(start+size, len(data))])
-				d.staging.giveBack(s)
+				d.pinned.giveBack(s)
 			}
 		}
 	}

@@ -52,8 +52,8 @@ func (s *slot) isIdle(d *device) bool {
 	return !s.pending
 }
 
-// staging is the pinned memory that transfers pass through. Pinning is slow, so it grows only on demand.
-type staging struct {
+// pinnedPool is the memory that transfers pass through. Pinning is slow, so it grows only on demand.
+type pinnedPool struct {
 	inbox pinned // for small reads
 
 	mutex sync.Mutex
@@ -62,7 +62,7 @@ type staging struct {
 }
 
 // take returns a slot that the GPU is done with. It prefers a new one to waiting.
-func (s *staging) take(d *device) (*slot, error) {
+func (s *pinnedPool) take(d *device) (*slot, error) {
 	s.mutex.Lock()
 	if len(s.slots) == 0 || s.made < maxSlots && !s.slots[0].isIdle(d) {
 		defer s.mutex.Unlock()
@@ -81,7 +81,7 @@ func (s *staging) take(d *device) (*slot, error) {
 	return oldest, nil
 }
 
-func (s *staging) newSlot(d *device) (*slot, error) {
+func (s *pinnedPool) newSlot(d *device) (*slot, error) {
 	memory, err := d.pin(slotSize)
 	if err != nil {
 		return nil, err
@@ -95,13 +95,13 @@ func (s *staging) newSlot(d *device) (*slot, error) {
 	return &slot{pinned: memory, idle: idle}, nil
 }
 
-func (s *staging) giveBack(used *slot) {
+func (s *pinnedPool) giveBack(used *slot) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.slots = append(s.slots, used)
 }
 
-func (s *staging) close(d *device) {
+func (s *pinnedPool) close(d *device) {
 	s.inbox.free(d)
 	for _, unused := range s.slots {
 		unused.free(d)

@@ -1,0 +1,248 @@
+// A CUDA driver for machines without a GPU. Device memory is host memory and work runs as it is queued.
+// It knows the tests' kernels by name, holds launches to a GPU's limits, runs a graph's nodes
+// in the order least like their recording, and aborts if anything outlives the last context.
+#define _GNU_SOURCE
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "../functions.h"
+#include "../types.h"
+
+#define DECLARE(name, parameters, arguments) CUresult name parameters;
+KILN_CUDA_FUNCTIONS(DECLARE)
+KILN_CUDA_NEWER_FUNCTIONS(DECLARE)
+
+enum { INVALID_VALUE = 1, INVALID_PTX = 218, MEMORY = 48 << 20, PAGE = 2 << 20, MAX_PARAMS = 6, MAX_NODES = 2048 };
+
+static atomic_int contexts, objects;
+static _Atomic float milliseconds; // only the kernel "spin" takes time
+
+static void *make(size_t size) { return objects++, calloc(1, size); }
+static CUresult destroy(void *object) { return objects--, free(object), 0; }
+
+// Kernels. Each item is given its parameters, which end with the ptx.Environment.
+
+typedef unsigned char byte;
+typedef struct {
+  unsigned id[3], group[3], inside;
+} item;
+typedef struct {
+  CUDA_KERNEL_NODE_PARAMS shape;
+  _Alignas(8) byte params[MAX_PARAMS][128];
+} launch;
+
+struct CUfunc_st {
+  const char *name;
+  void (*run)(const launch *, item);
+  int sizes[MAX_PARAMS], unit, max_shared;
+  CUmodule module;
+};
+#define PARAM(type, index) (*(type *)l->params[index])
+
+static void copy(const launch *l, item i) {
+  size_t unit = l->shape.func->unit, units = PARAM(size_t, 2), head = PARAM(size_t, 3);
+  if (i.id[0]) return;
+  if ((PARAM(size_t, 0) | PARAM(size_t, 1)) % unit && units || units > 1024ul * l->shape.gridDimX) abort();
+  memcpy(PARAM(byte *, 0) - head, PARAM(byte *, 1) - head, head + units * unit + PARAM(size_t, 4));
+}
+
+static void fill(const launch *l, item i) {
+  if (i.id[0]) return;
+  byte *end = PARAM(byte *, 0) + 16 * PARAM(size_t, 1) + PARAM(size_t, 3);
+  for (byte *to = PARAM(byte *, 0) - PARAM(size_t, 2); to < end; to++) *to = l->params[4][(size_t)to % 128];
+}
+
+static void spin(const launch *l, item i) { milliseconds = milliseconds + 1; }
+static void step_by(const launch *l, item i) { PARAM(unsigned *, 0)[i.id[0]] = 3 * PARAM(unsigned *, 0)[i.id[0]] + PARAM(unsigned, 1); }
+static void bump(const launch *l, item i) { PARAM(byte *, 0)[i.id[0]]++; }
+static void mix_in(const launch *l, item i) { PARAM(byte *, 0)[i.id[0]] = 3 * PARAM(byte *, 0)[i.id[0]] + PARAM(byte *, 1)[i.id[0]]; }
+static void self_check(const launch *, item);
+
+static const struct CUfunc_st kernels[] = {
+    {"copy16", copy, {8, 8, 8, 8, 8, 40}, 16}, {"copy4", copy, {8, 8, 8, 8, 8, 40}, 4},
+    {"copy1", copy, {8, 8, 8, 8, 8, 40}, 1},   {"fill", fill, {8, 8, 8, 8, 128, 40}},
+    {"delay", NULL},                           {"self_check", self_check, {8, 8, 8, 1, 64, 40}},
+    {"spin", spin, {8, 4, 40}},                {"step_by", step_by, {8, 4, 40}},
+    {"bump", bump, {8, 40}},                   {"mix_in", mix_in, {8, 8, 40}},
+};
+
+struct CUmod_st {
+  struct CUfunc_st functions[sizeof kernels / sizeof *kernels];
+  int max_threads;
+  bool reads_dims;
+};
+
+// self_check writes what standin_test.go works out from the launch itself.
+static void self_check(const launch *l, item i) {
+  const unsigned *environment = &PARAM(unsigned, 5), *local = &l->shape.blockDimX;
+  size_t index = 0, hash = environment[l->shape.func->module->reads_dims ? 9 : 8], tile = PARAM(size_t, 2);
+  if (!tile || tile % 16 || tile + 8 * (i.inside + 1) > l->shape.sharedMemBytes) abort();
+  for (int d = 2; d >= 0; d--) {
+    size_t group = environment[d] + i.group[d], global = environment[6 + d] * local[d];
+    index = index * global + i.id[d] - (environment[3 + d] - environment[d] * local[d]);
+    hash = (hash * 1000003 + i.id[d]) * 1000003 + group;
+  }
+  PARAM(size_t *, 0)[index] = (hash + *PARAM(byte *, 1) + l->params[3][0] + l->params[4][63]) | 1;
+}
+
+static CUresult capture(launch *l, const CUDA_KERNEL_NODE_PARAMS *p) {
+  CUfunction f = p->func;
+  if (p->gridDimY > 65535 || p->gridDimZ > 65535 || p->sharedMemBytes > f->max_shared ||
+      p->blockDimX * p->blockDimY * p->blockDimZ > f->module->max_threads)
+    return INVALID_VALUE;
+  l->shape = *p;
+  for (int i = 0; i < MAX_PARAMS && f->sizes[i]; i++) memcpy(l->params[i], p->kernelParams[i], f->sizes[i]);
+  return 0;
+}
+
+static CUresult run(const launch *l) {
+  CUfunction f = l->shape.func;
+  const unsigned *groups = &l->shape.gridDimX, *local = &l->shape.blockDimX, *environment = NULL;
+  for (int i = 0; i < MAX_PARAMS && f->sizes[i]; i++) environment = &PARAM(unsigned, i);
+  size_t inside = local[0] * local[1] * local[2], items = inside * groups[0] * groups[1] * groups[2];
+  for (size_t n = 0; n < (f->run == copy || f->run == fill ? 1 : items); n++) {
+    item i = {.inside = n % inside};
+    for (size_t d = 0, group = n / inside, rest = i.inside; d < 3; group /= groups[d], rest /= local[d], d++) {
+      i.group[d] = group % groups[d];
+      i.id[d] = environment[3 + d] + i.group[d] * local[d] + rest % local[d];
+    }
+    f->run(l, i);
+  }
+  return 0;
+}
+
+CUresult cuLaunchKernel(CUfunction f, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,
+                        unsigned shared, CUstream stream, void **params, void **extra) {
+  launch l;
+  return capture(&l, &(CUDA_KERNEL_NODE_PARAMS){f, gx, gy, gz, bx, by, bz, shared, params}) ?: run(&l);
+}
+
+// Modules. Code fits 512 threads unless its registers are limited, and "refused" is not assembled.
+
+CUresult cuModuleLoadDataEx(CUmodule *module, const void *text, unsigned count, CUjit_option *options, void **values) {
+  if (strstr(text, "refused(")) return strcpy(values[0], "at line 1\nand more"), INVALID_PTX;
+  CUmodule m = *module = make(sizeof *m);
+  m->max_threads = count > 2 && options[2] == CU_JIT_MAX_REGISTERS ? 65536 / (size_t)values[2] : 512;
+  m->reads_dims = strstr(text, "word9");
+  for (int i = 0; i < sizeof kernels / sizeof *kernels; i++) {
+    m->functions[i] = kernels[i];
+    m->functions[i].module = m, m->functions[i].max_shared = 48 << 10;
+  }
+  return 0;
+}
+CUresult cuModuleUnload(CUmodule m) { return destroy(m); }
+CUresult cuModuleGetFunction(CUfunction *f, CUmodule m, const char *name) {
+  for (*f = m->functions; strcmp((*f)->name, name);) ++*f;
+  return 0;
+}
+CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which, CUfunction f) {
+  return *value = which == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? f->module->max_threads : f->max_shared, 0;
+}
+CUresult cuFuncSetAttribute(CUfunction f, CUfunction_attribute which, int value) {
+  return value > 227 << 10 ? INVALID_VALUE : (f->max_shared = value, 0);
+}
+
+// Graphs. An executable graph is its source.
+
+struct CUgraphNode_st {
+  launch launch;
+  int count;
+  bool done;
+  CUgraphNode after[];
+};
+struct CUgraph_st {
+  int count;
+  CUgraphNode nodes[MAX_NODES];
+};
+
+CUresult cuGraphCreate(CUgraph *g, unsigned flags) { return *g = make(sizeof **g), 0; }
+CUresult cuGraphDestroy(CUgraph g) {
+  while (g->count) destroy(g->nodes[--g->count]);
+  return destroy(g);
+}
+CUresult cuGraphAddKernelNode_v2(CUgraphNode *node, CUgraph g, const CUgraphNode *after, size_t count, const CUDA_KERNEL_NODE_PARAMS *p) {
+  if (g->count == MAX_NODES) return INVALID_VALUE;
+  CUgraphNode n = *node = g->nodes[g->count++] = make(sizeof *n + (count + 1) * sizeof n);
+  for (; n->count < count; n->count++) n->after[n->count] = after[n->count];
+  return capture(&n->launch, p);
+}
+CUresult cuGraphAddDependencies_v2(CUgraph g, const CUgraphNode *from, const CUgraphNode *to, const CUgraphEdgeData *e, size_t count) {
+  return (*to)->after[(*to)->count++] = *from, 0;
+}
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *exec, CUgraph g, unsigned long long flags) { return objects++, *exec = (CUgraphExec)g, 0; }
+CUresult cuGraphExecDestroy(CUgraphExec exec) { return objects--, 0; }
+CUresult cuGraphExecKernelNodeSetParams_v2(CUgraphExec exec, CUgraphNode n, const CUDA_KERNEL_NODE_PARAMS *p) { return capture(&n->launch, p); }
+
+static void finish(CUgraphNode n) {
+  if (n->done) return;
+  for (int i = n->count; i--;) finish(n->after[i]);
+  run(&n->launch);
+  n->done = true;
+}
+CUresult cuGraphLaunch(CUgraphExec exec, CUstream stream) {
+  CUgraph g = (CUgraph)exec;
+  for (int i = 0; i < g->count; i++) g->nodes[i]->done = false;
+  for (int i = g->count; i--;) finish(g->nodes[i]);
+  return 0;
+}
+
+// Memory. An allocation's handle is a file descriptor.
+
+CUresult cuMemGetAllocationGranularity(size_t *size, const CUmemAllocationProp *kind, CUmemAllocationGranularity_flags option) { return *size = PAGE, 0; }
+CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t size, const CUmemAllocationProp *kind, unsigned long long flags) {
+  if (size > MEMORY) return CUDA_ERROR_OUT_OF_MEMORY;
+  return objects++, ftruncate(*handle = memfd_create("slab", MFD_CLOEXEC), size) != 0;
+}
+CUresult cuMemRelease(CUmemGenericAllocationHandle handle) { return objects--, close(handle) != 0; }
+CUresult cuMemAddressReserve(CUdeviceptr *address, size_t size, size_t align, CUdeviceptr hint, unsigned long long flags) {
+  return objects++, *address = (size_t)mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 0;
+}
+CUresult cuMemAddressFree(CUdeviceptr address, size_t size) { return objects--, munmap((void *)address, size) != 0; }
+CUresult cuMemMap(CUdeviceptr address, size_t size, size_t offset, CUmemGenericAllocationHandle handle, unsigned long long flags) {
+  return mmap((void *)address, size, PROT_NONE, MAP_SHARED | MAP_FIXED, handle, 0) == MAP_FAILED;
+}
+CUresult cuMemSetAccess(CUdeviceptr address, size_t size, const CUmemAccessDesc *access, size_t count) {
+  return mprotect((void *)address, size, PROT_READ | PROT_WRITE) != 0;
+}
+CUresult cuMemExportToShareableHandle(void *fd, CUmemGenericAllocationHandle handle, CUmemAllocationHandleType type, unsigned long long flags) {
+  return *(int *)fd = dup(handle), 0;
+}
+CUresult cuMemHostAlloc(void **host, size_t size, unsigned flags) { return *host = make(size), 0; }
+CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *address, void *host, unsigned flags) { return *address = (size_t)host, 0; }
+CUresult cuMemFreeHost(void *host) { return destroy(host); }
+CUresult cuMemcpyHtoDAsync_v2(CUdeviceptr to, const void *from, size_t size, CUstream s) { return memcpy((void *)to, from, size), 0; }
+CUresult cuMemcpyDtoHAsync_v2(void *to, CUdeviceptr from, size_t size, CUstream s) { return memcpy(to, (void *)from, size), 0; }
+
+// The device, its streams and its events.
+
+CUresult cuGetErrorString(CUresult status, const char **text) { return *text = "the stand-in refused", 0; }
+CUresult cuDeviceGetCount(int *count) { return *count = 1, 0; }
+CUresult cuDeviceGet(CUdevice *device, int ordinal) { return *device = ordinal, 0; }
+CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device) { return *uuid = (CUuuid){{1}}, 0; }
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) { return contexts++, *context = (CUcontext)&contexts, 0; }
+CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device) {
+  if (--contexts == 0 && objects) fprintf(stderr, "%d CUDA objects were not freed\n", objects), abort();
+  return 0;
+}
+CUresult cuStreamCreate(CUstream *stream, unsigned flags) { return *stream = make(1), 0; }
+CUresult cuStreamDestroy_v2(CUstream stream) { return destroy(stream); }
+CUresult cuEventCreate(CUevent *event, unsigned flags) { return *event = make(sizeof(float)), 0; }
+CUresult cuEventDestroy_v2(CUevent event) { return destroy(event); }
+CUresult cuEventRecord(CUevent event, CUstream stream) { return *(float *)event = milliseconds, 0; }
+CUresult cuEventElapsedTime(float *elapsed, CUevent start, CUevent end) { return *elapsed = *(float *)end - *(float *)start, 0; }
+
+CUresult cuInit(unsigned flags) { return 0; }
+CUresult cuCtxSetCurrent(CUcontext context) { return 0; }
+CUresult cuCtxSetLimit(CUlimit limit, size_t value) { return 0; }
+CUresult cuStreamSynchronize(CUstream stream) { return 0; }
+CUresult cuStreamWaitValue32_v2(CUstream stream, CUdeviceptr address, uint32_t value, unsigned flags) { return 0; }
+CUresult cuEventQuery(CUevent event) { return 0; }
+CUresult cuEventSynchronize(CUevent event) { return 0; }
+CUresult cuMemUnmap(CUdeviceptr address, size_t size) { return 0; }
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *data) { return INVALID_VALUE; }
+CUresult cuGraphAddHostNode(CUgraphNode *node, CUgraph g, const CUgraphNode *after, size_t count, const CUDA_HOST_NODE_PARAMS *p) { return INVALID_VALUE; }
