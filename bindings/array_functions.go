@@ -38,11 +38,11 @@ func (c call) leadingOptions(from int, usage string, known ...string) options {
 func (c call) out(given options) *compute.Buffer { return option(given, "out", c.buffer, nil) }
 
 // returnResult returns the script's own object for out, if there is one.
-func (c call) returnResult(given options, result *compute.Buffer, err error) goja.Value {
+func (a *arrayModule) returnResult(c call, given options, result *compute.Buffer, err error) goja.Value {
 	if c.check(err); given["out"] != nil {
 		return given["out"]
 	}
-	return c.host.wrapBuffer(result)
+	return a.wrapBuffer(result)
 }
 
 // returnReduced returns out or the value. Sums of narrow integers are numbers as long as those are exact.
@@ -51,26 +51,26 @@ func (c call) returnReduced(given options, narrow bool, value array.Value, err e
 		return given["out"]
 	}
 	if number := (formula.Number{Value: value.Type.Float(value.Bytes[:])}); narrow && number.IsWhole() {
-		return c.host.rt.ToValue(number.Value)
+		return c.engine.rt.ToValue(number.Value)
 	}
-	return c.host.decode(value.Type.Type(), value.Bytes[:])
+	return c.engine.decode(value.Type.Type(), value.Bytes[:])
 }
 
-func (a *arrays) builtinReduction(kind array.Reduction, c call) goja.Value {
+func (a *arrayModule) builtinReduction(kind array.Reduction, c call) goja.Value {
 	c.atMost(2, "x, {out}?")
 	x, given := c.buffer("x", c.Argument(0)), c.options(c.Argument(1), "out")
 	value, err := a.on(x.Device()).Reduce(kind, x, c.out(given))
 	return c.returnReduced(given, x.Type.Size < 8 || kind == array.Argmin || kind == array.Argmax, value, err)
 }
 
-func (a *arrays) dot(c call) goja.Value {
+func (a *arrayModule) dot(c call) goja.Value {
 	c.atMost(3, "x, y, {out}?")
 	x, y, given := c.buffer("x", c.Argument(0)), c.buffer("y", c.Argument(1)), c.options(c.Argument(2), "out")
 	value, err := a.on(x.Device()).Dot(x, y, c.out(given))
 	return c.returnReduced(given, max(x.Type.Size, y.Type.Size) < 8, value, err)
 }
 
-func (a *arrays) reduce(c call) goja.Value {
+func (a *arrayModule) reduce(c call) goja.Value {
 	x := c.buffer("x", c.Argument(0))
 	c.expect(goja.IsString(c.Argument(1)), "the operation", `an expression in a and b, such as "a * b"`, c.Argument(1))
 	given := c.leadingOptions(2, "x, operation, initial?, {out}?", "initial", "out")
@@ -84,26 +84,26 @@ func (a *arrays) reduce(c call) goja.Value {
 	return c.returnReduced(given, false, value, err)
 }
 
-func (a *arrays) scan(c call) goja.Value {
+func (a *arrayModule) scan(c call) goja.Value {
 	c.atMost(2, "x, {exclusive, out}?")
 	x, given := c.buffer("x", c.Argument(0)), c.options(c.Argument(1), "exclusive", "out")
 	result, err := a.on(x.Device()).Scan(x, c.out(given), option(given, "exclusive", c.boolean, false))
-	return c.returnResult(given, result, err)
+	return a.returnResult(c, given, result, err)
 }
 
-func (a *arrays) sort(c call) goja.Value {
+func (a *arrayModule) sort(c call) goja.Value {
 	keys, given := c.buffer("keys", c.Argument(0)), c.leadingOptions(1, "keys, values?, {descending}?", "values", "descending")
 	c.check(a.on(keys.Device()).Sort(keys, option(given, "values", c.buffer, nil), option(given, "descending", c.boolean, false)))
 	return c.Argument(0)
 }
 
-func (a *arrays) argsort(c call) goja.Value {
+func (a *arrayModule) argsort(c call) goja.Value {
 	c.atMost(2, "x, {descending}?")
 	x, given := c.buffer("x", c.Argument(0)), c.options(c.Argument(1), "descending")
-	return c.returnBuffer(a.on(x.Device()).Argsort(x, option(given, "descending", c.boolean, false)))
+	return a.wrapBuffer(c.made(a.on(x.Device()).Argsort(x, option(given, "descending", c.boolean, false))))
 }
 
-func (a *arrays) histogram(c call) goja.Value {
+func (a *arrayModule) histogram(c call) goja.Value {
 	x, given := c.buffer("x", c.Argument(0)), c.leadingOptions(1, "x, bins?, {range, out}?", "bins", "range", "out")
 	bins, out := array.Bins{Count: 10}, c.out(given)
 	if out != nil {
@@ -116,49 +116,49 @@ func (a *arrays) histogram(c call) goja.Value {
 		bins.Range = &[2]float64{c.number("the range's low end", itemOf(ends, 0)), c.number("the range's high end", itemOf(ends, 1))}
 	}
 	result, err := a.on(x.Device()).Histogram(x, bins, out)
-	return c.returnResult(given, result, err)
+	return a.returnResult(c, given, result, err)
 }
 
-func (a *arrays) transpose(c call) goja.Value {
+func (a *arrayModule) transpose(c call) goja.Value {
 	c.atMost(2, "x, {out}?")
 	x, given := c.buffer("x", c.Argument(0)), c.options(c.Argument(1), "out")
 	result, err := a.on(x.Device()).Transpose(x, c.out(given))
-	return c.returnResult(given, result, err)
+	return a.returnResult(c, given, result, err)
 }
 
-func (a *arrays) matmul(c call) goja.Value {
+func (a *arrayModule) matmul(c call) goja.Value {
 	c.atMost(3, "a, b, {out}?")
 	left, right, given := c.buffer("a", c.Argument(0)), c.buffer("b", c.Argument(1)), c.options(c.Argument(2), "out")
 	result, err := a.on(left.Device()).Matmul(left, right, c.out(given))
-	return c.returnResult(given, result, err)
+	return a.returnResult(c, given, result, err)
 }
 
 // chosen returns the library of the device option, else of the first buffer, else of the default device.
-func (a *arrays) chosen(c call, given options, buffers ...*compute.Buffer) *array.Library {
+func (a *arrayModule) chosen(c call, given options, buffers ...*compute.Buffer) *array.Library {
 	if v := given["device"]; v != nil {
 		d, ok := as[*device](v)
 		c.expect(ok, "device", "a device, from kiln.open()", v)
-		return a.on(c.host.use(d))
+		return a.on(a.use(d.Slot))
 	}
 	for _, b := range buffers {
 		if b != nil {
 			return a.on(b.Device())
 		}
 	}
-	return a.on(c.host.use(c.host.gpu))
+	return a.on(a.use(a.Workspace.Default()))
 }
 
-func (a *arrays) arange(c call) goja.Value {
+func (a *arrayModule) arange(c call) goja.Value {
 	shape, given := c.shape(c.Argument(0)), c.leadingOptions(1, "lengthOrShape, type?, {device}?", "type", "device")
 	length := 1.0
 	for _, size := range shape {
 		length *= float64(size)
 	}
 	t := option(given, "type", c.elementType, array.IndexType(int(min(length, compute.MaxBytes))))
-	return c.returnBuffer(a.chosen(c, given).Arange(t, shape))
+	return a.wrapBuffer(c.made(a.chosen(c, given).Arange(t, shape)))
 }
 
-func (a *arrays) random(c call) goja.Value {
+func (a *arrayModule) random(c call) goja.Value {
 	c.atMost(2, "lengthOrShape, {seed, distribution, type, out, device}?")
 	given := c.options(c.Argument(1), "seed", "distribution", "type", "out", "device")
 	draw, out := array.Draw{Type: cltype.Float.Type(), Shape: c.shape(c.Argument(0)), Seed: rand.Uint64()}, c.out(given)
@@ -174,11 +174,11 @@ func (a *arrays) random(c call) goja.Value {
 	if v := given["seed"]; v != nil {
 		if draw.StoredSeed, _ = as[*compute.Buffer](v); draw.StoredSeed == nil {
 			var seed [8]byte
-			err := c.host.encodeScalar(seed[:], cltype.ULong, v)
+			err := c.engine.encodeScalar(seed[:], cltype.ULong, v)
 			c.expect(err == nil, "seed", "a whole number from 0 up, or a buffer that holds one", v)
 			draw.Seed = cltype.ULong.Uint(seed[:])
 		}
 	}
 	result, err := a.chosen(c, given, out, draw.StoredSeed).Random(draw, out)
-	return c.returnResult(given, result, err)
+	return a.returnResult(c, given, result, err)
 }

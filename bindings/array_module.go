@@ -10,8 +10,9 @@ import (
 	"kiln/internal/formula"
 )
 
-// arrays is the state of kiln/array.
-type arrays struct {
+// arrayModule is kiln/array.
+type arrayModule struct {
+	*deviceAPI
 	libraries map[*compute.Device]*array.Library
 	// spare saves a call of expr from allocating. A call takes it, as reading a forged template can make another.
 	spare *template
@@ -22,8 +23,8 @@ type template struct {
 	operands []array.Operand
 }
 
-func (h *Host) arrayModule() *goja.Object {
-	a := &arrays{libraries: map[*compute.Device]*array.Library{}}
+func (a *arrayModule) exports() *goja.Object {
+	a.libraries = map[*compute.Device]*array.Library{}
 	all := functions{
 		"dot": a.dot, "reduce": a.reduce, "scan": a.scan, "sort": a.sort, "argsort": a.argsort, "histogram": a.histogram,
 		"transpose": a.transpose, "matmul": a.matmul, "arange": a.arange, "random": a.random,
@@ -31,29 +32,29 @@ func (h *Host) arrayModule() *goja.Object {
 	for _, kind := range []array.Reduction{array.Sum, array.Min, array.Max, array.Argmin, array.Argmax} {
 		all[string(kind)] = func(c call) goja.Value { return a.builtinReduction(kind, c) }
 	}
-	module := h.define(h.rt.NewObject(), all)
-	expr := h.function("expr", func(c call) goja.Value { return c.returnBuffer(a.evaluate(c, nil)) })
-	h.throw(module.Set("expr", h.define(expr, functions{"into": a.into})))
+	module := a.define(a.rt.NewObject(), all)
+	expr := a.function("expr", func(c call) goja.Value { return a.wrapBuffer(c.made(a.evaluate(c, nil))) })
+	a.throw(module.Set("expr", a.define(expr, functions{"into": a.into})))
 	return module
 }
 
-func (a *arrays) on(d *compute.Device) *array.Library {
+func (a *arrayModule) on(d *compute.Device) *array.Library {
 	if a.libraries[d] == nil {
 		a.libraries[d] = array.New(d)
 	}
 	return a.libraries[d]
 }
 
-func (a *arrays) into(c call) goja.Value {
-	h, target := c.host, c.Argument(0)
+func (a *arrayModule) into(c call) goja.Value {
+	target := c.Argument(0)
 	if list, _ := asList(target); list != nil && list.Get("raw") != nil {
 		c.fail("it takes the buffer first, as in expr.into(out)`2 * ${x}`")
 	}
 	c.atMost(1, "out")
 	out, w := c.buffer("out", target), plainWrapper(target)
 	if w.into == nil {
-		w.into = h.rt.ToValue(func(js goja.FunctionCall) goja.Value {
-			c := call{js, h, "expr"}
+		w.into = a.rt.ToValue(func(js goja.FunctionCall) goja.Value {
+			c := call{js, a.engine, "expr"}
 			_, err := a.evaluate(c, out)
 			c.check(err)
 			return target
@@ -63,7 +64,7 @@ func (a *arrays) into(c call) goja.Value {
 }
 
 // evaluate serves a tagged template.
-func (a *arrays) evaluate(c call, out *compute.Buffer) (*compute.Buffer, error) {
+func (a *arrayModule) evaluate(c call, out *compute.Buffer) (*compute.Buffer, error) {
 	texts, count := asList(c.Argument(0))
 	if texts == nil || count != len(c.Arguments) {
 		c.fail("it is a template tag, written without parentheses: expr`2 * ${x} + ${y}`")
@@ -88,7 +89,7 @@ func (a *arrays) evaluate(c call, out *compute.Buffer) (*compute.Buffer, error) 
 			operand.Number, ok = exactNumber(value)
 		}
 		if !ok {
-			c.fail("value %d must be a buffer or a number, not %s%s", i+1, c.host.kindOf(value), operandAdvice(value))
+			c.fail("value %d must be a buffer or a number, not %s%s", i+1, c.engine.kindOf(value), operandAdvice(value))
 		}
 		t.operands, first = append(t.operands, operand), cmp.Or(first, operand.Buffer)
 	}

@@ -13,7 +13,7 @@ import (
 
 // declaration is the script's side of a benchmark.
 type declaration struct {
-	host          *Host
+	api           *deviceAPI
 	axes          []bench.Axis
 	variants      map[string]goja.Callable
 	setup, verify goja.Callable
@@ -21,13 +21,13 @@ type declaration struct {
 	bytes, flops goja.Value
 }
 
-// benchmark reads the arguments of bench().
-func (c call) benchmark() *bench.Benchmark {
+// readBenchmark reads the arguments of bench().
+func readBenchmark(api *deviceAPI, c call) *bench.Benchmark {
 	c.atMost(3, "name, fn, options?")
 	b := &bench.Benchmark{Name: c.text("the name", c.Argument(0))}
 	given := c.options(c.Argument(2), "axes", "setup", "bytes", "flops", "verify", "cache", "minTime", "maxTime")
 	d := &declaration{
-		host: c.host, axes: option(given, "axes", c.axes, nil), variants: map[string]goja.Callable{},
+		api: api, axes: option(given, "axes", c.axes, nil), variants: map[string]goja.Callable{},
 		setup: option(given, "setup", c.synchronous, nil), verify: option(given, "verify", c.synchronous, nil),
 		bytes: option(given, "bytes", c.amountOrFunction, nil), flops: option(given, "flops", c.amountOrFunction, nil),
 	}
@@ -65,20 +65,20 @@ func (c call) seconds(what string, v goja.Value) time.Duration {
 
 func (c call) amountOrFunction(what string, v goja.Value) goja.Value {
 	if _, callable := goja.AssertFunction(v); !callable {
-		_, err := c.host.amount(what, v)
+		_, err := readAmount(c.engine, what, v)
 		c.check(err)
 	}
 	return v
 }
 
-func (h *Host) amount(what string, v goja.Value) (float64, error) {
+func readAmount(e *engine, what string, v goja.Value) (float64, error) {
 	if count, ok := toCount(v); ok {
 		return float64(count), nil
 	}
 	if goja.IsNumber(v) && bench.IsAmount(v.ToFloat()) {
 		return v.ToFloat(), nil
 	}
-	return 0, h.mismatch(what, "a number from 0 to 1e30, or a function that returns one", v)
+	return 0, e.mismatch(what, "a number from 0 to 1e30, or a function that returns one", v)
 }
 
 func (c call) axes(what string, v goja.Value) (axes []bench.Axis) {
@@ -134,7 +134,6 @@ func sizeList(v goja.Value) (sizes []int) {
 }
 
 func (d *declaration) newState(point []bench.Value) (*bench.State, error) {
-	h := d.host
 	var fields record
 	for i, value := range point {
 		if value.Declared != nil {
@@ -142,7 +141,7 @@ func (d *declaration) newState(point []bench.Value) (*bench.State, error) {
 		}
 		fields = append(fields, d.axes[i].Name, value.Data)
 	}
-	s := &benchState{declaration: d, point: h.toValue(fields)}
+	s := &benchState{declaration: d, point: d.api.toValue(fields)}
 	s.value = s.point
 	if d.setup != nil {
 		made, err := d.setup(goja.Undefined(), s.point)
@@ -175,31 +174,26 @@ func (s *benchState) timedCall(variant string) func() error {
 	return func() error {
 		if first {
 			first = false
-			return s.host.onlyOnDefault(s.host.opened, timed)
+			return noneOn(s.api.Workspace.Others(), timed)
 		}
 		return timed()
 	}
 }
 
-// onlyOnDefault fails if issue gives work to another of the devices, where no clock would see it.
-func (h *Host) onlyOnDefault(devices []*device, issue func() error) error {
+// noneOn fails if issue gives work to one of the devices, where no clock would see it.
+func noneOn(devices []*compute.Device, issue func() error) error {
 	if len(devices) == 0 {
 		return issue()
 	}
-	rest := func() error { return h.onlyOnDefault(devices[1:], issue) }
-	other := devices[0].open
-	if other == h.gpu.open {
-		return rest()
-	}
-	elapsed, err := other.Time(rest)
+	elapsed, err := devices[0].Time(func() error { return noneOn(devices[1:], issue) })
 	if err == nil && elapsed > 0 {
-		err = fmt.Errorf("fn issues work on %s, but only the default device is timed; choose that with --device", other.Info().Name)
+		err = fmt.Errorf("fn issues work on %s, but only the default device is timed; choose that with --device", devices[0].Info().Name)
 	}
 	return err
 }
 
 func (s *benchState) ask(function goja.Callable, variant string) (goja.Value, error) {
-	return function(goja.Undefined(), s.value, s.point, s.host.rt.ToValue(variant))
+	return function(goja.Undefined(), s.value, s.point, s.api.rt.ToValue(variant))
 }
 
 func (s *benchState) check(variant string) error {
@@ -226,5 +220,5 @@ func (s *benchState) count(what string, given goja.Value, variant string) (amoun
 			return 0, err
 		}
 	}
-	return s.host.amount(what, given)
+	return readAmount(s.api.engine, what, given)
 }

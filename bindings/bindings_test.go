@@ -21,7 +21,7 @@ func newVM(t testing.TB, options runtime.Options) *runtime.VM {
 		t.Fatal(err)
 	}
 	t.Cleanup(vm.Close)
-	if _, err := vm.Host().Device(); err != nil {
+	if _, err := vm.Workspace().Default().Device(); err != nil {
 		t.Skip(err)
 	}
 	return vm

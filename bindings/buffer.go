@@ -10,27 +10,27 @@ import (
 	"kiln/internal/compute"
 )
 
-func (h *Host) wrapBuffer(b *compute.Buffer) *goja.Object {
-	return h.wrap(lazily(&h.classes.buffer, h.bufferClass), b)
+func (api *deviceAPI) wrapBuffer(b *compute.Buffer) *goja.Object {
+	return api.wrap(lazily(&api.classes.buffer, api.bufferClass), b)
 }
 
-// returnBuffer wraps the result of a function that makes a buffer.
-func (c call) returnBuffer(b *compute.Buffer, err error) goja.Value {
+// made passes on the result of a function that makes a buffer.
+func (c call) made(b *compute.Buffer, err error) *compute.Buffer {
 	c.check(err)
-	return c.host.wrapBuffer(b)
+	return b
 }
 
-func (h *Host) newBuffer(d *compute.Device, c call) goja.Value {
+func (api *deviceAPI) newBuffer(d *compute.Device, c call) goja.Value {
 	c.atMost(2, "type, lengthOrShape")
-	return c.returnBuffer(d.NewBuffer(c.elementType("the type", c.Argument(0)), c.shape(c.Argument(1))...))
+	return api.wrapBuffer(c.made(d.NewBuffer(c.elementType("the type", c.Argument(0)), c.shape(c.Argument(1))...)))
 }
 
-func (h *Host) bufferFrom(d *compute.Device, c call) goja.Value {
+func (api *deviceAPI) bufferFrom(d *compute.Device, c call) goja.Value {
 	c.atMost(3, "data, type?, shape?")
 	source, t := c.Argument(0), cltype.Float.Type()
 	if !absent(c.Argument(1)) {
 		t = c.elementType("the type", c.Argument(1))
-	} else if _, scalar, isMemory, _ := h.memoryOf(source); isMemory {
+	} else if _, scalar, isMemory, _ := api.memoryOf(source); isMemory {
 		t = cmp.Or(scalar, cltype.UChar).Type()
 	}
 	data, shape := c.data(t, source)
@@ -39,33 +39,33 @@ func (h *Host) bufferFrom(d *compute.Device, c call) goja.Value {
 	} else {
 		c.refusePacked(t, source, data)
 	}
-	return c.returnBuffer(d.BufferFrom(t, data, shape...))
+	return api.wrapBuffer(c.made(d.BufferFrom(t, data, shape...)))
 }
 
-func (h *Host) bufferClass() *class {
-	class := newClass(h, classSpec[*compute.Buffer]{
+func (api *deviceAPI) bufferClass() *class {
+	class := newClass(api.engine, classSpec[*compute.Buffer]{
 		name: "Buffer", describe: describeBuffer,
 		properties: []property[*compute.Buffer]{
 			{"type", func(b *compute.Buffer) any { return typeValue(b.Type) }},
 			{"length", func(b *compute.Buffer) any { return b.Length }},
 			{"shape", func(b *compute.Buffer) any { return append([]int{}, b.Shape...) }},
 			{"bytes", func(b *compute.Buffer) any { return b.Bytes() }},
-			{"device", func(b *compute.Buffer) any { return h.deviceOf(b.Device()).object }},
+			{"device", func(b *compute.Buffer) any { return api.wrapDevice(api.Workspace.SlotOf(b.Device())) }},
 		},
 		methods: map[string]func(*compute.Buffer, call) goja.Value{
-			"read": readBuffer, "write": writeBuffer, "fill": fillBuffer, "copy": copyBuffer, "subarray": subarray,
+			"read": readBuffer, "write": writeBuffer, "fill": fillBuffer, "copy": copyBuffer, "subarray": api.subarray,
 			"as": func(b *compute.Buffer, c call) goja.Value {
 				c.atMost(1, "type")
-				return c.returnBuffer(b.As(c.elementType("the type", c.Argument(0))))
+				return api.wrapBuffer(c.made(b.As(c.elementType("the type", c.Argument(0)))))
 			},
 			"reshape": func(b *compute.Buffer, c call) goja.Value {
 				c.atMost(1, "shape")
-				return c.returnBuffer(b.Reshape(c.shape(c.Argument(0))...))
+				return api.wrapBuffer(c.made(b.Reshape(c.shape(c.Argument(0))...)))
 			},
 			"release": release[*compute.Buffer],
 			// Operators call this first. Template strings and String() call toString.
 			"valueOf": func(*compute.Buffer, call) goja.Value {
-				h.throw(typeErrorf("JavaScript's operators do not work on a buffer; use expr from kiln/array, as in expr`${x} * 2`, or String(x) for its text"))
+				api.throw(typeErrorf("JavaScript's operators do not work on a buffer; use expr from kiln/array, as in expr`${x} * 2`, or String(x) for its text"))
 				return nil
 			},
 		},
@@ -73,7 +73,7 @@ func (h *Host) bufferClass() *class {
 	get := class.get
 	class.get = func(value any, key string) goja.Value {
 		if isIndex(key) {
-			h.throw(typeErrorf("a buffer's elements are on the device; use read()[%s]", key))
+			api.throw(typeErrorf("a buffer's elements are on the device; use read()[%s]", key))
 		}
 		return get(value, key)
 	}
@@ -145,7 +145,7 @@ func checkCopiedTriples(to, from *compute.Buffer) error {
 	return nil
 }
 
-func subarray(b *compute.Buffer, c call) goja.Value {
+func (api *deviceAPI) subarray(b *compute.Buffer, c call) goja.Value {
 	c.atMost(2, "begin, end?")
 	bound := func(what string, v goja.Value, fallback int) int {
 		if goja.IsUndefined(v) {
@@ -153,12 +153,12 @@ func subarray(b *compute.Buffer, c call) goja.Value {
 		}
 		if goja.IsNumber(v) && v.ToFloat() < 0 {
 			// As for typed arrays, a negative index counts from the end.
-			if back, whole := toCount(c.host.rt.ToValue(-v.ToFloat())); whole && back <= b.Length {
+			if back, whole := toCount(c.engine.rt.ToValue(-v.ToFloat())); whole && back <= b.Length {
 				return b.Length - back
 			}
 			c.fail("%s is %s, which is not within a buffer of %d", what, v, b.Length)
 		}
 		return c.count(what, v)
 	}
-	return c.returnBuffer(b.Subarray(bound("begin", c.Argument(0), 0), bound("end", c.Argument(1), b.Length)))
+	return api.wrapBuffer(c.made(b.Subarray(bound("begin", c.Argument(0), 0), bound("end", c.Argument(1), b.Length))))
 }

@@ -16,17 +16,17 @@ import (
 // call is a script's call of a binding. Its methods throw errors that name the binding.
 type call struct {
 	goja.FunctionCall
-	host *Host
-	name string
+	engine *engine
+	name   string
 }
 
 func (c call) check(err error) {
 	switch err.(type) { //nolint:errorlint // what a script threw passes through unchanged
 	case nil:
 	case *goja.Exception, *goja.InterruptedError, *goja.StackOverflowError, *queue.FaultError:
-		c.host.throw(err)
+		c.engine.throw(err)
 	default:
-		c.host.throw(fmt.Errorf("%s: %w", c.name, err))
+		c.engine.throw(fmt.Errorf("%s: %w", c.name, err))
 	}
 }
 
@@ -36,7 +36,7 @@ func (c call) fail(format string, args ...any) { c.check(typeErrorf(format, args
 // expect fails with "what must be wanted" unless ok.
 func (c call) expect(ok bool, what, wanted string, got goja.Value) {
 	if !ok {
-		c.check(c.host.mismatch(what, wanted, got))
+		c.check(c.engine.mismatch(what, wanted, got))
 	}
 }
 
@@ -114,7 +114,7 @@ func (c call) synchronous(what string, v goja.Value) goja.Callable {
 		}
 		return nil
 	}
-	c.check(check(tagOf(v.ToObject(c.host.rt))))
+	c.check(check(tagOf(v.ToObject(c.engine.rt))))
 	return func(this goja.Value, args ...goja.Value) (goja.Value, error) {
 		result, err := function(this, args...)
 		if object, isObject := result.(*goja.Object); isObject && object.ExportType() != wrapperType {

@@ -11,11 +11,6 @@ import (
 // functions are bindings by name.
 type functions map[string]func(call) goja.Value
 
-// classes are made at first use, which keeps them out of start-up.
-type classes struct {
-	device, buffer, image, sampler, local, structType, structValue, program, kernel, commandBuffer, command *class
-}
-
 // class is the JavaScript face of a Go type.
 type class struct {
 	name      string
@@ -41,8 +36,8 @@ type classSpec[T any] struct {
 }
 
 // newClass makes the class. If it has a release method, `using` calls that.
-func newClass[T any](h *Host, spec classSpec[T]) *class {
-	c := &class{name: spec.name, prototype: h.rt.NewObject()}
+func newClass[T any](e *engine, spec classSpec[T]) *class {
+	c := &class{name: spec.name, prototype: e.rt.NewObject()}
 	var names []string
 	getters := map[string]func(T) any{}
 	for _, p := range spec.properties {
@@ -51,7 +46,7 @@ func newClass[T any](h *Host, spec classSpec[T]) *class {
 	c.keys = func(any) []string { return names }
 	c.get = func(value any, key string) goja.Value {
 		if get := getters[key]; get != nil {
-			return h.toValue(get(value.(T)))
+			return e.toValue(get(value.(T)))
 		}
 		return nil
 	}
@@ -61,23 +56,23 @@ func newClass[T any](h *Host, spec classSpec[T]) *class {
 	}
 	if spec.describe != nil {
 		c.describe = func(value any) string { return spec.describe(value.(T)) }
-		methods["toString"] = func(call call) goja.Value { return h.rt.ToValue(spec.describe(receiver[T](call, spec.name))) }
+		methods["toString"] = func(call call) goja.Value { return e.rt.ToValue(spec.describe(receiver[T](call, spec.name))) }
 	}
-	h.define(c.prototype, methods)
-	if methods["release"] != nil && h.dispose != nil {
-		h.throw(c.prototype.SetSymbol(h.dispose, c.prototype.Get("release")))
+	e.define(c.prototype, methods)
+	if methods["release"] != nil && e.dispose != nil {
+		e.throw(c.prototype.SetSymbol(e.dispose, c.prototype.Get("release")))
 	}
-	h.throw(c.prototype.SetSymbol(goja.SymToStringTag, spec.name))
+	e.throw(c.prototype.SetSymbol(goja.SymToStringTag, spec.name))
 	return c
 }
 
 func receiver[T any](c call, className string) (value T) {
-	if w := c.host.wrapperOf(c.This); w != nil {
+	if w := c.engine.wrapperOf(c.This); w != nil {
 		if value, ok := w.value.(T); ok {
 			return value
 		}
 	}
-	c.fail("it is a method of a %s, but was called on %s", className, c.host.kindOf(c.This))
+	c.fail("it is a method of a %s, but was called on %s", className, c.engine.kindOf(c.This))
 	return value
 }
 
@@ -90,27 +85,27 @@ func lazily(slot **class, build func() *class) *class {
 }
 
 // define adds functions to an object.
-func (h *Host) define(object *goja.Object, all functions) *goja.Object {
+func (e *engine) define(object *goja.Object, all functions) *goja.Object {
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		h.throw(object.Set(name, h.function(name, all[name])))
+		e.throw(object.Set(name, e.function(name, all[name])))
 	}
 	return object
 }
 
 // function makes a binding callable. Its errors start with its name.
-func (h *Host) function(name string, binding func(call) goja.Value) *goja.Object {
-	function := h.rt.ToValue(func(c goja.FunctionCall) goja.Value { return binding(call{c, h, name}) }).ToObject(h.rt)
-	h.throw(function.DefineDataProperty("name", h.rt.ToValue(name), goja.FLAG_FALSE, goja.FLAG_TRUE, goja.FLAG_FALSE))
+func (e *engine) function(name string, binding func(call) goja.Value) *goja.Object {
+	function := e.rt.ToValue(func(c goja.FunctionCall) goja.Value { return binding(call{c, e, name}) }).ToObject(e.rt)
+	e.throw(function.DefineDataProperty("name", e.rt.ToValue(name), goja.FLAG_FALSE, goja.FLAG_TRUE, goja.FLAG_FALSE))
 	return function
 }
 
 // wrapper is the state of a script's object that stands for a Go value.
 type wrapper struct {
-	host  *Host
-	class *class
-	value any
-	added map[string]goja.Value // properties that the script has set
-	into  goja.Value            // a buffer's tag from expr.into, which costs a microsecond to make
+	engine *engine
+	class  *class
+	value  any
+	added  map[string]goja.Value // properties that the script has set
+	into   goja.Value            // a buffer's tag from expr.into, which costs a microsecond to make
 }
 
 var (
@@ -118,26 +113,30 @@ var (
 	proxyType   = reflect.TypeFor[goja.Proxy]()
 )
 
-func (h *Host) wrap(c *class, value any) *goja.Object {
-	object := h.rt.NewDynamicObject(&wrapper{host: h, class: c, value: value})
-	h.throw(object.SetPrototype(c.prototype))
+func (e *engine) wrap(c *class, value any) *goja.Object {
+	object := e.rt.NewDynamicObject(&wrapper{engine: e, class: c, value: value})
+	e.throw(object.SetPrototype(c.prototype))
 	return object
 }
 
 // wrapCallable is wrap for a value that scripts call. Its properties are read once.
-func (h *Host) wrapCallable(c *class, value any, binding func(goja.FunctionCall) goja.Value) *goja.Object {
-	function := h.rt.ToValue(binding).ToObject(h.rt)
-	h.throw(c.prototype.SetPrototype(function.Prototype()))
-	h.throw(function.SetPrototype(c.prototype))
-	for _, key := range c.keys(value) {
-		h.throw(function.DefineDataProperty(key, c.get(value, key), goja.FLAG_FALSE, goja.FLAG_TRUE, goja.FLAG_TRUE))
+func (e *engine) wrapCallable(c *class, value any, binding func(goja.FunctionCall) goja.Value) *goja.Object {
+	function := e.rt.ToValue(binding).ToObject(e.rt)
+	if !slices.Contains(e.callable, c) {
+		e.callable = append(e.callable, c)
+		e.throw(c.prototype.SetPrototype(function.Prototype()))
 	}
-	h.hide(function, h.wrap(c, value))
+	e.throw(function.SetPrototype(c.prototype))
+	for _, key := range c.keys(value) {
+		e.throw(function.DefineDataProperty(key, c.get(value, key), goja.FLAG_FALSE, goja.FLAG_TRUE, goja.FLAG_TRUE))
+	}
+	e.hide(function, c, value)
 	return function
 }
 
-func (h *Host) hide(object, state *goja.Object) {
-	h.throw(object.DefineDataPropertySymbol(h.hidden, state, goja.FLAG_FALSE, goja.FLAG_FALSE, goja.FLAG_FALSE))
+func (e *engine) hide(object *goja.Object, c *class, value any) {
+	state := e.rt.NewDynamicObject(&wrapper{engine: e, class: c, value: value})
+	e.throw(object.DefineDataPropertySymbol(hidden, state, goja.FLAG_FALSE, goja.FLAG_FALSE, goja.FLAG_FALSE))
 }
 
 // as returns the Go value behind an object made by wrap. It runs no script code.
@@ -149,8 +148,8 @@ func as[T any](v goja.Value) (value T, ok bool) {
 }
 
 // asCallable is as for an object made by wrapCallable.
-func asCallable[T any](h *Host, v goja.Value) (value T, ok bool) {
-	if w := h.wrapperOf(v); w != nil {
+func asCallable[T any](e *engine, v goja.Value) (value T, ok bool) {
+	if w := e.wrapperOf(v); w != nil {
 		value, ok = w.value.(T)
 	}
 	return value, ok
@@ -163,26 +162,26 @@ func plainWrapper(v goja.Value) *wrapper {
 	return nil
 }
 
-// revealKey is a property whose reading leaves the wrapper in Host.revealed.
+// revealKey is a property whose reading leaves the wrapper in engine.revealed.
 const revealKey = "\x00"
 
 // argumentWrapper is plainWrapper for launches. goja's Export allocates, which would be a sixth of their cost.
-func (h *Host) argumentWrapper(v goja.Value) (w *wrapper) {
+func (e *engine) argumentWrapper(v goja.Value) (w *wrapper) {
 	if object, isObject := v.(*goja.Object); isObject && object.ExportType() == wrapperType {
 		object.Get(revealKey)
-		w, h.revealed = h.revealed, nil
+		w, e.revealed = e.revealed, nil
 	}
 	return w
 }
 
-func (h *Host) wrapperOf(v goja.Value) *wrapper {
+func (e *engine) wrapperOf(v goja.Value) *wrapper {
 	object, isObject := v.(*goja.Object)
 	if w := plainWrapper(v); w != nil || !isObject || isProxy(object) {
 		return w
 	}
-	for _, c := range [...]*class{h.classes.kernel, h.classes.structType} {
-		if c != nil && object.Prototype() == c.prototype {
-			return plainWrapper(object.GetSymbol(h.hidden))
+	for _, c := range e.callable {
+		if object.Prototype() == c.prototype {
+			return plainWrapper(object.GetSymbol(hidden))
 		}
 	}
 	return nil
@@ -201,7 +200,7 @@ func (w *wrapper) own() []string {
 
 func (w *wrapper) Get(key string) goja.Value {
 	if key == revealKey {
-		w.host.revealed = w
+		w.engine.revealed = w
 		return goja.Undefined()
 	}
 	if value := w.added[key]; value != nil || w.class.get == nil {
@@ -212,10 +211,10 @@ func (w *wrapper) Get(key string) goja.Value {
 
 func (w *wrapper) Set(key string, value goja.Value) bool {
 	if slices.Contains(w.own(), key) {
-		w.host.throw(typeErrorf("%s of a %s is read-only", key, w.class.name))
+		w.engine.throw(typeErrorf("%s of a %s is read-only", key, w.class.name))
 	}
 	if isIndex(key) {
-		w.host.throw(typeErrorf("a %s has no elements to assign; a buffer is changed with write(data, offset)", w.class.name))
+		w.engine.throw(typeErrorf("a %s has no elements to assign; a buffer is changed with write(data, offset)", w.class.name))
 	}
 	if w.added == nil {
 		w.added = map[string]goja.Value{}

@@ -25,13 +25,13 @@ type command struct {
 
 func (e command) recorded() *compute.Command { return e.buffer.Commands()[e.index] }
 
-func (h *Host) record(d *compute.Device, c call) goja.Value {
+func (api *deviceAPI) record(d *compute.Device, c call) goja.Value {
 	c.atMost(2, "fn, options?")
 	issue, given := c.issuer(c.Argument(0)), c.options(c.Argument(1), "mode", "tune")
 	tune := option(given, "tune", c.boolean, false)
 	var options cmdbuf.Options
 	var err error
-	options.Preferred, err = h.preferredMode()
+	options.Preferred, err = api.Workspace.ReplayMode()
 	c.check(err)
 	if given["mode"] != nil {
 		options.Mode, err = cmdbuf.ParseMode(c.text("mode", given["mode"]))
@@ -40,17 +40,17 @@ func (h *Host) record(d *compute.Device, c call) goja.Value {
 	recorded, err := cmdbuf.Record(d, options, issue)
 	c.check(err)
 	if tune {
-		c.check(h.tuneRecording(recorded))
+		c.check(tuneModule{api}.tuneRecording(recorded))
 	}
-	return h.wrap(lazily(&h.classes.commandBuffer, h.commandBufferClass), &commandBuffer{CommandBuffer: recorded})
+	return api.wrap(lazily(&api.classes.commandBuffer, api.commandBufferClass), &commandBuffer{CommandBuffer: recorded})
 }
 
-func (h *Host) commandBufferClass() *class {
-	return newClass(h, classSpec[*commandBuffer]{
+func (api *deviceAPI) commandBufferClass() *class {
+	return newClass(api.engine, classSpec[*commandBuffer]{
 		name: "CommandBuffer", describe: (*commandBuffer).String,
 		properties: []property[*commandBuffer]{
 			{"mode", func(b *commandBuffer) any { return string(b.Mode()) }},
-			{"commands", h.commandsOf},
+			{"commands", api.commandsOf},
 		},
 		methods: map[string]func(*commandBuffer, call) goja.Value{
 			"run": func(b *commandBuffer, c call) goja.Value {
@@ -65,26 +65,26 @@ func (h *Host) commandBufferClass() *class {
 			"toDot": func(b *commandBuffer, c call) goja.Value {
 				graph, err := b.DOT()
 				c.check(err)
-				return h.rt.ToValue(graph)
+				return api.rt.ToValue(graph)
 			},
 			"release": release[*commandBuffer],
 		},
 	})
 }
 
-func (h *Host) commandsOf(b *commandBuffer) any {
+func (api *deviceAPI) commandsOf(b *commandBuffer) any {
 	if b.commands == nil {
 		entries := make([]any, len(b.Commands()))
 		for i := range entries {
-			entries[i] = h.wrap(lazily(&h.classes.command, h.commandClass), command{b.CommandBuffer, i})
+			entries[i] = api.wrap(lazily(&api.classes.command, api.commandClass), command{b.CommandBuffer, i})
 		}
-		b.commands = h.rt.NewArray(entries...)
+		b.commands = api.rt.NewArray(entries...)
 	}
 	return b.commands
 }
 
-func (h *Host) commandClass() *class {
-	class := newClass(h, classSpec[command]{
+func (api *deviceAPI) commandClass() *class {
+	class := newClass(api.engine, classSpec[command]{
 		name: "Command", describe: func(e command) string { return e.recorded().String() },
 		properties: []property[command]{
 			{"kind", func(e command) any { return e.recorded().Kind }},
@@ -95,7 +95,7 @@ func (h *Host) commandClass() *class {
 			{"localSource", func(e command) any { return string(e.recorded().Choice.Source) }},
 			{"split", func(e command) any { return e.recorded().Choice.Split() }},
 		},
-		methods: map[string]func(command, call) goja.Value{"update": h.update},
+		methods: map[string]func(command, call) goja.Value{"update": api.update},
 	})
 	launchKeys, launchProperty := class.keys, class.get
 	class.keys = func(value any) []string {
@@ -109,14 +109,14 @@ func (h *Host) commandClass() *class {
 		case recorded.Call != nil || key == "kind":
 			return launchProperty(value, key)
 		case key == "bytes":
-			return h.rt.ToValue(recorded.Bytes)
+			return api.rt.ToValue(recorded.Bytes)
 		}
 		return nil
 	}
 	return class
 }
 
-func (h *Host) update(e command, c call) goja.Value {
+func (api *deviceAPI) update(e command, c call) goja.Value {
 	c.atMost(1, "{args, global, local, offset}")
 	c.expect(!absent(c.Argument(0)), "the change", "an object", c.Argument(0))
 	given := c.options(c.Argument(0), "args", "global", "local", "offset")
@@ -125,11 +125,11 @@ func (h *Host) update(e command, c call) goja.Value {
 	if given["args"] != nil {
 		names, values := c.fields("args", given["args"])
 		for i, name := range names {
-			h.setArgument(launch, c.parameterIndex(launch.Kernel, name), values[i])
+			api.setArgument(launch, c.parameterIndex(launch.Kernel, name), values[i])
 		}
 	}
 	// A null local asks Kiln to choose again; one left out stays as it was.
-	newLocal := given["local"] != nil || goja.IsNull(c.Argument(0).ToObject(h.rt).Get("local"))
+	newLocal := given["local"] != nil || goja.IsNull(c.Argument(0).ToObject(api.rt).Get("local"))
 	r := &launch.Range
 	if given["global"] != nil {
 		dims := r.Dims

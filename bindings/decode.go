@@ -28,38 +28,38 @@ func checkDecodable(t *cltype.Type, count int) error {
 }
 
 // decode returns one t as a script's value: a number, a BigInt for 64-bit integers, an array or an object.
-func (h *Host) decode(t *cltype.Type, src []byte) goja.Value {
+func (e *engine) decode(t *cltype.Type, src []byte) goja.Value {
 	switch {
 	case t.Lanes > 1:
-		return h.decodeList(t.Scalar.Type(), t.Lanes, src)
+		return e.decodeList(t.Scalar.Type(), t.Lanes, src)
 	case t.Elem != nil:
-		return h.decodeList(t.Elem, t.Len, src)
+		return e.decodeList(t.Elem, t.Len, src)
 	case t.Scalar == cltype.Long:
-		return h.rt.ToValue(big.NewInt(t.Scalar.Int(src)))
+		return e.rt.ToValue(big.NewInt(t.Scalar.Int(src)))
 	case t.Scalar == cltype.ULong:
-		return h.rt.ToValue(new(big.Int).SetUint64(t.Scalar.Uint(src)))
+		return e.rt.ToValue(new(big.Int).SetUint64(t.Scalar.Uint(src)))
 	case t.Scalar != cltype.None:
-		return h.rt.ToValue(t.Scalar.Float(src))
+		return e.rt.ToValue(t.Scalar.Float(src))
 	}
 	fields := make(record, 0, 2*len(t.Fields))
 	for _, field := range t.Fields {
-		fields = append(fields, field.Name, h.decode(field.Type, src[field.Offset:]))
+		fields = append(fields, field.Name, e.decode(field.Type, src[field.Offset:]))
 	}
-	return h.toValue(fields)
+	return e.toValue(fields)
 }
 
-func (h *Host) decodeList(elem *cltype.Type, count int, src []byte) goja.Value {
+func (e *engine) decodeList(elem *cltype.Type, count int, src []byte) goja.Value {
 	items := make([]any, count)
 	for i := range items {
-		items[i] = h.decode(elem, src[i*elem.Size:])
+		items[i] = e.decode(elem, src[i*elem.Size:])
 	}
-	return h.rt.NewArray(items...)
+	return e.rt.NewArray(items...)
 }
 
 // read serves read() and read(into) for something that holds size bytes of t.
 func (c call) read(t *cltype.Type, size int, read func(into []byte) error) goja.Value {
 	c.atMost(1, "into?")
-	h, target := c.host, c.Argument(0)
+	e, target := c.engine, c.Argument(0)
 	if goja.IsUndefined(target) {
 		if t.Scalar == cltype.None {
 			c.check(checkDecodable(t, size/t.Size))
@@ -67,11 +67,11 @@ func (c call) read(t *cltype.Type, size int, read func(into []byte) error) goja.
 		data := c.hostMemory(size)
 		c.check(read(data))
 		if t.Scalar == cltype.None {
-			return h.decodeList(t, size/t.Size, data)
+			return e.decodeList(t, size/t.Size, data)
 		}
-		return h.newTypedArray(t.Scalar, data)
+		return e.newTypedArray(t.Scalar, data)
 	}
-	into, scalar, isMemory, err := h.memoryOf(target)
+	into, scalar, isMemory, err := e.memoryOf(target)
 	c.check(err)
 	if !isMemory || scalar != cltype.None && scalar != t.Scalar {
 		wanted := "an ArrayBuffer"

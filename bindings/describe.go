@@ -17,8 +17,8 @@ const (
 	largestShown, mostScalars = 1 << 20, 256
 )
 
-func (h *Host) describeDevice(d *device) string {
-	open, err := h.connect(d)
+func describeDevice(d *device) string {
+	open, err := d.Device()
 	if err != nil {
 		return "Device (" + err.Error() + ")"
 	}

@@ -15,24 +15,24 @@ import (
 const maxPlainElements = 1 << 28
 
 // encode stores a script's value as a t, or says why that would change it.
-func (h *Host) encode(dst []byte, t *cltype.Type, v goja.Value) error {
+func (e *engine) encode(dst []byte, t *cltype.Type, v goja.Value) error {
 	switch {
 	case t.Lanes == 1:
-		return h.encodeScalar(dst, t.Scalar, v)
+		return e.encodeScalar(dst, t.Scalar, v)
 	case t.Lanes > 1:
-		return h.encodeList(dst, t, t.Scalar.Type(), t.Lanes, v)
+		return e.encodeList(dst, t, t.Scalar.Type(), t.Lanes, v)
 	case t.Elem != nil:
-		return h.encodeList(dst, t, t.Elem, t.Len, v)
+		return e.encodeList(dst, t, t.Elem, t.Len, v)
 	}
-	return h.encodeStruct(dst, t, v)
+	return e.encodeStruct(dst, t, v)
 }
 
-func (h *Host) encodeScalar(dst []byte, scalar cltype.Scalar, v goja.Value) error {
+func (e *engine) encodeScalar(dst []byte, scalar cltype.Scalar, v goja.Value) error {
 	if goja.IsNumber(v) {
 		return scalar.PutFloat(dst, v.ToFloat())
 	}
 	if !goja.IsBigInt(v) {
-		return typeErrorf("%s takes a number, not %s", scalar, h.kindOf(v))
+		return typeErrorf("%s takes a number, not %s", scalar, e.kindOf(v))
 	}
 	switch big := bigIntOf(v); {
 	case scalar.IsFloat() && big.BitLen() > 53:
@@ -41,36 +41,36 @@ func (h *Host) encodeScalar(dst []byte, scalar cltype.Scalar, v goja.Value) erro
 	case big.IsUint64():
 		return scalar.PutUint(dst, big.Uint64())
 	}
-	return scalar.RangeError(h.kindOf(v))
+	return scalar.RangeError(e.kindOf(v))
 }
 
-func (h *Host) encodeList(dst []byte, t, elem *cltype.Type, count int, v goja.Value) error {
+func (e *engine) encodeList(dst []byte, t, elem *cltype.Type, count int, v goja.Value) error {
 	list, length := asList(v)
 	if list == nil || length != count {
-		return typeErrorf("%s takes an array of length %d, not %s", t.Name, count, h.kindOf(v))
+		return typeErrorf("%s takes an array of length %d, not %s", t.Name, count, e.kindOf(v))
 	}
 	for i := range count {
-		if err := h.encode(dst[i*elem.Size:], elem, itemOf(list, i)); err != nil {
+		if err := e.encode(dst[i*elem.Size:], elem, itemOf(list, i)); err != nil {
 			return fmt.Errorf("index %d: %w", i, err)
 		}
 	}
 	return nil
 }
 
-func (h *Host) encodeStruct(dst []byte, t *cltype.Type, v goja.Value) error {
+func (e *engine) encodeStruct(dst []byte, t *cltype.Type, v goja.Value) error {
 	if made, ok := as[compute.Struct](v); ok && made.Type == t {
 		copy(dst, made.Bytes)
 		return nil
 	}
 	object := asRecord(v)
 	if object == nil {
-		return typeErrorf("%s takes an object with those fields, not %s", t.Name, h.kindOf(v))
+		return typeErrorf("%s takes an object with those fields, not %s", t.Name, e.kindOf(v))
 	}
 	if err := checkKeys("field", object, fieldNames(t)); err != nil {
 		return err
 	}
 	for _, field := range t.Fields {
-		if err := h.encode(dst[field.Offset:], field.Type, object.Get(field.Name)); err != nil {
+		if err := e.encode(dst[field.Offset:], field.Type, object.Get(field.Name)); err != nil {
 			return fmt.Errorf("field %s: %w", field.Name, err)
 		}
 	}
@@ -89,11 +89,11 @@ func fieldNames(t *cltype.Type) []string {
 func (c call) element(t *cltype.Type, v goja.Value) []byte {
 	element := make([]byte, t.Size)
 	if _, isObject := v.(*goja.Object); isObject || t.Scalar == cltype.None {
-		c.check(c.host.encode(element, t, v))
+		c.check(c.engine.encode(element, t, v))
 		return element
 	}
 	for lane := range t.Lanes {
-		c.check(c.host.encodeScalar(element[lane*t.Scalar.Size():], t.Scalar, v))
+		c.check(c.engine.encodeScalar(element[lane*t.Scalar.Size():], t.Scalar, v))
 	}
 	return element
 }
@@ -101,13 +101,13 @@ func (c call) element(t *cltype.Type, v goja.Value) []byte {
 // data returns a script's array as the bytes of elements of type t, and their shape.
 // The bytes may be the array's own.
 func (c call) data(t *cltype.Type, v goja.Value) (data []byte, shape []int) {
-	data, scalar, isMemory, err := c.host.memoryOf(v)
+	data, scalar, isMemory, err := c.engine.memoryOf(v)
 	c.check(err)
 	switch {
 	case !isMemory:
 		data, shape = c.plainData(t, v)
 	case scalar != cltype.None && t.Scalar == cltype.None:
-		c.fail("%s takes an array of objects, or raw bytes as an ArrayBuffer, not %s", t.Name, c.host.kindOf(v))
+		c.fail("%s takes an array of objects, or raw bytes as an ArrayBuffer, not %s", t.Name, c.engine.kindOf(v))
 	case scalar != cltype.None && scalar != t.Scalar:
 		c.check(hostmem.Check(len(data) / scalar.Size() * t.Scalar.Size()))
 		data, err = cltype.Convert(t.Scalar, scalar, data)
@@ -159,7 +159,7 @@ func (c call) plainData(t *cltype.Type, v goja.Value) (data []byte, shape []int)
 	}
 	// Rows may all be one array, so the data can be far larger than what the script holds.
 	c.check(hostmem.Check(count / max(1, elem.Lanes) * elem.Size))
-	c.check(c.host.appendNested(&data, elem, shape, v))
+	c.check(c.engine.appendNested(&data, elem, shape, v))
 	if flat {
 		return data, nil
 	}
@@ -167,18 +167,18 @@ func (c call) plainData(t *cltype.Type, v goja.Value) (data []byte, shape []int)
 }
 
 // appendNested grows data as it goes, so that an array that only claims to be huge costs nothing.
-func (h *Host) appendNested(data *[]byte, elem *cltype.Type, shape []int, v goja.Value) error {
+func (e *engine) appendNested(data *[]byte, elem *cltype.Type, shape []int, v goja.Value) error {
 	list, length := asList(v)
 	if list == nil || length != shape[0] {
-		return typeErrorf("the rows differ: expected an array of length %d, not %s", shape[0], h.kindOf(v))
+		return typeErrorf("the rows differ: expected an array of length %d, not %s", shape[0], e.kindOf(v))
 	}
 	for i := range length {
 		var err error
 		if len(shape) > 1 {
-			err = h.appendNested(data, elem, shape[1:], itemOf(list, i))
+			err = e.appendNested(data, elem, shape[1:], itemOf(list, i))
 		} else {
 			*data = append(*data, make([]byte, elem.Size)...)
-			err = h.encode((*data)[len(*data)-elem.Size:], elem, itemOf(list, i))
+			err = e.encode((*data)[len(*data)-elem.Size:], elem, itemOf(list, i))
 		}
 		if err != nil {
 			return fmt.Errorf("index %d: %w", i, err)

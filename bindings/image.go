@@ -9,11 +9,11 @@ import (
 	"kiln/internal/compute"
 )
 
-func (h *Host) wrapImage(m *compute.Image) *goja.Object {
-	return h.wrap(lazily(&h.classes.image, h.imageClass), m)
+func (api *deviceAPI) wrapImage(m *compute.Image) *goja.Object {
+	return api.wrap(lazily(&api.classes.image, api.imageClass), m)
 }
 
-func (h *Host) newImage(d *compute.Device, c call) goja.Value {
+func (api *deviceAPI) newImage(d *compute.Device, c call) goja.Value {
 	c.atMost(1, "options")
 	given := c.options(c.Argument(0), "width", "height", "depth", "order", "type", "data")
 	format := compute.ImageFormat{
@@ -23,7 +23,7 @@ func (h *Host) newImage(d *compute.Device, c call) goja.Value {
 	c.expect(format.Depth > 0 || given["depth"] == nil, "depth", "at least 1", given["depth"])
 	m, err := c.imageHolding(d, format, given["data"])
 	c.check(err)
-	return h.wrapImage(m)
+	return api.wrapImage(m)
 }
 
 func (c call) imageHolding(d *compute.Device, format compute.ImageFormat, pixels goja.Value) (*compute.Image, error) {
@@ -41,8 +41,8 @@ func (c call) imageHolding(d *compute.Device, format compute.ImageFormat, pixels
 	return m, err
 }
 
-func (h *Host) imageClass() *class {
-	return newClass(h, classSpec[*compute.Image]{
+func (api *deviceAPI) imageClass() *class {
+	return newClass(api.engine, classSpec[*compute.Image]{
 		name:     "Image",
 		describe: func(m *compute.Image) string { return "Image " + m.String() + releasedNote(m.Released()) },
 		properties: []property[*compute.Image]{
@@ -53,7 +53,7 @@ func (h *Host) imageClass() *class {
 			{"type", func(m *compute.Image) any { return m.ChannelType }},
 			{"channels", func(m *compute.Image) any { return m.Channels }},
 			{"bytes", func(m *compute.Image) any { return m.Bytes() }},
-			{"device", func(m *compute.Image) any { return h.deviceOf(m.Device()).object }},
+			{"device", func(m *compute.Image) any { return api.wrapDevice(api.Workspace.SlotOf(m.Device())) }},
 		},
 		methods: map[string]func(*compute.Image, call) goja.Value{
 			"read":  func(m *compute.Image, c call) goja.Value { return c.read(m.Scalar.Type(), m.Bytes(), m.Read) },
@@ -89,7 +89,7 @@ func copyImage(m *compute.Image, c call) goja.Value {
 	return c.This
 }
 
-func (h *Host) newSampler(d *compute.Device, c call) goja.Value {
+func (api *deviceAPI) newSampler(d *compute.Device, c call) goja.Value {
 	c.atMost(1, "options")
 	given := c.options(c.Argument(0), "normalized", "addressing", "filter")
 	sampler, err := d.Sampler(compute.SamplerOptions{
@@ -98,11 +98,11 @@ func (h *Host) newSampler(d *compute.Device, c call) goja.Value {
 		Filter:     option(given, "filter", c.text, "nearest"),
 	})
 	c.check(err)
-	return h.wrap(lazily(&h.classes.sampler, h.samplerClass), sampler)
+	return api.wrap(lazily(&api.classes.sampler, api.samplerClass), sampler)
 }
 
-func (h *Host) samplerClass() *class {
-	return newClass(h, classSpec[*compute.Sampler]{
+func (api *deviceAPI) samplerClass() *class {
+	return newClass(api.engine, classSpec[*compute.Sampler]{
 		name: "Sampler",
 		describe: func(s *compute.Sampler) string {
 			return fmt.Sprintf("Sampler (%s, %s, normalized: %t)", s.Filter, s.Addressing, s.Normalized)

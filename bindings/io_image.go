@@ -10,20 +10,20 @@ import (
 	"kiln/internal/imageio"
 )
 
-func loadImage(c call) goja.Value {
+func (m ioModule) loadImage(c call) goja.Value {
 	c.atMost(2, "path, options?")
-	path, given := c.path(), c.options(c.Argument(1), "type", "image", "device")
+	path, given := m.path(c), c.options(c.Argument(1), "type", "image", "device")
 	wanted, asImage := option(given, "type", c.elementType, nil), option(given, "image", c.boolean, false)
 	if asImage && wanted != nil && (wanted.Lanes == 3 || wanted.Scalar == cltype.Double) {
 		c.fail("an image has 1 or 4 channels of uchar, ushort, half or float, not %s", wanted.Name)
 	}
-	d := c.device("device", given["device"])
-	pixels, t, err := imageio.Decode(c.readWhole(path), wanted)
+	d := m.deviceOrDefault(c, given)
+	pixels, t, err := imageio.Decode(m.readWhole(c, path), wanted)
 	c.checkFile(path, err)
 	if !asImage {
-		return c.returnBuffer(d.BufferFrom(t, pixels.Data, pixels.Height, pixels.Width))
+		return m.wrapBuffer(c.made(d.BufferFrom(t, pixels.Data, pixels.Height, pixels.Width)))
 	}
-	m, err := d.NewImage(compute.ImageFormat{
+	image, err := d.NewImage(compute.ImageFormat{
 		Width: pixels.Width, Height: pixels.Height,
 		Order: map[int]string{1: "r", 4: "rgba"}[t.Lanes],
 		ChannelType: map[cltype.Scalar]string{
@@ -31,13 +31,13 @@ func loadImage(c call) goja.Value {
 		}[t.Scalar],
 	})
 	c.checkFile(path, err)
-	c.check(d.Unrecorded(func() error { return m.Write(pixels.Data) }))
-	return c.host.wrapImage(m)
+	c.check(d.Unrecorded(func() error { return image.Write(pixels.Data) }))
+	return m.wrapImage(image)
 }
 
-func saveImage(c call) goja.Value {
+func (m ioModule) saveImage(c call) goja.Value {
 	c.atMost(3, "path, picture, options?")
-	path, given := c.path(), c.options(c.Argument(2), "colormap", "range", "quality")
+	path, given := m.path(c), c.options(c.Argument(2), "colormap", "range", "quality")
 	style := imageio.Style{
 		Quality:  option(given, "quality", c.count, imageio.DefaultQuality),
 		Colormap: option(given, "colormap", c.text, ""),
@@ -49,12 +49,12 @@ func saveImage(c call) goja.Value {
 		style.Range = &[2]float64{c.number("each end of range", ends[0]), c.number("each end of range", ends[1])}
 	}
 	var pixels imageio.Pixels
-	if m, isImage := as[*compute.Image](c.Argument(1)); isImage {
-		pixels = c.imagePixels(m)
+	if image, isImage := as[*compute.Image](c.Argument(1)); isImage {
+		pixels = c.imagePixels(image)
 	} else {
 		pixels = c.bufferPixels(c.buffer("the picture, unless it is an image,", c.Argument(1)))
 	}
-	return c.save(path, func(w io.Writer) error { return imageio.Encode(w, path, pixels, style) })
+	return m.save(c, path, func(w io.Writer) error { return imageio.Encode(w, path, pixels, style) })
 }
 
 func (c call) imagePixels(m *compute.Image) imageio.Pixels {

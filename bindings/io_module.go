@@ -17,48 +17,51 @@ import (
 // maxWholeFile bounds a file that is read into host memory in one piece.
 const maxWholeFile = 2 << 30
 
-func (h *Host) ioModule() *goja.Object {
-	return h.define(h.rt.NewObject(), functions{
-		"loadNpy": loadNpy, "saveNpy": saveNpy, "loadNpz": loadNpz, "saveNpz": saveNpz,
-		"loadImage": loadImage, "saveImage": saveImage,
-		"readText": readText, "writeText": writeText, "readBytes": readBytes, "writeBytes": writeBytes,
+// ioModule is kiln/io.
+type ioModule struct{ *deviceAPI }
+
+func (m ioModule) exports() *goja.Object {
+	return m.define(m.rt.NewObject(), functions{
+		"loadNpy": m.loadNpy, "saveNpy": m.saveNpy, "loadNpz": m.loadNpz, "saveNpz": m.saveNpz,
+		"loadImage": m.loadImage, "saveImage": m.saveImage,
+		"readText": m.readText, "writeText": m.writeText, "readBytes": m.readBytes, "writeBytes": m.writeBytes,
 	})
 }
 
-func readText(c call) goja.Value {
+func (m ioModule) readText(c call) goja.Value {
 	c.atMost(1, "path")
-	text, err := files.Text(c.readWhole(c.path()))
+	text, err := files.Text(m.readWhole(c, m.path(c)))
 	c.check(err)
-	return c.host.rt.ToValue(text)
+	return m.rt.ToValue(text)
 }
 
-func readBytes(c call) goja.Value {
+func (m ioModule) readBytes(c call) goja.Value {
 	c.atMost(1, "path")
-	return c.host.newTypedArray(cltype.UChar, c.readWhole(c.path()))
+	return m.newTypedArray(cltype.UChar, m.readWhole(c, m.path(c)))
 }
 
-func writeText(c call) goja.Value {
+func (m ioModule) writeText(c call) goja.Value {
 	c.atMost(2, "path, text")
-	return c.saveBytes(c.path(), []byte(c.text("the text", c.Argument(1))))
+	return m.saveBytes(c, m.path(c), []byte(c.text("the text", c.Argument(1))))
 }
 
-func writeBytes(c call) goja.Value {
+func (m ioModule) writeBytes(c call) goja.Value {
 	c.atMost(2, "path, data")
-	path := c.path()
+	path := m.path(c)
 	if b, isBuffer := as[*compute.Buffer](c.Argument(1)); isBuffer {
-		return c.saveBytes(path, c.bufferBytes(b))
+		return m.saveBytes(c, path, c.bufferBytes(b))
 	}
-	data, _, isMemory, err := c.host.memoryOf(c.Argument(1))
+	data, _, isMemory, err := c.engine.memoryOf(c.Argument(1))
 	c.check(err)
 	c.expect(isMemory, "the data", "a typed array, an ArrayBuffer or a buffer", c.Argument(1))
-	return c.saveBytes(path, data)
+	return m.saveBytes(c, path, data)
 }
 
 // path reads the first argument as a file's absolute path.
-func (c call) path() string {
+func (m ioModule) path(c call) string {
 	path := c.text("the path", c.Argument(0))
 	c.expect(path != "", "the path", "the name of a file", c.Argument(0))
-	return c.host.resolvePath(path)
+	return m.resolvePath(path)
 }
 
 // checkFile is check for an error about a file, which it names.
@@ -72,20 +75,20 @@ func (c call) checkFile(path string, err error) {
 	c.check(err)
 }
 
-func (c call) readWhole(path string) []byte {
-	data, err := c.host.config.Files.ReadFile(path, maxWholeFile)
+func (m ioModule) readWhole(c call, path string) []byte {
+	data, err := m.Files.ReadFile(path, maxWholeFile)
 	c.checkFile(path, err)
 	return data
 }
 
 // save replaces a file with what write produces, or leaves it as it was.
-func (c call) save(path string, write func(io.Writer) error) goja.Value {
-	c.checkFile(path, c.host.config.Files.WriteAtomic(path, write))
+func (m ioModule) save(c call, path string, write func(io.Writer) error) goja.Value {
+	c.checkFile(path, m.Files.WriteAtomic(path, write))
 	return goja.Undefined()
 }
 
-func (c call) saveBytes(path string, data []byte) goja.Value {
-	return c.save(path, func(w io.Writer) error {
+func (m ioModule) saveBytes(c call, path string, data []byte) goja.Value {
+	return m.save(c, path, func(w io.Writer) error {
 		_, err := w.Write(data)
 		return err
 	})

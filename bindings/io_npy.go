@@ -16,8 +16,8 @@ import (
 )
 
 // withArrayFile opens a file whose size is known, as the checks on its headers need.
-func (h *Host) withArrayFile(path string, use func(*io.SectionReader) error) error {
-	file, err := h.config.Files.Open(path)
+func (m ioModule) withArrayFile(path string, use func(*io.SectionReader) error) error {
+	file, err := m.Files.Open(path)
 	if err != nil {
 		return err
 	}
@@ -33,19 +33,19 @@ func (h *Host) withArrayFile(path string, use func(*io.SectionReader) error) err
 	return use(io.NewSectionReader(random, 0, info.Size()))
 }
 
-func loadNpy(c call) goja.Value {
+func (m ioModule) loadNpy(c call) goja.Value {
 	c.atMost(2, "path, options?")
-	path, given := c.path(), c.options(c.Argument(1), "type", "device")
-	t, d := option(given, "type", c.elementType, nil), c.device("device", given["device"])
+	path, given := m.path(c), c.options(c.Argument(1), "type", "device")
+	t, d := option(given, "type", c.elementType, nil), m.deviceOrDefault(c, given)
 	var b *compute.Buffer
-	c.checkFile(path, c.host.withArrayFile(path, func(file *io.SectionReader) error {
+	c.checkFile(path, m.withArrayFile(path, func(file *io.SectionReader) error {
 		array, err := npy.NewReader(file, file.Size(), t)
 		if err == nil {
 			b, err = upload(d, array)
 		}
 		return err
 	}))
-	return c.host.wrapLoaded(b)
+	return m.wrapLoaded(b)
 }
 
 // upload streams an array into a buffer that exists at once, also while recording.
@@ -62,12 +62,12 @@ func upload(d *compute.Device, array *npy.Reader) (*compute.Buffer, error) {
 }
 
 // wrapLoaded is wrapBuffer for a buffer whose struct type may have come from a file.
-func (h *Host) wrapLoaded(b *compute.Buffer) *goja.Object {
-	h.adoptStructs(b.Type)
-	return h.wrapBuffer(b)
+func (m ioModule) wrapLoaded(b *compute.Buffer) *goja.Object {
+	m.adoptStructs(b.Type)
+	return m.wrapBuffer(b)
 }
 
-func (h *Host) adoptStructs(t *cltype.Type) {
+func (m ioModule) adoptStructs(t *cltype.Type) {
 	for t.Elem != nil {
 		t = t.Elem
 	}
@@ -75,14 +75,14 @@ func (h *Host) adoptStructs(t *cltype.Type) {
 		return
 	}
 	for _, field := range t.Fields {
-		h.adoptStructs(field.Type)
+		m.adoptStructs(field.Type)
 	}
-	h.structHandle(t)
+	m.structHandle(t)
 }
 
-func loadNpz(c call) goja.Value {
+func (m ioModule) loadNpz(c call) goja.Value {
 	c.atMost(2, "path, options?")
-	path, given := c.path(), c.options(c.Argument(1), "types", "only", "device")
+	path, given := m.path(c), c.options(c.Argument(1), "types", "only", "device")
 	choice := archiveChoice{types: map[string]*cltype.Type{}}
 	if given["types"] != nil {
 		names, values := c.fields("types", given["types"])
@@ -96,16 +96,16 @@ func loadNpz(c call) goja.Value {
 			choice.only[c.text("each name in only", name)] = true
 		}
 	}
-	d := c.device("device", given["device"])
+	d := m.deviceOrDefault(c, given)
 	var loaded record
-	c.checkFile(path, c.host.withArrayFile(path, func(file *io.SectionReader) error {
+	c.checkFile(path, m.withArrayFile(path, func(file *io.SectionReader) error {
 		entries, err := choice.entries(file)
 		for i := 0; err == nil && i < len(entries); i++ {
 			name := entries[i].Name
 			err = entries[i].Read(choice.types[name], func(array *npy.Reader) error {
 				b, err := upload(d, array)
 				if err == nil {
-					loaded = append(loaded, name, c.host.wrapLoaded(b))
+					loaded = append(loaded, name, m.wrapLoaded(b))
 				}
 				return err
 			})
@@ -115,7 +115,7 @@ func loadNpz(c call) goja.Value {
 		}
 		return err
 	}))
-	return c.host.toValue(loaded)
+	return m.toValue(loaded)
 }
 
 // archiveChoice says which arrays of an archive to load, and as what. A nil only means all.
@@ -141,17 +141,17 @@ func (choice archiveChoice) entries(file *io.SectionReader) ([]npy.Entry, error)
 	return slices.DeleteFunc(entries, func(entry npy.Entry) bool { return choice.only != nil && !choice.only[entry.Name] }), nil
 }
 
-func saveNpy(c call) goja.Value {
+func (m ioModule) saveNpy(c call) goja.Value {
 	c.atMost(3, "path, data, options?")
-	path, dtype := c.path(), option(c.options(c.Argument(2), "dtype"), "dtype", c.text, "")
+	path, dtype := m.path(c), option(c.options(c.Argument(2), "dtype"), "dtype", c.text, "")
 	array := c.savedArray("the data", c.Argument(1))
 	array.Dtype = dtype
-	return c.save(path, func(w io.Writer) error { return npy.Write(w, array) })
+	return m.save(c, path, func(w io.Writer) error { return npy.Write(w, array) })
 }
 
-func saveNpz(c call) goja.Value {
+func (m ioModule) saveNpz(c call) goja.Value {
 	c.atMost(3, "path, arrays, options?")
-	path, given := c.path(), c.options(c.Argument(2), "compress", "dtypes")
+	path, given := m.path(c), c.options(c.Argument(2), "compress", "dtypes")
 	compress := option(given, "compress", c.boolean, false)
 	names, values := c.fields("the arrays", c.Argument(1))
 	arrays := make([]npy.Array, len(names))
@@ -168,7 +168,7 @@ func saveNpz(c call) goja.Value {
 			arrays[index].Dtype = c.text("the dtype of "+key, dtypes[i])
 		}
 	}
-	return c.save(path, func(w io.Writer) error { return npy.WriteArchive(w, names, arrays, compress) })
+	return m.save(c, path, func(w io.Writer) error { return npy.WriteArchive(w, names, arrays, compress) })
 }
 
 func (c call) savedArray(what string, v goja.Value) npy.Array {
@@ -176,7 +176,7 @@ func (c call) savedArray(what string, v goja.Value) npy.Array {
 		c.check(b.UsableOn(b.Device()))
 		return npy.Array{Type: b.Type, Shape: b.Shape, Read: b.ReadValues}
 	}
-	data, scalar, _, err := c.host.memoryOf(v)
+	data, scalar, _, err := c.engine.memoryOf(v)
 	c.check(err)
 	c.expect(scalar != cltype.None, what, "a buffer or a typed array", v)
 	return npy.Array{Type: scalar.Type(), Shape: []int{len(data) / scalar.Size()}, Read: func(into []byte, offset int) error {

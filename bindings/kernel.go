@@ -10,39 +10,39 @@ import (
 	"kiln/lws"
 )
 
-func (h *Host) wrapKernel(k *compute.Kernel) *goja.Object {
-	return h.wrapCallable(lazily(&h.classes.kernel, h.kernelClass), k, func(js goja.FunctionCall) goja.Value {
-		launch := h.bind(k, js.Arguments)
+func (api *deviceAPI) wrapKernel(k *compute.Kernel) *goja.Object {
+	return api.wrapCallable(lazily(&api.classes.kernel, api.kernelClass), k, func(js goja.FunctionCall) goja.Value {
+		launch := api.bind(k, js.Arguments)
 		err := launch.Launch()
 		launch.Done()
-		h.throw(err)
+		api.throw(err)
 		return goja.Undefined()
 	})
 }
 
 // bind reads a range followed by the kernel's arguments.
-func (h *Host) bind(k *compute.Kernel, values []goja.Value) *compute.Call {
+func (api *deviceAPI) bind(k *compute.Kernel, values []goja.Value) *compute.Call {
 	if len(values) != 1+len(k.Params) {
-		h.throw(typeError{k.ArgumentCountError(len(values) - 1)})
+		api.throw(typeError{k.ArgumentCountError(len(values) - 1)})
 	}
 	launch := k.NewCall()
 	if n, isCount := toCount(values[0]); isCount {
 		launch.Range = compute.Range1(n)
 	} else {
-		launch.Range = call{host: h, name: k.Name}.launchRange(values[0])
+		launch.Range = call{engine: api.engine, name: k.Name}.launchRange(values[0])
 	}
 	for i, value := range values[1:] {
-		h.setArgument(launch, i, value)
+		api.setArgument(launch, i, value)
 	}
 	return launch
 }
 
-func (h *Host) setArgument(launch *compute.Call, index int, v goja.Value) {
+func (api *deviceAPI) setArgument(launch *compute.Call, index int, v goja.Value) {
 	p := &launch.Kernel.Params[index]
 	err := compute.ErrWrongKind
 	if p.Class == driver.ByValue && p.Elem != nil {
-		err = h.encode(launch.Value(index), p.Elem, v)
-	} else if w := h.argumentWrapper(v); w != nil {
+		err = api.encode(launch.Value(index), p.Elem, v)
+	} else if w := api.argumentWrapper(v); w != nil {
 		err = launch.Set(index, w.value)
 	} else if goja.IsNull(v) {
 		err = launch.Set(index, nil)
@@ -51,13 +51,13 @@ func (h *Host) setArgument(launch *compute.Call, index int, v goja.Value) {
 		return
 	}
 	if errors.Is(err, compute.ErrWrongKind) {
-		err = typeErrorf("it takes %s, not %s", launch.Kernel.Wants(index), h.kindOf(v))
+		err = typeErrorf("it takes %s, not %s", launch.Kernel.Wants(index), api.kindOf(v))
 	}
-	h.throw(launch.Kernel.ArgumentError(index, err))
+	api.throw(launch.Kernel.ArgumentError(index, err))
 }
 
-func (h *Host) kernelClass() *class {
-	return newClass(h, classSpec[*compute.Kernel]{
+func (api *deviceAPI) kernelClass() *class {
+	return newClass(api.engine, classSpec[*compute.Kernel]{
 		name: "Kernel", describe: describeKernel,
 		properties: []property[*compute.Kernel]{
 			{"name", func(k *compute.Kernel) any { return k.Name }},
@@ -78,16 +78,16 @@ func (h *Host) kernelClass() *class {
 			}},
 			{"localMemory", func(k *compute.Kernel) any { return k.Info.LocalMemory }},
 		},
-		methods: map[string]func(*compute.Kernel, call) goja.Value{"suggestLocalSize": h.suggestLocalSize, "tune": h.tuneKernel},
+		methods: map[string]func(*compute.Kernel, call) goja.Value{"suggestLocalSize": api.suggestLocalSize, "tune": tuneModule{api}.tuneKernel},
 	})
 }
 
-func (h *Host) suggestLocalSize(k *compute.Kernel, c call) goja.Value {
-	launch := h.bind(k, c.Arguments)
+func (api *deviceAPI) suggestLocalSize(k *compute.Kernel, c call) goja.Value {
+	launch := api.bind(k, c.Arguments)
 	defer launch.Done()
 	choice, err := launch.Choose()
-	h.throw(err)
-	return h.toValue(choiceRecord(launch, *choice))
+	api.throw(err)
+	return api.toValue(choiceRecord(launch, *choice))
 }
 
 // choiceRecord is {local, source, split}.

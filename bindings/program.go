@@ -19,39 +19,38 @@ type program struct {
 	functions map[string]goja.Value
 }
 
-func (h *Host) compile(d *compute.Device, c call) goja.Value {
+func (api *deviceAPI) compile(d *compute.Device, c call) goja.Value {
 	c.atMost(2, "source, options?")
-	request := c.buildRequest(c.options(c.Argument(1), buildOptions...))
+	request := api.buildRequest(c, c.options(c.Argument(1), buildOptions...))
 	request.Text = c.text("the source", c.Argument(0))
-	return c.build(d, request)
+	return api.build(c, d, request)
 }
 
-func (h *Host) load(d *compute.Device, c call) goja.Value {
+func (api *deviceAPI) load(d *compute.Device, c call) goja.Value {
 	c.atMost(2, "path, options?")
-	request := c.buildRequest(c.options(c.Argument(1), buildOptions...))
-	request.Path = h.resolvePath(c.text("the path", c.Argument(0)))
-	return c.build(d, request)
+	request := api.buildRequest(c, c.options(c.Argument(1), buildOptions...))
+	request.Path = api.resolvePath(c.text("the path", c.Argument(0)))
+	return api.build(c, d, request)
 }
 
-func (c call) build(d *compute.Device, request clsource.Request) goja.Value {
+func (api *deviceAPI) build(c call, d *compute.Device, request clsource.Request) goja.Value {
 	built, err := d.Compile(request)
 	c.check(err)
-	return c.host.wrap(lazily(&c.host.classes.program, c.host.programClass), &program{built, map[string]goja.Value{}})
+	return api.wrap(lazily(&api.classes.program, api.programClass), &program{built, map[string]goja.Value{}})
 }
 
 var buildOptions = []string{"defines", "include", "options"}
 
 // buildRequest reads buildOptions. The caller adds Text or Path.
-func (c call) buildRequest(given options) clsource.Request {
-	h := c.host
-	request := clsource.Request{Dir: h.resolvePath("."), Options: option(given, "options", c.text, "")}
-	request.ReadFile = func(path string) ([]byte, error) { return h.config.Files.ReadFile(path, clsource.MaxBytes) }
-	request.Script, request.Line = h.config.Caller()
+func (api *deviceAPI) buildRequest(c call, given options) clsource.Request {
+	request := clsource.Request{Dir: api.resolvePath("."), Options: option(given, "options", c.text, "")}
+	request.ReadFile = func(path string) ([]byte, error) { return api.Files.ReadFile(path, clsource.MaxBytes) }
+	request.Script, request.Line = api.Caller()
 	if folders := given["include"]; goja.IsString(folders) {
-		request.Include = []string{h.resolvePath(folders.String())}
+		request.Include = []string{api.resolvePath(folders.String())}
 	} else if folders != nil {
 		for _, folder := range c.list("include", folders, maxIncludeFolders) {
-			request.Include = append(request.Include, h.resolvePath(c.text("each folder in include", folder)))
+			request.Include = append(request.Include, api.resolvePath(c.text("each folder in include", folder)))
 		}
 	}
 	if given["defines"] != nil {
@@ -85,8 +84,8 @@ func (c call) defineText(name string, v goja.Value) string {
 	return v.ToNumber().String()
 }
 
-func (h *Host) programClass() *class {
-	class := newClass(h, classSpec[*program]{name: "Program", describe: describeProgram})
+func (api *deviceAPI) programClass() *class {
+	class := newClass(api.engine, classSpec[*program]{name: "Program", describe: describeProgram})
 	class.keys = func(value any) []string { return value.(*program).KernelNames() }
 	class.get = func(value any, name string) goja.Value {
 		p := value.(*program)
@@ -94,12 +93,12 @@ func (h *Host) programClass() *class {
 			return function
 		}
 		if kernel := p.Kernel(name); kernel != nil {
-			p.functions[name] = h.wrapKernel(kernel)
+			p.functions[name] = api.wrapKernel(kernel)
 			return p.functions[name]
 		}
 		// await and JSON.stringify look for these two on any object.
 		if name != "then" && name != "toJSON" && class.prototype.Get(name) == nil {
-			h.throw(spell.Unknown("kernel", name, p.KernelNames()))
+			api.throw(spell.Unknown("kernel", name, p.KernelNames()))
 		}
 		return nil
 	}

@@ -9,46 +9,47 @@ import (
 
 	"kiln/internal/compare"
 	"kiln/internal/inspect"
+	"kiln/internal/workspace"
 )
 
 // testModule is the half of kiln/test that compares numbers, and through which `kiln test` finds the tests.
-func (h *Host) testModule() *goja.Object {
-	tests, driven := h.rt.NewArray(), false
+type testModule struct {
+	*engine
+	workspace *workspace.Workspace
+	// whenIdle is to be called if the script runs out of things to wait for.
+	whenIdle goja.Callable
+}
+
+func (m *testModule) exports() *goja.Object {
+	tests, driven := m.rt.NewArray(), false
 	var inspector *inspect.Inspector
-	inspector = inspect.New(h.rt, func(object *goja.Object) (string, bool) {
+	inspector = inspect.New(m.rt, func(object *goja.Object) (string, bool) {
 		if object.ClassName() == "Error" {
 			return inspector.Headline(object), true
 		}
-		return h.Describe(object)
+		return m.Describe(object)
 	})
-	module := h.define(h.rt.NewObject(), functions{
+	module := m.define(m.rt.NewObject(), functions{
 		"drive": func(call) goja.Value {
 			driven = true
 			return tests
 		},
-		"isDriven": func(call) goja.Value { return h.rt.ToValue(driven) },
-		"show":     func(c call) goja.Value { return h.rt.ToValue(inspector.Inspect(c.Argument(0), false)) },
+		"isDriven": func(call) goja.Value { return m.rt.ToValue(driven) },
+		"show":     func(c call) goja.Value { return m.rt.ToValue(inspector.Inspect(c.Argument(0), false)) },
 		"whenIdle": func(c call) goja.Value {
-			h.whenIdle, _ = goja.AssertFunction(c.Argument(0))
+			m.whenIdle, _ = goja.AssertFunction(c.Argument(0))
 			return goja.Undefined()
 		},
 		"sync": func(call) goja.Value {
-			h.throw(h.Sync())
+			m.throw(m.workspace.Sync())
 			return goja.Undefined()
 		},
 		// These two are named for the errors that they throw.
 		"assertEqual": func(c call) goja.Value { return c.differences(compare.Tolerance{EqualNaN: true}, false) },
 		"assertClose": func(c call) goja.Value { return c.differences(c.tolerance(c.Argument(2)), true) },
 	})
-	h.throw(module.Set("tests", tests))
+	m.throw(module.Set("tests", tests))
 	return module
-}
-
-// TakeIdleCallback returns, once, what to call now that no timer is left. It is nil unless a test is waiting.
-func (h *Host) TakeIdleCallback() goja.Callable {
-	callback := h.whenIdle
-	h.whenIdle = nil
-	return callback
 }
 
 func (c call) tolerance(v goja.Value) compare.Tolerance {
@@ -78,7 +79,7 @@ func (c call) differences(tolerance compare.Tolerance, spread bool) goja.Value {
 		return goja.Undefined()
 	}
 	actual, expected = actual.withoutPadding(expected), expected.withoutPadding(actual)
-	return c.host.rt.ToValue(describeDifferences(actual, expected, tolerance))
+	return c.engine.rt.ToValue(describeDifferences(actual, expected, tolerance))
 }
 
 func describeDifferences(actual, expected numbers, tolerance compare.Tolerance) string {

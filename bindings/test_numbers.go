@@ -30,7 +30,7 @@ func (c call) numbers(v goja.Value) (numbers, bool) {
 		}
 		return numbers{Values: compare.Values{Scalar: m.Scalar, Data: c.imageBytes(m)}, shape: shape}, true
 	}
-	data, scalar, isMemory, err := c.host.memoryOf(v)
+	data, scalar, isMemory, err := c.engine.memoryOf(v)
 	c.check(err)
 	if isMemory {
 		return numbers{Values: compare.Values{Scalar: scalar, Data: data}}, scalar != cltype.None
@@ -56,7 +56,7 @@ func (c call) plainNumbers(v goja.Value) (n numbers, ok bool) {
 		return n, false
 	}
 	for _, n.Scalar = range []cltype.Scalar{cltype.Double, cltype.Long, cltype.ULong} {
-		refused := c.host.rt.Try(func() {
+		refused := c.engine.rt.Try(func() {
 			if n.single {
 				n.Data = c.element(n.Scalar.Type(), v)
 			} else {

@@ -15,30 +15,33 @@ import (
 // quietSpell is how long tuning runs before it shows a progress bar.
 const quietSpell = 300 * time.Millisecond
 
-func (h *Host) tuneModule() *goja.Object {
-	return h.define(h.rt.NewObject(), functions{
-		"measure": h.measureLaunch, "tune": h.tuneWithin, "withProgress": h.withProgress, "checkOptions": checkOptions,
+// tuneModule is the Go half of kiln/tune, and tunes for kernels and recordings too.
+type tuneModule struct{ *deviceAPI }
+
+func (m tuneModule) exports() *goja.Object {
+	return m.define(m.rt.NewObject(), functions{
+		"measure": m.measureLaunch, "tune": m.tuneWithin, "withProgress": m.withProgress, "checkOptions": checkOptions,
 	})
 }
 
-func (h *Host) tuneKernel(k *compute.Kernel, c call) goja.Value {
-	show, erase := h.newProgress("tuning " + k.Name)
+func (m tuneModule) tuneKernel(k *compute.Kernel, c call) goja.Value {
+	show, erase := m.newProgress("tuning " + k.Name)
 	defer erase()
-	return h.tuneLaunch(k, c, c.Arguments, tune.Options{Progress: show})
+	return m.tuneLaunch(k, c, c.Arguments, tune.Options{Progress: show})
 }
 
 // tuneWithin is tune(kernel, [range, ...args], milliseconds).
-func (h *Host) tuneWithin(c call) goja.Value {
+func (m tuneModule) tuneWithin(c call) goja.Value {
 	const longest = float64(24 * time.Hour)
 	k, values := c.kernelAndValues()
 	allowed := min(c.number("the time", c.Argument(2))*float64(time.Millisecond), longest)
-	return h.tuneLaunch(k, c, values, tune.Options{Deadline: time.Now().Add(time.Duration(allowed))})
+	return m.tuneLaunch(k, c, values, tune.Options{Deadline: time.Now().Add(time.Duration(allowed))})
 }
 
-func (h *Host) tuneLaunch(k *compute.Kernel, c call, values []goja.Value, options tune.Options) goja.Value {
-	launch := h.bind(k, values)
+func (m tuneModule) tuneLaunch(k *compute.Kernel, c call, values []goja.Value, options tune.Options) goja.Value {
+	launch := m.bind(k, values)
 	defer launch.Done()
-	options.Warn = h.warnOfTuning
+	options.Warn = m.warnOfTuning
 	result, err := tune.Launch(launch, options)
 	c.check(err)
 
@@ -54,38 +57,38 @@ func (h *Host) tuneLaunch(k *compute.Kernel, c call, values []goja.Value, option
 	if result.Note != "" {
 		fields = append(fields, "note", result.Note)
 	}
-	return h.toValue(fields)
+	return m.toValue(fields)
 }
 
-func (h *Host) tuneRecording(recorded *cmdbuf.CommandBuffer) error {
-	show, erase := h.newProgress("tuning")
+func (m tuneModule) tuneRecording(recorded *cmdbuf.CommandBuffer) error {
+	show, erase := m.newProgress("tuning")
 	defer erase()
-	return tune.Recording(recorded, tune.Options{Progress: show, Warn: h.warnOfTuning})
+	return tune.Recording(recorded, tune.Options{Progress: show, Warn: m.warnOfTuning})
 }
 
-func (h *Host) warnOfTuning(err error) { _, _ = fmt.Fprintln(h.config.Stderr, "kiln:", err) }
+func (m tuneModule) warnOfTuning(err error) { _, _ = fmt.Fprintln(m.Stderr, "kiln:", err) }
 
 // measureLaunch is measure(kernel, [range, ...args]). It returns {ms, local, outputs}, the last by parameter name.
-func (h *Host) measureLaunch(c call) goja.Value {
+func (m tuneModule) measureLaunch(c call) goja.Value {
 	k, values := c.kernelAndValues()
-	launch := h.bind(k, values)
+	launch := m.bind(k, values)
 	defer launch.Done()
 	measured, err := tune.Measure(launch)
-	h.throw(err)
+	m.throw(err)
 	choice, err := launch.Choose()
-	h.throw(err)
+	m.throw(err)
 	outputs := record{}
 	for i, output := range measured.Outputs {
 		if output != nil {
-			outputs = append(outputs, k.Params[i].Name, h.wrapBuffer(output))
+			outputs = append(outputs, k.Params[i].Name, m.wrapBuffer(output))
 		}
 	}
-	return h.toValue(append(choiceRecord(launch, *choice), "ms", inMilliseconds(measured.Time), "outputs", outputs))
+	return m.toValue(append(choiceRecord(launch, *choice), "ms", inMilliseconds(measured.Time), "outputs", outputs))
 }
 
 func (c call) kernelAndValues() (*compute.Kernel, []goja.Value) {
 	const mostArguments = 4096
-	k, ok := asCallable[*compute.Kernel](c.host, c.Argument(0))
+	k, ok := asCallable[*compute.Kernel](c.engine, c.Argument(0))
 	c.expect(ok, "the first argument", "a kernel", c.Argument(0))
 	return k, c.list("args", c.Argument(1), mostArguments)
 }
@@ -111,12 +114,12 @@ func inMilliseconds(d time.Duration) any {
 }
 
 // withProgress is withProgress(label, work). It calls work with a function of (done, total).
-func (h *Host) withProgress(c call) goja.Value {
-	show, erase := h.newProgress(c.text("the label", c.Argument(0)))
+func (m tuneModule) withProgress(c call) goja.Value {
+	show, erase := m.newProgress(c.text("the label", c.Argument(0)))
 	defer erase()
 	work, ok := goja.AssertFunction(c.Argument(1))
 	c.expect(ok, "the work", "a function", c.Argument(1))
-	result, err := work(goja.Undefined(), h.function("progress", func(c call) goja.Value {
+	result, err := work(goja.Undefined(), m.function("progress", func(c call) goja.Value {
 		show(c.count("done", c.Argument(0)), c.count("total", c.Argument(1)))
 		return goja.Undefined()
 	}))
@@ -125,8 +128,8 @@ func (h *Host) withProgress(c call) goja.Value {
 }
 
 // newProgress returns a function that draws a bar on standard error, and one that erases it.
-func (h *Host) newProgress(label string) (show func(done, total int), erase func()) {
-	line, start := progress.New(h.config.Stderr), time.Now()
+func (m tuneModule) newProgress(label string) (show func(done, total int), erase func()) {
+	line, start := progress.New(m.Stderr), time.Now()
 	return func(done, total int) {
 		if done >= total {
 			line.Clear()

@@ -42,7 +42,7 @@ func typedArrayScalar(object *goja.Object) cltype.Scalar {
 
 // memoryOf returns the memory of a typed array with its element type, or that of an
 // ArrayBuffer or DataView with None. ok is false for any other value. Nothing is copied.
-func (h *Host) memoryOf(v goja.Value) (data []byte, scalar cltype.Scalar, ok bool, err error) {
+func (e *engine) memoryOf(v goja.Value) (data []byte, scalar cltype.Scalar, ok bool, err error) {
 	object, isObject := v.(*goja.Object)
 	if !isObject || isProxy(object) {
 		return nil, cltype.None, false, nil
@@ -57,11 +57,11 @@ func (h *Host) memoryOf(v goja.Value) (data []byte, scalar cltype.Scalar, ok boo
 	if scalar = typedArrayScalar(object); scalar == cltype.None && tagOf(object) != "DataView" {
 		return nil, cltype.None, false, nil
 	}
-	data, err = h.viewedBytes(object)
+	data, err = e.viewedBytes(object)
 	return data, scalar, true, err
 }
 
-func (h *Host) viewedBytes(view *goja.Object) (data []byte, err error) {
+func (e *engine) viewedBytes(view *goja.Object) (data []byte, err error) {
 	// goja slices a detached array's memory without checking that it is there.
 	defer func() {
 		if failure := recover(); failure != nil {
@@ -71,14 +71,14 @@ func (h *Host) viewedBytes(view *goja.Object) (data []byte, err error) {
 			err = errDetached
 		}
 	}()
-	err = h.rt.ExportTo(view, &data)
+	err = e.rt.ExportTo(view, &data)
 	return data, err
 }
 
 // newTypedArray returns a typed array over data, which it takes over.
-func (h *Host) newTypedArray(scalar cltype.Scalar, data []byte) goja.Value {
-	array, err := h.rt.New(orUndefined(h.rt.Get(typedArrayNames[scalar])), h.rt.ToValue(h.rt.NewArrayBuffer(data)))
-	h.throw(err)
+func (e *engine) newTypedArray(scalar cltype.Scalar, data []byte) goja.Value {
+	array, err := e.rt.New(orUndefined(e.rt.Get(typedArrayNames[scalar])), e.rt.ToValue(e.rt.NewArrayBuffer(data)))
+	e.throw(err)
 	return array
 }
 

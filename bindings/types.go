@@ -32,7 +32,7 @@ func (c call) elementType(what string, v goja.Value) *cltype.Type {
 }
 
 func (c call) namedType(what string, v goja.Value) *cltype.Type {
-	if t, isStruct := asCallable[*cltype.Type](c.host, v); isStruct {
+	if t, isStruct := asCallable[*cltype.Type](c.engine, v); isStruct {
 		return t
 	}
 	c.expect(goja.IsString(v), what, `an OpenCL C name such as "float", or a struct type`, v)
@@ -56,7 +56,7 @@ func (c call) fieldType(what string, v goja.Value) *cltype.Type {
 	return t
 }
 
-func (h *Host) newStructType(_ *compute.Device, c call) goja.Value {
+func (api *deviceAPI) newStructType(_ *compute.Device, c call) goja.Value {
 	c.atMost(2, "fields, options?")
 	names, types := c.fields("the fields", c.Argument(0))
 	if len(names) > maxStructFields {
@@ -72,21 +72,21 @@ func (h *Host) newStructType(_ *compute.Device, c call) goja.Value {
 	}
 	t, err := cltype.Struct(fields, option(c.options(c.Argument(1), "packed"), "packed", c.boolean, false))
 	c.check(err)
-	return h.structHandle(t)
+	return api.structHandle(t)
 }
 
 // structHandle gives a struct type its object.
-func (h *Host) structHandle(t *cltype.Type) *goja.Object {
-	object := h.wrapCallable(lazily(&h.classes.structType, h.structTypeClass), t, func(js goja.FunctionCall) goja.Value {
-		value := compute.Struct{Type: t, Bytes: call{js, h, t.Name}.element(t, js.Argument(0))}
-		return h.wrap(lazily(&h.classes.structValue, h.structValueClass), value)
+func (api *deviceAPI) structHandle(t *cltype.Type) *goja.Object {
+	object := api.wrapCallable(lazily(&api.classes.structType, api.structTypeClass), t, func(js goja.FunctionCall) goja.Value {
+		value := compute.Struct{Type: t, Bytes: call{js, api.engine, t.Name}.element(t, js.Argument(0))}
+		return api.wrap(lazily(&api.classes.structValue, api.structValueClass), value)
 	})
 	t.Handle = object
 	return object
 }
 
-func (h *Host) structTypeClass() *class {
-	return newClass(h, classSpec[*cltype.Type]{
+func (api *deviceAPI) structTypeClass() *class {
+	return newClass(api.engine, classSpec[*cltype.Type]{
 		name: "StructType", describe: describeStructType,
 		properties: []property[*cltype.Type]{
 			{"name", func(t *cltype.Type) any { return t.Name }},
@@ -103,8 +103,8 @@ func (h *Host) structTypeClass() *class {
 	})
 }
 
-func (h *Host) structValueClass() *class {
-	class := newClass(h, classSpec[compute.Struct]{
+func (api *deviceAPI) structValueClass() *class {
+	class := newClass(api.engine, classSpec[compute.Struct]{
 		name:     "Struct",
 		describe: func(s compute.Struct) string { return "Struct " + formatElement(s.Type, s.Bytes) },
 	})
@@ -113,8 +113,8 @@ func (h *Host) structValueClass() *class {
 		s := value.(compute.Struct)
 		for _, field := range s.Type.Fields {
 			if field.Name == key {
-				h.throw(checkDecodable(field.Type, 1))
-				return h.decode(field.Type, s.Bytes[field.Offset:])
+				api.throw(checkDecodable(field.Type, 1))
+				return api.decode(field.Type, s.Bytes[field.Offset:])
 			}
 		}
 		return nil
@@ -122,14 +122,14 @@ func (h *Host) structValueClass() *class {
 	return class
 }
 
-func (h *Host) newLocal(_ *compute.Device, c call) goja.Value {
+func (api *deviceAPI) newLocal(_ *compute.Device, c call) goja.Value {
 	c.atMost(2, "type, length")
 	local := compute.Local{Type: c.elementType("the type", c.Argument(0)), Length: c.count("the length", c.Argument(1))}
-	return h.wrap(lazily(&h.classes.local, h.localClass), local)
+	return api.wrap(lazily(&api.classes.local, api.localClass), local)
 }
 
-func (h *Host) localClass() *class {
-	return newClass(h, classSpec[compute.Local]{
+func (api *deviceAPI) localClass() *class {
+	return newClass(api.engine, classSpec[compute.Local]{
 		name:     "Local",
 		describe: func(l compute.Local) string { return fmt.Sprintf("Local %s[%d]", l.Type.Name, l.Length) },
 		properties: []property[compute.Local]{

@@ -57,52 +57,52 @@ func tagOf(object *goja.Object) string {
 type record []any
 
 // toValue makes real arrays and objects, where goja would wrap the Go value.
-func (h *Host) toValue(value any) goja.Value {
+func (e *engine) toValue(value any) goja.Value {
 	switch value := value.(type) {
 	case []int:
-		return arrayOf(h, value)
+		return arrayOf(e, value)
 	case []string:
-		return arrayOf(h, value)
+		return arrayOf(e, value)
 	case []record:
-		return arrayOf(h, value)
+		return arrayOf(e, value)
 	case record:
-		object := h.rt.NewObject()
+		object := e.rt.NewObject()
 		for i := 0; i < len(value); i += 2 {
-			h.throw(object.DefineDataProperty(value[i].(string), h.toValue(value[i+1]), goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_TRUE))
+			e.throw(object.DefineDataProperty(value[i].(string), e.toValue(value[i+1]), goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_TRUE))
 		}
 		return object
 	}
-	return h.rt.ToValue(value)
+	return e.rt.ToValue(value)
 }
 
 // arrayOf returns null for a nil slice.
-func arrayOf[T any](h *Host, items []T) goja.Value {
+func arrayOf[T any](e *engine, items []T) goja.Value {
 	if items == nil {
 		return goja.Null()
 	}
 	values := make([]any, len(items))
 	for i, item := range items {
-		values[i] = h.toValue(item)
+		values[i] = e.toValue(item)
 	}
-	return h.rt.NewArray(values...)
+	return e.rt.NewArray(values...)
 }
 
 // viaJSON gives a script a Go value in the form that its JSON tags describe.
-func (h *Host) viaJSON(value any) goja.Value {
+func (e *engine) viaJSON(value any) goja.Value {
 	text, err := json.Marshal(value)
-	h.throw(err)
-	parse, _ := goja.AssertFunction(h.parseJSON)
-	parsed, err := parse(goja.Undefined(), h.rt.ToValue(string(text)))
-	h.throw(err)
+	e.throw(err)
+	parse, _ := goja.AssertFunction(e.parseJSON)
+	parsed, err := parse(goja.Undefined(), e.rt.ToValue(string(text)))
+	e.throw(err)
 	return parsed
 }
 
-func (h *Host) mismatch(what, wanted string, got goja.Value) error {
-	return typeErrorf("%s must be %s, not %s", what, wanted, h.kindOf(got))
+func (e *engine) mismatch(what, wanted string, got goja.Value) error {
+	return typeErrorf("%s must be %s, not %s", what, wanted, e.kindOf(got))
 }
 
 // kindOf names a value for an error message.
-func (h *Host) kindOf(v goja.Value) string {
+func (e *engine) kindOf(v goja.Value) string {
 	const longest = 40
 	object, isObject := v.(*goja.Object)
 	_, isSymbol := v.(*goja.Symbol)
@@ -120,7 +120,7 @@ func (h *Host) kindOf(v goja.Value) string {
 	case !isObject:
 		return v.String()
 	}
-	if w := h.wrapperOf(v); w != nil {
+	if w := e.wrapperOf(v); w != nil {
 		return "a Kiln " + w.class.name
 	}
 	if scalar := typedArrayScalar(object); scalar != 0 {

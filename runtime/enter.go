@@ -99,7 +99,7 @@ func (vm *VM) follow(ctx context.Context) {
 	}
 	vm.watch.end()
 	vm.js.ClearInterrupt()
-	vm.host.SetContext(ctx)
+	vm.workspace.Session.Context = ctx
 	if ctx.Done() == nil {
 		return
 	}

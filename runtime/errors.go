@@ -7,13 +7,15 @@ import (
 	"slices"
 	"strings"
 
+	"kiln/internal/usage"
+
 	"github.com/dop251/goja"
 )
 
 // The exit codes of the kiln command.
 const (
 	ExitFailure   = 1
-	ExitUsage     = 2
+	ExitUsage     = usage.ExitCode
 	ExitNoDevice  = 3
 	ExitFault     = 70
 	ExitTimeLimit = 124
@@ -111,9 +113,6 @@ func excerpt(source string, at Frame) string {
 	return fmt.Sprintf("\n%7d | %s\n%7s | %*s", at.Line, shown, "", column-start+1, "^")
 }
 
-// Thrown returns the *Error for a value that a script threw.
-func (vm *VM) Thrown(value goja.Value) error { return vm.thrownError(value, nil) }
-
 // explain turns the engine's errors into this package's.
 func (vm *VM) explain(err error) error {
 	if _, explained := errors.AsType[*Error](err); explained {
@@ -164,11 +163,6 @@ func (vm *VM) oneError(value goja.Value, stack []goja.StackFrame) *Error {
 	}
 	object := value.ToObject(vm.js)
 	failure := &Error{Message: vm.inspector.Headline(object), cause: vm.host.Cause(value)}
-	if wrapped, ok := vm.inspector.Data(object, goErrorKey).(*goja.Object); ok && failure.cause == nil {
-		if holder, ok := exportAs[*goError](wrapped); ok {
-			failure.cause = holder.err
-		}
-	}
 	if nested, ok := errors.AsType[*Error](failure.cause); ok {
 		copied := *nested
 		return &copied
@@ -177,23 +171,5 @@ func (vm *VM) oneError(value goja.Value, stack []goja.StackFrame) *Error {
 	return vm.located(failure, vm.js.Try(func() { panic(object) }).Stack())
 }
 
-const goErrorKey = "goError"
-
-// goError hides a Go error's methods from the script that holds it.
-type goError struct{ err error }
-
 // check throws err, if there is one, from a Go function that a script called.
-func (vm *VM) check(err error) {
-	switch err.(type) { //nolint:errorlint // only the engine's own values can be thrown again
-	case nil:
-		return
-	case *goja.Exception, *goja.InterruptedError, *goja.StackOverflowError:
-		panic(err)
-	}
-	thrown, failed := vm.js.New(vm.js.Get("Error"), vm.js.ToValue(err.Error()))
-	if failed != nil {
-		panic(failed)
-	}
-	_ = thrown.DefineDataProperty(goErrorKey, vm.js.ToValue(&goError{err}), goja.FLAG_FALSE, goja.FLAG_FALSE, goja.FLAG_FALSE)
-	panic(thrown)
-}
+func (vm *VM) check(err error) { vm.host.Throw(err) }

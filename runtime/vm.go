@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/dop251/goja"
@@ -21,6 +22,8 @@ import (
 	"kiln/internal/files"
 	"kiln/internal/inspect"
 	"kiln/internal/trace"
+	"kiln/internal/usage"
+	"kiln/internal/workspace"
 )
 
 // MaxCallDepth is how deeply a script's calls may nest. Unwinding calls that pass
@@ -41,9 +44,9 @@ var ErrClosed = errors.New("the VM is closed")
 type VM struct {
 	js        *goja.Runtime
 	host      *bindings.Host
+	workspace *workspace.Workspace
 	files     *files.Access
 	inspector *inspect.Inspector
-	trace     *trace.Recorder
 	options   Options
 	folder    string // the working folder
 
@@ -76,9 +79,11 @@ func New(options Options) (*VM, error) {
 	} else if vm.folder, err = os.Getwd(); err != nil {
 		return nil, err
 	}
+	config := workspace.Config{Device: options.Device, Replay: options.Replay, CacheDir: options.CacheDir}
 	if options.Trace {
-		vm.trace = trace.New()
+		config.Trace = trace.New()
 	}
+	vm.workspace = workspace.New(config)
 	vm.undefined = Value{&handle{vm, goja.Undefined()}}
 	vm.js.SetMaxCallStackSize(MaxCallDepth)
 	// Otherwise a comment in code passed to eval could have goja read any file.
@@ -90,14 +95,7 @@ func New(options Options) (*VM, error) {
 	vm.installEncoding()
 	vm.installGuards()
 	vm.host = bindings.New(vm.js, vm.installGlobals(), bindings.Config{
-		Device:   options.Device,
-		Replay:   options.Replay,
-		CacheDir: options.CacheDir,
-		Stdout:   options.Stdout,
-		Stderr:   options.Stderr,
-		Files:    access,
-		Trace:    vm.trace,
-		Caller:   vm.caller,
+		Workspace: vm.workspace, Stdout: options.Stdout, Stderr: options.Stderr, Files: access, Caller: vm.caller,
 	})
 	return vm, nil
 }
@@ -105,7 +103,22 @@ func New(options Options) (*VM, error) {
 // RunFile runs a JavaScript or TypeScript file as a module, then its timers, and
 // waits for the device work that it left pending.
 func (vm *VM) RunFile(ctx context.Context, path string) error {
+	if err := CheckScript(path); err != nil {
+		return err
+	}
 	return vm.runToEnd(ctx, entry{path: vm.absolute(path)})
+}
+
+// CheckScript refuses, by its name, a file that a script can import as data. Run by itself, it would do nothing and succeed.
+func CheckScript(path string) error {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".cl", ".h":
+		return usage.Errorf("%s is OpenCL C, not a script. Name a script that loads it with gpu.load and launches its kernels.\n"+
+			"To see only whether it compiles: kiln -e 'gpu.load(kiln.args[0])' FILE", path)
+	case ".json", ".txt":
+		return usage.Errorf("%s is data, not a script. Name a JavaScript or TypeScript file", path)
+	}
+	return nil
 }
 
 // Run is RunFile for source text. Errors show name in place of a file's, and
@@ -161,7 +174,7 @@ func (vm *VM) Import(ctx context.Context, path string) (Value, error) {
 }
 
 // Sync waits for the work on every open device.
-func (vm *VM) Sync(ctx context.Context) error { return vm.enter(ctx, vm.host.Sync) }
+func (vm *VM) Sync(ctx context.Context) error { return vm.enter(ctx, vm.workspace.Sync) }
 
 // Close waits for the devices and releases them. After an interruption it waits
 // only briefly, and abandons a device on which a kernel is still running.
@@ -177,8 +190,7 @@ func (vm *VM) Close() {
 		ctx, cancel = context.WithTimeout(ctx, closeGrace)
 		defer cancel()
 	}
-	vm.host.SetContext(ctx)
-	vm.host.Close()
+	vm.workspace.Close(ctx)
 	if vm.files.Root != nil {
 		_ = vm.files.Root.Close() // a folder opened for reading has nothing to flush
 	}
@@ -187,20 +199,20 @@ func (vm *VM) Close() {
 // WriteTrace writes the timeline that Options.Trace asks for, in the Trace Event
 // format. It may be called from any goroutine.
 func (vm *VM) WriteTrace(w io.Writer) error {
-	if vm.trace == nil {
+	if vm.workspace.Config.Trace == nil {
 		return errors.New("the VM was made without Options.Trace")
 	}
-	_, err := vm.trace.WriteTo(w)
+	_, err := vm.workspace.Config.Trace.WriteTo(w)
 	return err
 }
 
-// Host returns the bindings, for commands built on the VM.
-func (vm *VM) Host() *bindings.Host { return vm.host }
+// Workspace returns the VM's devices. It serves the kiln command, and may change in any release.
+func (vm *VM) Workspace() *workspace.Workspace { return vm.workspace }
 
 // Runtime returns the JavaScript engine, for what this package does not cover.
 func (vm *VM) Runtime() *goja.Runtime { return vm.js }
 
-// Do runs Go code that uses Host or Runtime as if it were a script: ctx interrupts
+// Do runs Go code that uses Runtime as if it were a script: ctx interrupts
 // it, and an exception that it returns or panics with comes back as an *Error.
 func (vm *VM) Do(ctx context.Context, work func() error) error { return vm.enter(ctx, work) }
 

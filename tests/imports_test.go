@@ -15,6 +15,7 @@ var layers = [][]string{
 	{"kiln/runtime"},
 	{"kiln/stdlib"},
 	{"kiln/bindings"},
+	{"kiln/internal/workspace"},
 	{"kiln/internal/array", "kiln/internal/bench", "kiln/internal/tune"},
 	{"kiln/cmdbuf"},
 	{"kiln/internal/compute"},

@@ -11,10 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kiln/bindings"
 	"kiln/internal/bench"
 	benchreport "kiln/internal/bench/report"
 	"kiln/internal/files"
 	"kiln/internal/spell"
+	"kiln/internal/usage"
 	"kiln/runtime"
 	"kiln/scripts"
 )
@@ -87,7 +89,7 @@ func (b *benchRun) run(command *cobra.Command, args []string) error {
 	if b.baseline != "" {
 		earlier, err := bench.Load(b.files, b.baseline)
 		if err != nil {
-			return usageError("--baseline: %w", err)
+			return usage.Errorf("--baseline: %w", err)
 		}
 		b.earlier = bench.NewBaseline(earlier, b.threshold)
 	}
@@ -98,9 +100,9 @@ func (b *benchRun) run(command *cobra.Command, args []string) error {
 		return b.runScript(name, runtime.ScriptsDir+"/bench/"+name+".js", nil)
 	}
 	if _, err := os.Stat(name); err != nil && !strings.ContainsAny(name, "./") {
-		return usageError("%w", spell.Unknown("file or built-in benchmark", name, builtinBenchmarks()))
+		return usage.Errorf("%w", spell.Unknown("file or built-in benchmark", name, builtinBenchmarks()))
 	}
-	if err := checkIsScript(name); err != nil {
+	if err := runtime.CheckScript(name); err != nil {
 		return err
 	}
 	for _, arg := range args[1:] {
@@ -118,11 +120,11 @@ func notef(format string, args ...any) {
 // show treats saved results as if they had just been measured.
 func (b *benchRun) show(path string) error {
 	if b.list || b.selection.Filter != "" || b.selection.Overrides != nil || b.selection.Settings != (bench.Settings{}) {
-		return usageError("%s holds results, so flags that choose or sample cases do not apply", path)
+		return usage.Errorf("%s holds results, so flags that choose or sample cases do not apply", path)
 	}
 	run, err := bench.Load(b.files, path)
 	if err != nil {
-		return usageError("%w", err)
+		return usage.Errorf("%w", err)
 	}
 	if b.earlier != nil {
 		if err := b.checkBaseline(run, slices.ContainsFunc(run.Results, func(r *bench.Result) bool { return b.earlier.Has(r.Case) })); err != nil {
@@ -141,7 +143,7 @@ func (b *benchRun) runScript(name, path string, args []string) error {
 		if err != nil {
 			return err
 		}
-		benchmarks := vm.Host().DriveBenchmarks(module.Raw())
+		benchmarks := bindings.DriveBenchmarks(module.Raw())
 		if err := vm.RunFile(ctx, path); err != nil {
 			return err
 		}
@@ -180,7 +182,7 @@ func listCases(groups []bench.Group) {
 
 // start describes the run, and refuses an unfit baseline before any time is spent.
 func (b *benchRun) start(vm *runtime.VM, name string, groups []bench.Group) (*bench.Results, error) {
-	device, err := vm.Host().Device()
+	device, err := vm.Workspace().Default().Device()
 	if err != nil {
 		return nil, err
 	}
@@ -198,10 +200,10 @@ func (b *benchRun) start(vm *runtime.VM, name string, groups []bench.Group) (*be
 
 func (b *benchRun) checkBaseline(run *bench.Results, overlaps bool) error {
 	if err := b.earlier.Mismatch(run); err != nil && !b.anyDevice {
-		return usageError("%w; --any-device compares them anyway", err)
+		return usage.Errorf("%w; --any-device compares them anyway", err)
 	}
 	if !overlaps {
-		return usageError("%s has a figure for none of these cases; names, axis values and cache state must match", b.baseline)
+		return usage.Errorf("%s has a figure for none of these cases; names, axis values and cache state must match", b.baseline)
 	}
 	if conditions := benchreport.Conditions(b.earlier.Results); conditions != benchreport.Conditions(run) {
 		notef("the baseline is from %s", conditions)

@@ -12,6 +12,7 @@ import (
 	benchreport "kiln/internal/bench/report"
 	"kiln/internal/files"
 	"kiln/internal/progress"
+	"kiln/internal/usage"
 )
 
 const stdoutPath = "-"
@@ -44,17 +45,17 @@ func (b *benchRun) checkOutputs(input string) error {
 	for _, o := range b.outputs() {
 		for _, other := range taken {
 			if samePath(o.path, other.path) && (o.flag != "--json" || other.flag != "--baseline") {
-				return usageError("%s and %s both name %s", o.flag, other.flag, o.path)
+				return usage.Errorf("%s and %s both name %s", o.flag, other.flag, o.path)
 			}
 		}
 		if err := checkNotSource(o.flag, o.path); err != nil {
 			return err
 		}
 		if info, err := os.Stat(o.path); err == nil && info.IsDir() {
-			return usageError("%s: %s is a folder", o.flag, o.path)
+			return usage.Errorf("%s: %s is a folder", o.flag, o.path)
 		}
 		if _, err := os.Stat(filepath.Dir(o.path) + "/"); err != nil {
-			return usageError("%s: %w", o.flag, err)
+			return usage.Errorf("%s: %w", o.flag, err)
 		}
 		taken = append(taken, o)
 	}

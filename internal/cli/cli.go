@@ -14,6 +14,7 @@ import (
 
 	"kiln/internal/files"
 	"kiln/internal/spell"
+	"kiln/internal/usage"
 	"kiln/runtime"
 	"kiln/scripts"
 )
@@ -53,7 +54,7 @@ func Main(args []string) int {
 		return 0
 	}
 	if !a.started {
-		err = usageError("%w\nRun '%s --help' for usage.", err, command.CommandPath())
+		err = usage.Errorf("%w\nRun '%s --help' for usage.", err, command.CommandPath())
 	}
 	if a.reported.CompareAndSwap(false, true) {
 		report(os.Stderr, err)
@@ -74,13 +75,6 @@ func report(to io.Writer, err error) {
 	}
 	_, _ = fmt.Fprintln(to, "kiln:", err)
 }
-
-// badUsage is a mistake on the command line.
-type badUsage struct{ error }
-
-func (badUsage) ExitCode() int { return runtime.ExitUsage }
-
-func usageError(format string, args ...any) error { return badUsage{fmt.Errorf(format, args...)} }
 
 func (a *app) rootCommand() *cobra.Command {
 	root := a.scriptCommand(&cobra.Command{

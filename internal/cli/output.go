@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"kiln/internal/usage"
 )
 
 var sourceEndings = []string{".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".cl", ".h"}
@@ -12,7 +14,7 @@ var sourceEndings = []string{".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".cl"
 // "kiln --trace main.js" has left the timeline's name out.
 func checkNotSource(what, path string) error {
 	if slices.Contains(sourceEndings, strings.ToLower(filepath.Ext(path))) {
-		return usageError("%s takes the file to write, and %s is named like source code", what, path)
+		return usage.Errorf("%s takes the file to write, and %s is named like source code", what, path)
 	}
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -55,7 +54,7 @@ func (a *app) checkScript(command *cobra.Command, args []string) error {
 	case len(args) == 0 || args[0] == "-":
 		return nil
 	case command.HasParent() || strings.ContainsAny(args[0], "./"):
-		return checkIsScript(args[0])
+		return runtime.CheckScript(args[0])
 	}
 	if _, err := os.Stat(args[0]); !errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -65,18 +64,6 @@ func (a *app) checkScript(command *cobra.Command, args []string) error {
 		names = append(names, other.Name())
 	}
 	return spell.Unknown("command or file", args[0], names)
-}
-
-// checkIsScript refuses a file that a script can import as data. Run by itself, it would do nothing and succeed.
-func checkIsScript(path string) error {
-	switch strings.ToLower(filepath.Ext(path)) {
-	case ".cl", ".h":
-		return usageError("%s is OpenCL C, not a script. Name a script that loads it with gpu.load and launches its kernels.\n"+
-			"To see only whether it compiles: kiln -e 'gpu.load(kiln.args[0])' FILE", path)
-	case ".json", ".txt":
-		return usageError("%s is data, not a script. Name a JavaScript or TypeScript file", path)
-	}
-	return nil
 }
 
 func (a *app) runText(name, code string, args []string) error {
@@ -103,6 +90,6 @@ func (a *app) runREPL() error {
 	if err != nil {
 		return err
 	}
-	err = repl.Run(vm, repl.Config{Device: a.device, CacheDir: a.cacheDir, HistoryPath: repl.DefaultHistoryPath(), Color: options.Color})
+	err = repl.Run(vm, repl.Config{HistoryPath: repl.DefaultHistoryPath(), Color: options.Color})
 	return errors.Join(a.writeTrace(vm), err)
 }

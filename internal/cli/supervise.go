@@ -177,7 +177,7 @@ func (a *app) useVM(args []string, release bool, work func(context.Context, *run
 	// A context that cannot end makes waits cheaper. stop ends the process instead.
 	ctx := context.Background()
 	err = vm.Finish(ctx, work(ctx, vm))
-	if a.notice != nil && vm.Host().Launched() {
+	if a.notice != nil && vm.Workspace().Launched() {
 		a.notice(launchMark, "")
 	}
 	if failure := a.writeTrace(vm); failure != nil {

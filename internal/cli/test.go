@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"kiln/internal/usage"
 	"kiln/runtime"
 )
 
@@ -34,7 +35,7 @@ func (a *app) testCommand() *cobra.Command {
 		}
 		names, err := regexp.Compile(*filter)
 		if err != nil {
-			return usageError("--filter: %w", err)
+			return usage.Errorf("--filter: %w", err)
 		}
 		return a.runTests(paths, names, args)
 	})
@@ -47,7 +48,7 @@ func (a *app) runTests(paths []string, names *regexp.Regexp, args []string) erro
 		return err
 	}
 	if a.trace != "" && len(found) > 1 {
-		return usageError("--trace takes the timeline of one test file, not of %d; name one", len(found))
+		return usage.Errorf("--trace takes the timeline of one test file, not of %d; name one", len(found))
 	}
 	report := &testReport{out: os.Stdout, color: colorful(os.Stdout)}
 	for _, path := range found {
@@ -150,13 +151,13 @@ func findTestFiles(paths []string) ([]string, error) {
 	for _, root := range paths {
 		info, err := os.Stat(root)
 		if err != nil {
-			return nil, usageError("%w", err)
+			return nil, usage.Errorf("%w", err)
 		}
 		under := []string{filepath.Clean(root)}
 		if info.IsDir() {
 			under, err = testFilesUnder(root)
 		} else {
-			err = checkIsScript(root)
+			err = runtime.CheckScript(root)
 		}
 		if err != nil {
 			return nil, err

@@ -18,8 +18,8 @@ import (
 // opens the device while the prompt waits. It speaks up if that is another one.
 func (s *session) greet() {
 	host, _ := os.Hostname()
-	key := cache.KeyOf("banner", host, s.Device, os.Getenv("OCL_ICD_VENDORS"), os.Getenv("CUDA_VISIBLE_DEVICES"))
-	store := devices.ProgramCache(s.CacheDir)
+	key := cache.KeyOf("banner", host, s.vm.Workspace().Config.Device, os.Getenv("OCL_ICD_VENDORS"), os.Getenv("CUDA_VISIBLE_DEVICES"))
+	store := s.vm.Workspace().Session.Cache
 	remembered, known := store.Get(key)
 	open := func() string {
 		name, err := s.deviceName()
@@ -48,7 +48,7 @@ func (s *session) greet() {
 // onDevice runs work on the device that gpu is.
 func (s *session) onDevice(work func(*compute.Device)) error {
 	return s.vm.Do(context.Background(), func() error {
-		device, err := s.vm.Host().Device()
+		device, err := s.vm.Workspace().Default().Device()
 		if err == nil {
 			work(device)
 		}
@@ -66,10 +66,9 @@ func (s *session) deviceName() (name string, err error) {
 
 func (s *session) device(selector string) error {
 	if selector != "" {
-		if err := s.vm.Do(s.keys.context(), func() error { return s.vm.Host().SelectDevice(selector) }); err != nil {
+		if err := s.vm.Do(s.keys.context(), func() error { return s.vm.Workspace().Select(selector) }); err != nil {
 			return err
 		}
-		s.Device = selector
 	}
 	name, err := s.deviceName()
 	if err == nil {
@@ -79,7 +78,7 @@ func (s *session) device(selector string) error {
 }
 
 func (s *session) listDevices(string) error {
-	listings, err := devices.Listings(s.Device, s.CacheDir)
+	listings, err := s.vm.Workspace().Listings()
 	if err == nil {
 		say(os.Stdout, DeviceTable(listings))
 	}

@@ -23,8 +23,6 @@ const drainTime = 700 * time.Millisecond
 
 // Config is what a session needs beside its VM.
 type Config struct {
-	Device      string // the VM's selector
-	CacheDir    string
 	HistoryPath string // empty keeps no history
 	Color       bool
 }
