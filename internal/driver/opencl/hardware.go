@@ -33,6 +33,7 @@ type hardware struct {
 	cl           *api
 	platform, id handle
 	info         driver.Info
+	poclRelease  int // the major version, or 0 on other platforms
 
 	// hostMemory is set where kernels work directly on memory that Kiln maps,
 	// and accept any pointer into it.
@@ -59,18 +60,20 @@ func listPlatformDevices(platform handle) ([]*hardware, error) {
 		address: uintptr(C.kiln_dispatch_entry(C.kiln_handle(platform), C.SLOT_clGetPlatformInfo)),
 	}
 	about := getInfo.about(platform)
-	name, supported := about.text(C.CL_PLATFORM_NAME), parseVersion(about.text(C.CL_PLATFORM_VERSION), "OpenCL")
+	name, platformVersion := about.text(C.CL_PLATFORM_NAME), about.text(C.CL_PLATFORM_VERSION)
+	supported, pocl := parseVersion(platformVersion, "OpenCL"), poclRelease(platformVersion)
 	if about.err != nil {
 		return nil, about.err
 	}
 	if supported < makeVersion(1, 2, 0) {
 		return nil, fmt.Errorf("%s is older than OpenCL 1.2", name)
 	}
+	configurePoCL(pocl)
 	cl := bind(platform, supported, name == driver.Oclgrind)
 	ids, err := enumerate[handle](&cl.getDeviceIDs, platform, C.CL_DEVICE_TYPE_ALL)
 	var devices []*hardware
 	for _, id := range ids {
-		found := &hardware{cl: cl, platform: platform, id: id}
+		found := &hardware{cl: cl, platform: platform, id: id, poclRelease: pocl}
 		about := cl.getDeviceInfo.about(id)
 		if about.number(C.CL_DEVICE_AVAILABLE) == C.CL_TRUE {
 			found.info = describeDevice(about, name)

@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,6 +29,8 @@ type Program struct {
 	parsed  *ptx.Module // see PTX
 	// instances lists every kernel object, oldest first.
 	instances []*instance
+	// unoptimized is a second build that some of the kernels come from; see buildOnPoCL.
+	unoptimized *Program
 }
 
 // manifest is the first line of a packed binary. Some drivers forget parameters in a binary.
@@ -35,11 +38,26 @@ type manifest struct {
 	Options string
 	Kernels []driver.KernelInfo
 	Symbols []string // by kernel
-	Reader  string   // the version of package ptx that analysed them
+	// Unoptimized lists the kernels that come from a second binary, which starts at UnoptimizedAt.
+	Unoptimized   []int  `json:",omitempty"`
+	UnoptimizedAt int    `json:",omitempty"`
+	Reader        string // the version of package ptx that analysed them
 }
 
 // Build compiles OpenCL C or SPIR-V.
 func (d *Device) Build(source driver.Source) (driver.Program, error) {
+	build := d.buildProgram
+	if d.info.Platform == driver.PoCL && d.isCPU() {
+		build = d.buildOnPoCL
+	}
+	p, err := build(source)
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (d *Device) buildProgram(source driver.Source) (*Program, error) {
 	var params map[string][]driver.Param
 	var err error
 	if len(source.IL) > 0 {
@@ -84,10 +102,14 @@ func (d *Device) createProgram(source driver.Source) (handle, error) {
 	return d.cl.createProgramWithSource.create(d.context, 1, uintptr(unsafe.Pointer(&text)), 0)
 }
 
+// hasNoisyCompiler is true where building writes to this process's standard error.
+func (d *Device) hasNoisyCompiler() bool {
+	return d.info.Platform == driver.PoCL && d.hostMemory || d.isOclgrind()
+}
+
 func (p *Program) build() error {
 	d, id := p.device, p.device.id
-	quiet := d.info.Platform == driver.PoCL && d.hostMemory || d.isOclgrind()
-	err := d.cl.buildProgram.compile(quiet, p.handle, 1, uintptr(unsafe.Pointer(&id)), uintptr(cString(p.options)), 0, 0)
+	err := d.cl.buildProgram.compile(d.hasNoisyCompiler(), p.handle, 1, uintptr(unsafe.Pointer(&id)), uintptr(cString(p.options)), 0, 0)
 	if !hasStatus(err, C.CL_BUILD_PROGRAM_FAILURE, C.CL_INVALID_BUILD_OPTIONS) {
 		return err
 	}
@@ -126,15 +148,26 @@ func (p *Program) findKernels(source string, params map[string][]driver.Param) e
 func (d *Device) Load(packed []byte) (driver.Program, error) {
 	header, binary, _ := bytes.Cut(packed, []byte{'\n'})
 	var contents manifest
-	if err := json.Unmarshal(header, &contents); err != nil || len(binary) == 0 || len(contents.Symbols) != len(contents.Kernels) || contents.Reader != ptx.Version {
+	if err := json.Unmarshal(header, &contents); err != nil || uint(contents.UnoptimizedAt) >= uint(len(binary)) ||
+		len(contents.Symbols) != len(contents.Kernels) || contents.Reader != ptx.Version {
 		return nil, errors.New("not a program that Kiln packed")
 	}
-	p, err := d.buildBinary(binary, contents.Options)
+	p, err := d.buildBinary(binary[:cmp.Or(contents.UnoptimizedAt, len(binary))], contents.Options)
 	if err != nil {
 		return nil, err
 	}
+	if contents.UnoptimizedAt > 0 {
+		if p.unoptimized, err = d.buildBinary(binary[contents.UnoptimizedAt:], contents.Options+noOptimizer); err != nil {
+			p.Release()
+			return nil, err
+		}
+	}
 	for i, info := range contents.Kernels {
-		p.kernels = append(p.kernels, &kernel{program: p, symbol: contents.Symbols[i], info: info})
+		k := &kernel{program: p, symbol: contents.Symbols[i], info: info}
+		if slices.Contains(contents.Unoptimized, i) {
+			k.program = p.unoptimized
+		}
+		p.kernels = append(p.kernels, k)
 	}
 	return p, nil
 }
@@ -167,7 +200,17 @@ func (p *Program) Binary() ([]byte, error) {
 		return nil, err
 	}
 	contents := manifest{Options: p.options, Reader: ptx.Version}
-	for _, k := range p.kernels {
+	if p.unoptimized != nil {
+		second, err := p.unoptimized.DeviceBinary()
+		if err != nil {
+			return nil, err
+		}
+		contents.UnoptimizedAt, binary = len(binary), append(binary, second...)
+	}
+	for i, k := range p.kernels {
+		if k.(*kernel).program != p {
+			contents.Unoptimized = append(contents.Unoptimized, i)
+		}
 		contents.Kernels = append(contents.Kernels, *k.Info())
 		contents.Symbols = append(contents.Symbols, k.(*kernel).symbol)
 	}
@@ -177,10 +220,14 @@ func (p *Program) Binary() ([]byte, error) {
 
 // DeviceBinary returns the driver's own binary, which on NVIDIA is PTX text.
 func (p *Program) DeviceBinary() ([]byte, error) {
+	if p.device.info.Platform == driver.PoCL && p.hasVariables() {
+		// Asked for a binary, PoCL makes room for the variables and then never initializes them.
+		return nil, fmt.Errorf("saving a program with variables is %w", driver.ErrUnsupported)
+	}
 	getInfo := &p.device.cl.getProgramInfo
 	var size uintptr
 	// PoCL generates its machine code to answer this.
-	err := getInfo.compile(false, p.handle, C.CL_PROGRAM_BINARY_SIZES, unsafe.Sizeof(size), uintptr(unsafe.Pointer(&size)), 0)
+	err := getInfo.compile(p.device.hasNoisyCompiler(), p.handle, C.CL_PROGRAM_BINARY_SIZES, unsafe.Sizeof(size), uintptr(unsafe.Pointer(&size)), 0)
 	if err != nil {
 		return nil, err
 	}
@@ -203,4 +250,7 @@ func (p *Program) Release() {
 		p.device.cl.releaseKernel.release(object.handle)
 	}
 	p.device.cl.releaseProgram.release(p.handle)
+	if p.unoptimized != nil {
+		p.unoptimized.Release()
+	}
 }

@@ -1,0 +1,104 @@
+package opencl
+
+// #include "cl.h"
+import "C"
+
+import (
+	"fmt"
+	"hash/crc32"
+	"os"
+	"slices"
+	"strings"
+
+	"kiln/internal/driver"
+)
+
+// PoCL runs a work-group as loops over its items, cut at the barriers. It has three faults there.
+//
+//  1. Its usual way of cutting (WorkitemLoops) loses values when barriers are in loops or branches.
+//     PoCL 4 added a sound one (cbs), which it applies only to kernels that have barriers.
+//     PoCL 3 is right as long as Clang's optimizer has not turned variables into phi nodes.
+//  2. PoCL 7 puts barriers of its own into the loops of any kernel, and so spreads the first fault.
+//  3. Clang takes a local variable for a global of one thread. If a store comes before every load,
+//     its optimizer (GlobalOpt) moves the variable to the stack, and each work-item gets its own.
+
+const (
+	noOptimizer = " -cl-opt-disable"
+
+	// The first releases with cbs, and whose CL_KERNEL_LOCAL_MEM_SIZE shows the third fault. In 5.0 it is always 0.
+	firstCBS, firstTelling = 4, 7
+)
+
+// poclRelease returns the major version in a PoCL platform's CL_PLATFORM_VERSION.
+func poclRelease(platformVersion string) (major int) {
+	_, release, _ := strings.Cut(strings.ToLower(platformVersion), "pocl ")
+	_, _ = fmt.Sscanf(release, "%d", &major) // an unknown release counts as old
+	return major
+}
+
+// configurePoCL avoids the first two faults, unless the user has chosen otherwise. PoCL has no build options for this.
+func configurePoCL(release int) {
+	if release < firstCBS {
+		return
+	}
+	for name, value := range map[string]string{"POCL_WORK_GROUP_METHOD": "cbs", "POCL_FORCE_PARALLEL_OUTER_LOOP": "0"} {
+		if os.Getenv(name) == "" {
+			_ = os.Setenv(name, value) // it fails only for a malformed name
+		}
+	}
+}
+
+// noBarrier keeps PoCL from cutting kernels that will not run, which can crash it.
+const noBarrier = "\n__attribute__((overloadable)) void barrier(cl_mem_fence_flags kiln_flags) { __builtin_trap(); }"
+
+// buildOnPoCL takes each kernel that the optimizer may spoil from a build without it, and the rest from an ordinary one.
+func (d *Device) buildOnPoCL(source driver.Source) (*Program, error) {
+	if settings := d.info.BuildSettings; settings != "" {
+		// PoCL's own cache is keyed on the options, but on few of its settings.
+		source.Options += fmt.Sprintf(" -D__KILN_SETTINGS__=%d", crc32.ChecksumIEEE([]byte(settings)))
+	}
+	if source.Vetted || source.IL != nil {
+		return d.buildProgram(source)
+	}
+	mayWait := d.scanForBarriers(source)
+	if mayWait == nil {
+		return d.buildProgram(source)
+	}
+	unoptimized, err := d.buildProgram(driver.Source{Text: source.Text, Options: source.Options + noOptimizer})
+	if err != nil {
+		return nil, err
+	}
+	tells := d.poclRelease >= firstTelling
+	if !tells {
+		if !slices.ContainsFunc(unoptimized.kernels, func(k driver.Kernel) bool { return !mayWait(k.Info().Name) }) {
+			return unoptimized, nil
+		}
+		source.Text += noBarrier
+	}
+	p, err := d.buildProgram(source)
+	if err != nil {
+		unoptimized.Release()
+		return nil, err
+	}
+	for i, k := range p.kernels {
+		info := k.Info()
+		twin := slices.IndexFunc(unoptimized.kernels, func(k driver.Kernel) bool { return k.Info().Name == info.Name })
+		// A variable that went to the stack is missing from the kernel's local memory.
+		if twin >= 0 && mayWait(info.Name) && (!tells || info.LocalMemory != unoptimized.kernels[twin].Info().LocalMemory) {
+			p.kernels[i], p.unoptimized = unoptimized.kernels[twin], unoptimized
+		}
+	}
+	if p.unoptimized == nil {
+		unoptimized.Release()
+	} else if unoptimized.hasVariables() { // two builds would not share them
+		p.unoptimized = nil
+		p.Release()
+		return unoptimized, nil
+	}
+	return p, nil
+}
+
+// hasVariables reports whether the program has writable variables that outlive a launch.
+func (p *Program) hasVariables() bool {
+	return p.device.cl.getProgramBuildInfo.about(p.handle, p.device.id).size(C.CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE) > 0
+}
