@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"kiln/internal/testenv"
 	"kiln/runtime"
 )
 
@@ -22,7 +23,7 @@ func newVM(t testing.TB, options runtime.Options) *runtime.VM {
 	}
 	t.Cleanup(vm.Close)
 	if _, err := vm.Workspace().Default().Device(); err != nil {
-		t.Skip(err)
+		testenv.Missing(t, "a driver ("+err.Error()+")")
 	}
 	return vm
 }
@@ -55,14 +56,20 @@ const counter = `
 	globalThis.n = gpu.buffer("uint", 1);
 	globalThis.step = gpu.record(() => bump(1, n));`
 
-func TestEndlessReplayReturnsAndCanBeInterrupted(t *testing.T) {
-	vm := newVM(t, runtime.Options{})
-	mustRun(t, vm, counter)
+// interruptible returns a context that ends shortly after the script calls interruptSoon.
+func interruptible(t *testing.T, vm *runtime.VM) context.Context {
+	t.Helper()
 	ctx, cancel := context.WithCancel(t.Context())
 	if err := vm.Set("interruptSoon", func() { time.AfterFunc(50*time.Millisecond, cancel) }); err != nil {
 		t.Fatal(err)
 	}
-	if err := vm.Run(ctx, "test", "step.run(1e15); step.run(1e15); interruptSoon(); n.read()"); !errors.Is(err, context.Canceled) {
+	return ctx
+}
+
+func TestEndlessReplayReturnsAndCanBeInterrupted(t *testing.T) {
+	vm := newVM(t, runtime.Options{})
+	mustRun(t, vm, counter)
+	if err := vm.Run(interruptible(t, vm), "test", "step.run(1e15); step.run(1e15); interruptSoon(); n.read()"); !errors.Is(err, context.Canceled) {
 		t.Fatalf("the wait ended with %v", err)
 	}
 	mustRun(t, vm, `
@@ -74,13 +81,11 @@ func TestEndlessReplayReturnsAndCanBeInterrupted(t *testing.T) {
 func TestInterruptedTimingStillZeroesNewBuffers(t *testing.T) {
 	vm := newVM(t, runtime.Options{})
 	mustRun(t, vm, counter+`gpu.buffer("int", 100).fill(7).release();`)
-	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
-	defer cancel()
-	err := vm.Run(ctx, "test", `gpu.time(() => { step.run(1e15); globalThis.fresh = gpu.buffer("int", 100); })`)
-	if !errors.Is(err, context.DeadlineExceeded) {
+	err := vm.Run(interruptible(t, vm), "test", `gpu.time(() => { step.run(1e15); globalThis.fresh = gpu.buffer("int", 100); interruptSoon(); })`)
+	if !errors.Is(err, context.Canceled) {
 		t.Fatalf("the timing ended with %v", err)
 	}
-	mustRun(t, vm, `if (globalThis.fresh?.read().includes(7)) throw new Error("the buffer kept old contents")`)
+	mustRun(t, vm, `if (fresh.read().join("") !== "0".repeat(100)) throw new Error("the buffer holds " + fresh.read())`)
 }
 
 func TestUnreleasedBuffersStayBounded(t *testing.T) {

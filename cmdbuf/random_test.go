@@ -14,6 +14,7 @@ import (
 	"kiln/internal/compute"
 	"kiln/internal/devices"
 	"kiln/internal/driver"
+	"kiln/internal/testenv"
 )
 
 const (
@@ -36,7 +37,7 @@ func openDevice(t *testing.T) *compute.Device {
 	t.Helper()
 	found, err := devices.Find(os.Getenv("KILN_DEVICE"), "")
 	if err != nil {
-		t.Skip(err)
+		testenv.Missing(t, "a driver ("+err.Error()+")")
 	}
 	backend, err := found.Open()
 	if err != nil {

@@ -23,7 +23,9 @@ const samples = saxpySource + `
 				for (const name of Object.keys(o)) if (o[name] !== undefined) names.add(name);
 			}
 		}
+		// TypeScript gives every object these two.
 		names.delete("toString");
+		names.delete("valueOf");
 		return [...names];
 	};
 	({

@@ -138,6 +138,20 @@ func TestFailuresLeaveTheVMUsable(t *testing.T) {
 	}
 }
 
+func TestRunFileRefusesWhatIsNoScript(t *testing.T) {
+	vm, _ := newVM(t, runtime.Options{Root: writeFiles(t, "k.cl", "not a kernel", "data.json", "7")})
+	for name, want := range map[string]string{"k.cl": "k.cl is OpenCL C, not a script", "data.json": "data.json is data, not a script"} {
+		err := vm.RunFile(t.Context(), name)
+		wantError(t, err, want)
+		if code := runtime.ExitCode(err); code != runtime.ExitUsage {
+			t.Errorf("%s gave exit code %d", name, code)
+		}
+		if _, err := vm.Import(t.Context(), name); err != nil {
+			t.Errorf("%s cannot be imported: %v", name, err)
+		}
+	}
+}
+
 func TestDeeplyNestedSourceIsRefused(t *testing.T) {
 	deep := strings.Repeat("([", 2_000_000)
 	vm, _ := newVM(t, runtime.Options{Root: writeFiles(t, "deep.js", deep)})

@@ -1,6 +1,11 @@
 package tests
 
 import (
+	"fmt"
+	"go/scanner"
+	"go/token"
+	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -49,6 +54,45 @@ func TestImportsRunDownTheLayers(t *testing.T) {
 			case importer == "kiln/lws" && strings.HasPrefix(imported, "kiln/internal/driver"):
 				t.Errorf("%s imports %s, but must know no driver", importer, imported)
 			}
+		}
+	}
+}
+
+// Short names count only as a word of their own, or of an identifier. OpenCL is the kernels' language, so it may be named.
+var vendorName = regexp.MustCompile(`(?i:nvidia|cuda|pocl|oclgrind|rusticl|radeon|rocm|geforce)|(\b|_)(intel|amd|apple|mesa)(\b|[_A-Z])|(Intel|Apple|Mesa)(\b|[_A-Z])|INTEL|AMD`)
+
+// vendorsIn returns the identifiers and strings that name a vendor or a driver. Go's scanner reads OpenCL C well enough too.
+func vendorsIn(path string, source []byte) (found []string) {
+	file := token.NewFileSet().AddFile(path, -1, len(source))
+	var tokens scanner.Scanner
+	tokens.Init(file, source, nil, 0)
+	for at, kind, text := tokens.Scan(); kind != token.EOF; at, kind, text = tokens.Scan() {
+		if name := vendorName.FindString(text); name != "" {
+			found = append(found, fmt.Sprintf("%s: %s", file.Position(at), name))
+		}
+	}
+	return found
+}
+
+func TestUpperLayersNameNoVendor(t *testing.T) {
+	const sample = `isNVIDIA, onIntel := "PoCL 7", cl_amd_fp64 // CUDA` + "\n" + `timeSaved, intelligible := "OpenCL C"`
+	if found := vendorsIn("sample", []byte(sample)); len(found) != 4 {
+		t.Fatalf("the sample has four names, not %q", found)
+	}
+	sources := find(t, "internal/array/kernels/*")
+	for _, folder := range strings.Fields("bindings lws internal/array internal/compile internal/compute internal/heap internal/plan internal/queue internal/workspace") {
+		sources = append(sources, find(t, folder+"/*.go")...)
+	}
+	for _, path := range sources {
+		if strings.HasSuffix(path, "_test.go") {
+			continue
+		}
+		source, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, name := range vendorsIn(path, source) {
+			t.Errorf("%s is named; have the back end report a capability or a quirk instead", name)
 		}
 	}
 }

@@ -80,7 +80,7 @@ func devicePackages(t *testing.T) []string {
 	return packages
 }
 
-func TestEmbeddingHasNoRaces(t *testing.T) {
+func TestNoRaces(t *testing.T) {
 	t.Parallel()
-	t.Log(run(t, testenv.Root(t), nil, "go", "test", "-race", "-count=1", "./runtime"))
+	t.Log(run(t, testenv.Root(t), nil, "go", "test", "-race", "-count=1", "./runtime", "./bindings", "./internal/compute"))
 }

@@ -15,7 +15,7 @@ const { idle } = gpu.compile(`
   kernel void idle(global float *data, int n, float2 v, Pair pair, local float *tile) {}`);
 const Pair = gpu.struct({ a: "int", b: "float2" });
 const floats = () => gpu.buffer("float", [2, 4]);
-const goodArguments = () => [4, floats(), 1, [1, 2], Pair({ a: 1, b: [2, 3] }), gpu.local("float", 4)];
+const goodArguments = () => [{ global: 4, local: 4 }, floats(), 1, [1, 2], Pair({ a: 1, b: [2, 3] }), gpu.local("float", 4)];
 const recorded = () => gpu.record(() => idle(...goodArguments()));
 const image = () => gpu.image({ width: 2, height: 1 });
 const released = (object) => (object.release(), object);
