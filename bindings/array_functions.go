@@ -1,6 +1,7 @@
 package bindings
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 
@@ -110,11 +111,7 @@ func (a *arrayModule) histogram(c call) goja.Value {
 		bins.Count = out.Length
 	}
 	bins.Count = option(given, "bins", c.count, bins.Count)
-	if v := given["range"]; v != nil {
-		ends, length := asList(v)
-		c.expect(length == 2, "range", "[low, high]", v)
-		bins.Range = &[2]float64{c.number("the range's low end", itemOf(ends, 0)), c.number("the range's high end", itemOf(ends, 1))}
-	}
+	bins.Range = option(given, "range", c.interval, nil)
 	result, err := a.on(x.Device()).Histogram(x, bins, out)
 	return a.returnResult(c, given, result, err)
 }
@@ -134,18 +131,11 @@ func (a *arrayModule) matmul(c call) goja.Value {
 }
 
 // chosen returns the library of the device option, else of the first buffer, else of the default device.
-func (a *arrayModule) chosen(c call, given options, buffers ...*compute.Buffer) *array.Library {
-	if v := given["device"]; v != nil {
-		d, ok := as[*device](v)
-		c.expect(ok, "device", "a device, from kiln.open()", v)
-		return a.on(a.use(d.Slot))
+func (a *arrayModule) chosen(c call, given options, first *compute.Buffer) *array.Library {
+	if given["device"] == nil && first != nil {
+		return a.on(first.Device())
 	}
-	for _, b := range buffers {
-		if b != nil {
-			return a.on(b.Device())
-		}
-	}
-	return a.on(a.use(a.Workspace.Default()))
+	return a.on(a.deviceOrDefault(c, given))
 }
 
 func (a *arrayModule) arange(c call) goja.Value {
@@ -155,7 +145,7 @@ func (a *arrayModule) arange(c call) goja.Value {
 		length *= float64(size)
 	}
 	t := option(given, "type", c.elementType, array.IndexType(int(min(length, compute.MaxBytes))))
-	return a.wrapBuffer(c.made(a.chosen(c, given).Arange(t, shape)))
+	return a.wrapBuffer(c.made(a.chosen(c, given, nil).Arange(t, shape)))
 }
 
 func (a *arrayModule) random(c call) goja.Value {
@@ -179,6 +169,6 @@ func (a *arrayModule) random(c call) goja.Value {
 			draw.Seed = cltype.ULong.Uint(seed[:])
 		}
 	}
-	result, err := a.chosen(c, given, out, draw.StoredSeed).Random(draw, out)
+	result, err := a.chosen(c, given, cmp.Or(out, draw.StoredSeed)).Random(draw, out)
 	return a.returnResult(c, given, result, err)
 }

@@ -89,6 +89,13 @@ func (c call) list(what string, v goja.Value, limit int) []goja.Value {
 	return items
 }
 
+// interval reads [low, high].
+func (c call) interval(what string, v goja.Value) *[2]float64 {
+	ends, length := asList(v)
+	c.expect(length == 2, what, "[low, high]", v)
+	return &[2]float64{c.number("the range's low end", itemOf(ends, 0)), c.number("the range's high end", itemOf(ends, 1))}
+}
+
 // shape reads a length or an array of them.
 func (c call) shape(v goja.Value) []int {
 	if array, _ := asList(v); array == nil {

@@ -64,7 +64,7 @@ func (api *deviceAPI) deviceOrDefault(c call, given options) *compute.Device {
 		return api.use(api.Workspace.Default())
 	}
 	d, ok := as[*device](given["device"])
-	c.expect(ok, "device", "a device", given["device"])
+	c.expect(ok, "device", "a device, from kiln.open()", given["device"])
 	return api.use(d.Slot)
 }
 

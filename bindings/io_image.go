@@ -41,12 +41,7 @@ func (m ioModule) saveImage(c call) goja.Value {
 	style := imageio.Style{
 		Quality:  option(given, "quality", c.count, imageio.DefaultQuality),
 		Colormap: option(given, "colormap", c.text, ""),
-	}
-	if given["range"] != nil {
-		_, length := asList(given["range"])
-		c.expect(length == 2, "range", "[low, high]", given["range"])
-		ends := c.list("range", given["range"], 2)
-		style.Range = &[2]float64{c.number("each end of range", ends[0]), c.number("each end of range", ends[1])}
+		Range:    option(given, "range", c.interval, nil),
 	}
 	var pixels imageio.Pixels
 	if image, isImage := as[*compute.Image](c.Argument(1)); isImage {

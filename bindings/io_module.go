@@ -42,19 +42,19 @@ func (m ioModule) readBytes(c call) goja.Value {
 
 func (m ioModule) writeText(c call) goja.Value {
 	c.atMost(2, "path, text")
-	return m.saveBytes(c, m.path(c), []byte(c.text("the text", c.Argument(1))))
+	return m.save(c, m.path(c), files.Bytes([]byte(c.text("the text", c.Argument(1)))))
 }
 
 func (m ioModule) writeBytes(c call) goja.Value {
 	c.atMost(2, "path, data")
 	path := m.path(c)
 	if b, isBuffer := as[*compute.Buffer](c.Argument(1)); isBuffer {
-		return m.saveBytes(c, path, c.bufferBytes(b))
+		return m.save(c, path, files.Bytes(c.bufferBytes(b)))
 	}
 	data, _, isMemory, err := c.engine.memoryOf(c.Argument(1))
 	c.check(err)
 	c.expect(isMemory, "the data", "a typed array, an ArrayBuffer or a buffer", c.Argument(1))
-	return m.saveBytes(c, path, data)
+	return m.save(c, path, files.Bytes(data))
 }
 
 // path reads the first argument as a file's absolute path.
@@ -85,13 +85,6 @@ func (m ioModule) readWhole(c call, path string) []byte {
 func (m ioModule) save(c call, path string, write func(io.Writer) error) goja.Value {
 	c.checkFile(path, m.Files.WriteAtomic(path, write))
 	return goja.Undefined()
-}
-
-func (m ioModule) saveBytes(c call, path string, data []byte) goja.Value {
-	return m.save(c, path, func(w io.Writer) error {
-		_, err := w.Write(data)
-		return err
-	})
 }
 
 func (c call) bufferBytes(b *compute.Buffer) []byte {

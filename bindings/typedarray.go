@@ -3,6 +3,7 @@ package bindings
 import (
 	"errors"
 	"reflect"
+	"unsafe"
 
 	"github.com/dop251/goja"
 
@@ -80,6 +81,18 @@ func (e *engine) newTypedArray(scalar cltype.Scalar, data []byte) goja.Value {
 	array, err := e.rt.New(orUndefined(e.rt.Get(typedArrayNames[scalar])), e.rt.ToValue(e.rt.NewArrayBuffer(data)))
 	e.throw(err)
 	return array
+}
+
+// HasTypedArray reports whether some typed array has elements like a Go type.
+func HasTypedArray(element reflect.Type) bool { return scalarsByKind[element.Kind()] != cltype.None }
+
+// TypedArrayOver returns a typed array over the memory of a slice of such elements.
+func (e *engine) TypedArrayOver(slice reflect.Value) goja.Value {
+	scalar := scalarsByKind[slice.Type().Elem().Kind()]
+	if slice.IsNil() {
+		return e.newTypedArray(scalar, []byte{})
+	}
+	return e.newTypedArray(scalar, unsafe.Slice((*byte)(slice.UnsafePointer()), slice.Len()*scalar.Size()))
 }
 
 // hostMemory returns size zero bytes, aligned for any scalar.

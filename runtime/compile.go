@@ -10,6 +10,7 @@ import (
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/ast"
+	"github.com/dop251/goja/file"
 	"github.com/dop251/goja/parser"
 	"github.com/evanw/esbuild/pkg/api"
 
@@ -115,20 +116,17 @@ func (vm *VM) start(tree *ast.Program, strict bool) (goja.Value, error) {
 // engineSyntaxError reports what esbuild let through and goja refuses, such as a bad regular expression.
 func (vm *VM) engineSyntaxError(err error) error {
 	var message string
-	var place Frame
+	var at file.Position
 	if list, ok := errors.AsType[parser.ErrorList](err); ok && len(list) > 0 {
-		at := list[0].File.Position(list[0].Offset)
-		message, place = list[0].Message, Frame{File: at.Filename, Line: at.Line, Column: at.Column + 1}
+		message, at = list[0].Message, list[0].File.Position(list[0].Offset)
 	} else if refused, ok := errors.AsType[*goja.CompilerSyntaxError](err); ok && refused.File != nil {
-		at := refused.File.Position(refused.Offset)
-		message, place = refused.Message, Frame{File: at.Filename, Line: at.Line, Column: at.Column + 1}
+		message, at = refused.Message, refused.File.Position(refused.Offset)
 	} else {
 		return err
 	}
 	failure := &Error{Message: "SyntaxError: " + message}
-	if place.File != programName {
-		place.File = unescapePath(place.File)
-		vm.addFrame(failure, place)
+	if at.Filename != programName {
+		vm.addFrame(failure, Frame{File: unescapePath(at.Filename), Line: at.Line, Column: at.Column + 1})
 	}
 	return failure
 }

@@ -6,7 +6,8 @@ import (
 	"math/big"
 	"reflect"
 	"slices"
-	"unsafe"
+
+	"kiln/bindings"
 
 	"github.com/dop251/goja"
 )
@@ -50,15 +51,8 @@ func (vm *VM) reflectToJS(value reflect.Value) goja.Value {
 	switch kind := value.Kind(); {
 	case kind == reflect.Func:
 		return vm.wrapFunction(value)
-	case kind == reflect.Slice && typedArrayName(value.Type().Elem().Kind()) != "":
-		element := value.Type().Elem()
-		memory := unsafe.Slice((*byte)(value.UnsafePointer()), value.Len()*int(element.Size()))
-		if memory == nil {
-			memory = []byte{}
-		}
-		array, err := vm.js.New(vm.js.Get(typedArrayName(element.Kind())), vm.js.ToValue(vm.js.NewArrayBuffer(memory)))
-		vm.check(err)
-		return array
+	case kind == reflect.Slice && bindings.HasTypedArray(value.Type().Elem()):
+		return vm.host.TypedArrayOver(value)
 	case kind == reflect.Slice && value.Type().Elem().Kind() == reflect.Int:
 		items := make([]any, value.Len())
 		for i := range items {
@@ -71,14 +65,4 @@ func (vm *VM) reflectToJS(value reflect.Value) goja.Value {
 		return vm.js.ToValue(exact)
 	}
 	return vm.js.ToValue(value.Interface())
-}
-
-func typedArrayName(element reflect.Kind) string {
-	return [reflect.UnsafePointer + 1]string{
-		reflect.Int8: "Int8Array", reflect.Uint8: "Uint8Array",
-		reflect.Int16: "Int16Array", reflect.Uint16: "Uint16Array",
-		reflect.Int32: "Int32Array", reflect.Uint32: "Uint32Array",
-		reflect.Int64: "BigInt64Array", reflect.Uint64: "BigUint64Array",
-		reflect.Float32: "Float32Array", reflect.Float64: "Float64Array",
-	}[element]
 }

@@ -202,8 +202,7 @@ func (vm *VM) WriteTrace(w io.Writer) error {
 	if vm.workspace.Config.Trace == nil {
 		return errors.New("the VM was made without Options.Trace")
 	}
-	_, err := vm.workspace.Config.Trace.WriteTo(w)
-	return err
+	return vm.workspace.Config.Trace.WriteJSON(w)
 }
 
 // Workspace returns the VM's devices. It serves the kiln command, and may change in any release.

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"kiln/internal/bench"
+	"kiln/internal/files"
 	"kiln/internal/testenv"
 )
 
@@ -14,7 +15,7 @@ func runBench(t *testing.T, driver testenv.Driver, args ...string) *bench.Result
 	t.Helper()
 	folder := t.TempDir()
 	run(t, folder, driver.Env(), testenv.Kiln(t), append([]string{"bench", "--max-time", "1ms", "--json", "out.json", "--report", "out.html"}, args...)...)
-	results, err := bench.Load(nil, filepath.Join(folder, "out.json"))
+	results, err := bench.Load(new(files.Access), filepath.Join(folder, "out.json"))
 	if err != nil {
 		t.Fatal(err)
 	}

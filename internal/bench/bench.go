@@ -128,11 +128,3 @@ func checkLabels(what string, labels []string) error {
 	}
 	return nil
 }
-
-// UsageError is a request that does not fit the script or the device.
-type UsageError struct{ error }
-
-// ExitCode is that of a mistake on the command line.
-func (UsageError) ExitCode() int { return 2 }
-
-func usageErrorf(format string, args ...any) error { return UsageError{fmt.Errorf(format, args...)} }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kiln/internal/spell"
+	"kiln/internal/usage"
 )
 
 // Selection says which cases of the declared benchmarks run, and how.
@@ -38,7 +39,7 @@ func Plan(benchmarks []*Benchmark, selection Selection) ([]Group, error) {
 	for _, b := range benchmarks {
 		axes, err := override(b.Axes, selection.Overrides)
 		if err != nil {
-			return nil, usageErrorf("%s: %w", b.Name, err)
+			return nil, usage.Errorf("%s: %w", b.Name, err)
 		}
 		count := len(b.Variants)
 		for _, axis := range axes {
@@ -56,7 +57,7 @@ func Plan(benchmarks []*Benchmark, selection Selection) ([]Group, error) {
 		}
 	}
 	if len(groups) == 0 {
-		return nil, usageErrorf("no benchmark matches %q; --list shows them all", selection.Filter)
+		return nil, usage.Errorf("no benchmark matches %q; --list shows them all", selection.Filter)
 	}
 	return groups, checkDistinct(groups)
 }
@@ -94,7 +95,7 @@ func checkOverrides(benchmarks []*Benchmark, overrides []Override) error {
 	known = slices.Compact(known)
 	for _, o := range overrides {
 		if !slices.Contains(known, o.Name) {
-			return UsageError{spell.Unknown("axis", o.Name, known)}
+			return usage.Errorf("%w", spell.Unknown("axis", o.Name, known))
 		}
 	}
 	return nil

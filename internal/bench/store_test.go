@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"kiln/internal/files"
+
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -82,7 +84,7 @@ func TestHugeFileIsRefusedUnread(t *testing.T) {
 	if os.WriteFile(path, nil, 0o600) != nil || os.Truncate(path, MaxFileSize+1) != nil {
 		t.Fatal("cannot make a sparse file")
 	}
-	_, err := Load(nil, path)
+	_, err := Load(new(files.Access), path)
 	wantError(t, err, "limit of 1024 MiB")
 }
 

@@ -102,9 +102,6 @@ func (b *benchRun) run(command *cobra.Command, args []string) error {
 	if _, err := os.Stat(name); err != nil && !strings.ContainsAny(name, "./") {
 		return usage.Errorf("%w", spell.Unknown("file or built-in benchmark", name, builtinBenchmarks()))
 	}
-	if err := runtime.CheckScript(name); err != nil {
-		return err
-	}
 	for _, arg := range args[1:] {
 		if flag, isFlag := strings.CutPrefix(arg, "--"); isFlag && command.Flags().Lookup(strings.Split(flag, "=")[0]) != nil {
 			notef("%s follows the file, so it goes to the script; put it first if it is meant for kiln bench", arg)

@@ -3,15 +3,13 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"strconv"
-	"strings"
 	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	benchreport "kiln/internal/bench/report"
 	"kiln/internal/compute"
 	"kiln/internal/files"
 	"kiln/lws"
@@ -65,16 +63,12 @@ func listTuning(store *lws.Store, _ []string) error {
 		if e.Range.Offset != [3]int{} {
 			global += " at " + compute.FormatSize(e.Range.Offset[:dims])
 		}
+		// An imported file could hold control characters.
 		_, _ = fmt.Fprintf(table, "%s\t%.8s\t%s\t%s\t%.2f\t%s\t%s\n",
-			printable(e.Kernel), printable(e.Program), global, compute.FormatSize(e.Local[:dims]), e.Speedup,
-			e.Date.Local().Format(time.DateOnly), printable(fmt.Sprintf("%s (%s %s)", e.Device, e.Backend, e.Driver)))
+			benchreport.Printable(e.Kernel), benchreport.Printable(e.Program), global, compute.FormatSize(e.Local[:dims]), e.Speedup,
+			e.Date.Local().Format(time.DateOnly), benchreport.Printable(fmt.Sprintf("%s (%s %s)", e.Device, e.Backend, e.Driver)))
 	}
 	return table.Flush()
-}
-
-// printable escapes control characters, which an imported file could hold.
-func printable(text string) string {
-	return strings.TrimSuffix(strconv.Quote(text)[1:], `"`)
 }
 
 func clearTuning(store *lws.Store, args []string) error {
@@ -88,10 +82,7 @@ func exportTuning(store *lws.Store, args []string) error {
 	if err != nil {
 		return err
 	}
-	write := func(to io.Writer) error {
-		_, err := to.Write(data)
-		return err
-	}
+	write := files.Bytes(data)
 	if len(args) == 0 || args[0] == "-" {
 		return write(os.Stdout)
 	}

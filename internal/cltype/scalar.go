@@ -127,6 +127,17 @@ func (s Scalar) PutUint(dst []byte, value uint64) error {
 	return nil
 }
 
+// Put stores the value in src, which is of type from, or fails if s cannot hold it.
+func (s Scalar) Put(dst []byte, from Scalar, src []byte) error {
+	switch {
+	case from.IsFloat():
+		return s.PutFloat(dst, from.Float(src))
+	case from.IsSigned():
+		return s.PutInt(dst, from.Int(src))
+	}
+	return s.PutUint(dst, from.Uint(src))
+}
+
 // RangeError says that the value with this spelling does not fit s.
 func (s Scalar) RangeError(value string) error {
 	if s.IsFloat() {
@@ -193,17 +204,7 @@ func Convert(to, from Scalar, src []byte) ([]byte, error) {
 		return dst, nil
 	}
 	for i := range count {
-		in, out := src[i*from.Size():], dst[i*to.Size():]
-		var err error
-		switch {
-		case from.IsFloat():
-			err = to.PutFloat(out, from.Float(in))
-		case from.IsSigned():
-			err = to.PutInt(out, from.Int(in))
-		default:
-			err = to.PutUint(out, from.Uint(in))
-		}
-		if err != nil {
+		if err := to.Put(dst[i*to.Size():], from, src[i*from.Size():]); err != nil {
 			return nil, fmt.Errorf("index %d: %w", i, err)
 		}
 	}

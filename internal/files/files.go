@@ -18,7 +18,7 @@ import (
 // ErrDenied is wrapped by the error for a path that an Access does not allow.
 var ErrDenied = errors.New("file access denied")
 
-// Access is what one VM may read and write. A nil or zero Access allows everything.
+// Access is what one VM may read and write. A zero Access allows everything.
 type Access struct {
 	// Off refuses every path outside the mounts.
 	Off bool
@@ -35,7 +35,7 @@ type Access struct {
 }
 
 // Restricted reports whether any path on disk is refused.
-func (a *Access) Restricted() bool { return a != nil && (a.Off || a.Root != nil) }
+func (a *Access) Restricted() bool { return a.Off || a.Root != nil }
 
 // Open opens a file for reading.
 func (a *Access) Open(path string) (fs.File, error) {
@@ -92,9 +92,6 @@ func (a *Access) Stat(path string) (fs.FileInfo, error) {
 // locate returns the tree that holds path and its name there, or no tree if the
 // operating system may be asked directly.
 func (a *Access) locate(path string) (tree fs.FS, name string, err error) {
-	if a == nil {
-		return nil, "", nil
-	}
 	if tree, name := a.mounted(path); tree != nil {
 		return tree, name, nil
 	}

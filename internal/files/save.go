@@ -27,9 +27,7 @@ func (a *Access) WriteAtomic(path string, write func(io.Writer) error) error {
 		}
 		within, path = a.Root, filepath.Join(a.Root.Name(), name)
 	}
-	if a != nil {
-		notify(a.OnWrite, path)
-	}
+	notify(a.OnWrite, path)
 	err := save(within, name, write)
 	// These name no file, or a temporary one that the user has never heard of.
 	switch failure := err.(type) { //nolint:errorlint // an error that write has wrapped keeps its words
@@ -39,6 +37,14 @@ func (a *Access) WriteAtomic(path string, write func(io.Writer) error) error {
 		return &fs.PathError{Op: "write", Path: path, Err: failure.Err}
 	}
 	return err
+}
+
+// Bytes writes data, for WriteAtomic.
+func Bytes(data []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	}
 }
 
 // IsStdout reports whether path is a name for standard output, such as /dev/stdout.

@@ -50,7 +50,7 @@ func TestSaveIsWholeOrNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			prepare(t)
 			t.Chdir(t.TempDir())
-			var access *Access
+			access := new(Access)
 			path := strings.Repeat("n", 255)
 			must(t, os.WriteFile(path, []byte("old"), 0o600), os.Chmod(path, 0o626))
 			err := access.WriteAtomic(path, func(w io.Writer) error { return errors.Join(text("half")(w), io.ErrShortWrite) })

@@ -118,19 +118,9 @@ func (r run) convertScalars(to, from *layout) error {
 	}
 	for i := r.narrowDense(to.scalar, from.scalar); i < r.count; i++ {
 		dst, src := r.at(i)
-		if err := convertScalar(dst, src, to.scalar, from.scalar); err != nil {
+		if err := to.scalar.Put(dst, from.scalar, src); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func convertScalar(dst, src []byte, to, from cltype.Scalar) error {
-	switch {
-	case from.IsFloat():
-		return to.PutFloat(dst, from.Float(src))
-	case from.IsSigned():
-		return to.PutInt(dst, from.Int(src))
-	}
-	return to.PutUint(dst, from.Uint(src))
 }

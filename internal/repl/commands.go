@@ -3,7 +3,6 @@ package repl
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"time"
@@ -119,10 +118,7 @@ func (s *session) save(argument string) error {
 		}
 		script.WriteString(input + "\n")
 	}
-	err := new(files.Access).WriteAtomic(path, func(w io.Writer) error {
-		_, err := io.WriteString(w, script.String())
-		return err
-	})
+	err := new(files.Access).WriteAtomic(path, files.Bytes([]byte(script.String())))
 	if err == nil {
 		s.saved[path] = true
 		say(os.Stdout, "Saved to "+path)

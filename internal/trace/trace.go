@@ -59,16 +59,11 @@ func (r *Recorder) Span(track, category, name string, start time.Time, duration 
 	})
 }
 
-// WriteTo writes the timeline as JSON. Spans may still be arriving.
-func (r *Recorder) WriteTo(w io.Writer) (int64, error) {
+// WriteJSON writes the timeline. Spans may still be arriving.
+func (r *Recorder) WriteJSON(w io.Writer) error {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	data, err := json.Marshal(map[string]any{"traceEvents": r.events, "otherData": Args{"droppedEvents": r.dropped}})
-	if err != nil {
-		return 0, err
-	}
-	n, err := w.Write(data)
-	return int64(n), err
+	return json.NewEncoder(w).Encode(map[string]any{"traceEvents": r.events, "otherData": Args{"droppedEvents": r.dropped}})
 }
 
 // encode keeps details as text, which takes a fraction of a map's memory.
