@@ -48,8 +48,9 @@ func configurePoCL(release int) {
 	}
 }
 
-// noBarrier keeps PoCL from cutting kernels that will not run, which can crash it.
-const noBarrier = "\n__attribute__((overloadable)) void barrier(cl_mem_fence_flags kiln_flags) { __builtin_trap(); }"
+// noBarrier keeps PoCL from cutting kernels that will not run, which can crash it. Should one run
+// after all, it faults. __builtin_trap would be plainer, but crashes PoCL 5.0's compiler.
+const noBarrier = "\n__attribute__((overloadable)) void barrier(cl_mem_fence_flags kiln_flags) { *(volatile global int *)0 = 0; }"
 
 // buildOnPoCL takes each kernel that the optimizer may spoil from a build without it, and the rest from an ordinary one.
 func (d *Device) buildOnPoCL(source driver.Source) (*Program, error) {
