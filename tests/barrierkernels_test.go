@@ -9,6 +9,8 @@ import (
 // barrierSupport is what generated kernels call. A helper that shares memory starts and ends with a barrier.
 const barrierSupport = `
 #define SYNC() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define AT ((uint)(get_local_id(1) * get_local_size(0) + get_local_id(0)))
+#define AT_BY_GLOBAL_ID ((uint)(get_global_id(1) * get_local_size(0) + get_global_id(0) % get_local_size(0)))
 uint add_up(local uint *part, uint value, uint at, uint size) {
   SYNC();
   part[at] = value;
@@ -24,9 +26,9 @@ uint add_up(local uint *part, uint value, uint at, uint size) {
 uint pass_on(local uint *part, uint value, uint at, uint size, uint by) {
   SYNC();
   if (by == 0) return value;
-  part[at] = value;
+  part[AT] = value;
   SYNC();
-  value = part[(at + by) % size];
+  value = part[(AT_BY_GLOBAL_ID + by) % size];
   SYNC();
   return value;
 }
@@ -169,7 +171,7 @@ func (w *kernelWriter) compute() {
 		w.line("%sfor (uint j = 0, end = %s; j < end; j++) %s += own[j %% 4] ^ c;", w.guard(), w.oneOf(w.bound(), "at % 4"), w.variable())
 	case 4:
 		w.touch(wroteData, readData)
-		w.line("%sdata[at] += %s;", w.guard(), w.value())
+		w.line("%sdata[AT_BY_GLOBAL_ID] += %s;", w.guard(), w.value())
 	case 5:
 		w.line("%slanes = lanes.yzwx * 3 + (%s);\n%s += lanes.x;", w.guard(), w.value(), w.variable())
 	default:
@@ -181,7 +183,7 @@ func (w *kernelWriter) share() {
 	switch w.IntN(11) {
 	case 0, 1:
 		w.touch(wroteTile, readTile)
-		w.line("%stile[at] %s %s;", w.guard(), w.oneOf("=", "+="), w.value())
+		w.line("%stile[AT] %s %s;", w.guard(), w.oneOf("=", "+="), w.value())
 	case 2, 3:
 		w.touch(readTile, wroteTile)
 		w.line("%s%s += tile[(%s + 1) %% size];", w.guard(), w.variable(), w.oneOf("at", "b", w.uniform()))

@@ -39,7 +39,7 @@ func results(output string) []string {
 	return slices.DeleteFunc(strings.Split(output, "\n"), func(line string) bool { return !strings.HasPrefix(line, "result ") })
 }
 
-// Intel's runtime is the reference. Oclgrind is left out, being slow.
+// Intel's runtime is the reference, without its vectorizer, which gets some loops wrong. Oclgrind is left out, being slow.
 func TestRandomBarrierKernels(t *testing.T) {
 	drivers := testenv.Drivers()
 	intel := drivers[slices.IndexFunc(drivers, func(d testenv.Driver) bool { return d.Name == "intel" })]
@@ -49,7 +49,7 @@ func TestRandomBarrierKernels(t *testing.T) {
 	for program := range *barrierPrograms {
 		t.Run(fmt.Sprint(program), func(t *testing.T) {
 			script := barrierScript(program)
-			want := results(runScript(t, intel.Env(), script))
+			want := results(runScript(t, append(intel.Env(), "CL_CONFIG_USE_VECTORIZER=False"), script))
 			if len(want) != kernelsInProgram {
 				t.Fatalf("the reference printed %q", want)
 			}

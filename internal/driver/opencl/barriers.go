@@ -17,8 +17,9 @@ var waitless = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // scanForBarriers returns a test of whether a kernel may reach a barrier, be it one inside a
-// work-group or sub-group function. It returns nil if the source names none.
-func (d *Device) scanForBarriers(source driver.Source) (mayWait func(kernel string) bool) {
+// work-group or sub-group function. It returns nil if the source names none. libraryIDs is
+// whether the user's text calls a builtin that readsIDs matches.
+func (d *Device) scanForBarriers(source driver.Source) (mayWait func(kernel string) bool, libraryIDs bool) {
 	names := []string{"barrier"}
 	if d.poclRelease >= firstCBS { // earlier releases have no collective functions
 		names = append(names, "work_group_", "sub_group_")
@@ -27,11 +28,13 @@ func (d *Device) scanForBarriers(source driver.Source) (mayWait func(kernel stri
 		return slices.ContainsFunc(names, func(name string) bool { return strings.Contains(text, name) })
 	}
 	if !namesBarrier(source.Text) && !strings.Contains(source.Text, "#include") {
-		return nil
+		return nil, false
 	}
 	// With the other names gone, a kernel that still sees its group waits for it.
 	named := false
 	simplify := func(text string) string {
+		// Kiln's header does without sub-groups on a device that hides them.
+		libraryIDs = libraryIDs || !strings.Contains(text, "#define KILN_SUBGROUP_H") && readsIDs().MatchString(text)
 		text = waitless().ReplaceAllLiteralString(text, "volatile")
 		named = named || namesBarrier(text)
 		return text
@@ -45,9 +48,9 @@ func (d *Device) scanForBarriers(source driver.Source) (mayWait func(kernel stri
 	})
 	switch {
 	case err != nil:
-		return func(string) bool { return true }
+		return func(string) bool { return true }, libraryIDs
 	case !named:
-		return nil
+		return nil, false
 	}
-	return unit.SeesGroups
+	return unit.SeesGroups, libraryIDs
 }

@@ -166,6 +166,9 @@ func languageVersions(about *query) []string {
 // chooseRoutes decides how this device's memory, views and replays are handled.
 func (h *hardware) chooseRoutes(about *query) {
 	info := &h.info
+	if h.isCPU() && h.losesIDs() {
+		h.hideCollectives()
+	}
 	// PoCL's other devices may be remote. These names are those of its in-process ones.
 	family, _, _ := strings.Cut(info.Name, "-")
 	localPoCL := info.Platform == driver.PoCL && slices.Contains([]string{"cpu", "pthread", "basic"}, family)

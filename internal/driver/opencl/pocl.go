@@ -16,7 +16,7 @@ import (
 // PoCL runs a work-group as loops over its items, cut at the barriers. It has three faults there.
 //
 //  1. Its usual way of cutting (WorkitemLoops) loses values when barriers are in loops or branches.
-//     PoCL 4 added a sound one (cbs), which it applies only to kernels that have barriers.
+//     PoCL 4 added another (cbs) for kernels that have barriers, which is sound from PoCL 7; see pocl5.go.
 //     PoCL 3 is right as long as Clang's optimizer has not turned variables into phi nodes.
 //  2. PoCL 7 puts barriers of its own into the loops of any kernel, and so spreads the first fault.
 //  3. Clang takes a local variable for a global of one thread. If a store comes before every load,
@@ -25,8 +25,8 @@ import (
 const (
 	noOptimizer = " -cl-opt-disable"
 
-	// The first releases with cbs, and whose CL_KERNEL_LOCAL_MEM_SIZE shows the third fault. In 5.0 it is always 0.
-	firstCBS, firstTelling = 4, 7
+	// The first releases with cbs, and with a sound one and a CL_KERNEL_LOCAL_MEM_SIZE that shows the third fault.
+	firstCBS, firstSound = 4, 7
 )
 
 // poclRelease returns the major version in a PoCL platform's CL_PLATFORM_VERSION.
@@ -58,19 +58,29 @@ func (d *Device) buildOnPoCL(source driver.Source) (*Program, error) {
 		// PoCL's own cache is keyed on the options, but on few of its settings.
 		source.Options += fmt.Sprintf(" -D__KILN_SETTINGS__=%d", crc32.ChecksumIEEE([]byte(settings)))
 	}
+	sound := d.poclRelease >= firstSound
+	if d.losesIDs() && spirvWaits(source.IL) {
+		return nil, errOldPoCL
+	}
 	if source.Vetted || source.IL != nil {
 		return d.buildProgram(source)
 	}
-	mayWait := d.scanForBarriers(source)
+	mayWait, libraryIDs := d.scanForBarriers(source)
 	if mayWait == nil {
 		return d.buildProgram(source)
 	}
-	unoptimized, err := d.buildProgram(driver.Source{Text: source.Text, Options: source.Options + noOptimizer})
+	careful := driver.Source{Text: source.Text, Options: source.Options + noOptimizer}
+	if d.losesIDs() {
+		if libraryIDs {
+			return nil, errOldPoCL
+		}
+		careful.Text = gatherIDs + source.Text + gatherIDsEnd
+	}
+	unoptimized, err := d.buildProgram(careful)
 	if err != nil {
 		return nil, err
 	}
-	tells := d.poclRelease >= firstTelling
-	if !tells {
+	if !sound {
 		if !slices.ContainsFunc(unoptimized.kernels, func(k driver.Kernel) bool { return !mayWait(k.Info().Name) }) {
 			return unoptimized, nil
 		}
@@ -85,7 +95,7 @@ func (d *Device) buildOnPoCL(source driver.Source) (*Program, error) {
 		info := k.Info()
 		twin := slices.IndexFunc(unoptimized.kernels, func(k driver.Kernel) bool { return k.Info().Name == info.Name })
 		// A variable that went to the stack is missing from the kernel's local memory.
-		if twin >= 0 && mayWait(info.Name) && (!tells || info.LocalMemory != unoptimized.kernels[twin].Info().LocalMemory) {
+		if twin >= 0 && mayWait(info.Name) && (!sound || info.LocalMemory != unoptimized.kernels[twin].Info().LocalMemory) {
 			p.kernels[i], p.unoptimized = unoptimized.kernels[twin], unoptimized
 		}
 	}
