@@ -80,6 +80,8 @@ type Source struct {
 	Text    string
 	IL      []byte
 	Options string
+	// Assembly takes the place of both on a back end whose programs have one. Its kernels need a local size.
+	Assembly string
 	// Vetted marks Kiln's own source, whose tests show that drivers build it rightly with no costly workaround.
 	Vetted bool
 }
@@ -90,6 +92,8 @@ type Program interface {
 	Kernels() []Kernel
 	// Binary holds all that Load needs, parameter descriptions included.
 	Binary() ([]byte, error)
+	// Assembly returns the compiler's PTX on the CUDA back end, and "" on any other.
+	Assembly() string
 }
 
 // Kernel is one entry point of a program.

@@ -4,6 +4,7 @@ package cuda
 import "C"
 
 import (
+	"sync"
 	"sync/atomic"
 
 	"kiln/internal/cache"
@@ -19,6 +20,8 @@ type device struct {
 	context C.CUcontext
 	stream  C.CUstream
 
+	// opening lets a build in the background be the first to need OpenCL.
+	opening    sync.Mutex
 	openOpenCL func() (driver.Device, error)
 	opencl     openCLDevice
 	// entered is the side that has the pending work; the other is idle.

@@ -25,6 +25,9 @@ func (k *kernel) Suggest(*driver.Command) ([3]int, bool) { return [3]int{}, fals
 // twin returns the kernel on the OpenCL side, which must be open.
 func (k *kernel) twin() (_ driver.Kernel, err error) {
 	p := k.program
+	if p.OpenCL == nil {
+		return nil, fmt.Errorf("launching assembly with no local size is %w", driver.ErrUnsupported)
+	}
 	if p.twin == nil {
 		if p.twin, err = p.device.opencl.Load(p.OpenCL); err != nil {
 			return nil, err

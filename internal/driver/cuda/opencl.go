@@ -21,6 +21,8 @@ type openCLProgram interface {
 
 // needOpenCL opens the OpenCL side, which takes 200 ms and so waits until something needs it.
 func (d *device) needOpenCL() error {
+	d.opening.Lock()
+	defer d.opening.Unlock()
 	if d.opencl == nil {
 		opened, err := d.openOpenCL()
 		if err != nil {

@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -39,6 +40,10 @@ type program struct {
 
 // Build compiles with NVIDIA's OpenCL and translates what it can.
 func (d *device) Build(source driver.Source) (driver.Program, error) {
+	if source.Assembly != "" {
+		p := &program{device: d, compiled: compiled{Format: binaryFormat, JIT: jitOptionsFor(source.Options)}}
+		return p.finish(p.assemble(source.Assembly))
+	}
 	if err := d.needOpenCL(); err != nil {
 		return nil, err
 	}
@@ -138,6 +143,12 @@ func (p *program) Kernels() []driver.Kernel { return p.kernels }
 
 // Binary returns what Load takes.
 func (p *program) Binary() ([]byte, error) { return json.Marshal(&p.compiled) }
+
+// Assembly returns the PTX as the compiler wrote it, which follows the first line of the OpenCL side's binary.
+func (p *program) Assembly() string {
+	_, text, _ := bytes.Cut(p.OpenCL, []byte{'\n'})
+	return string(text)
+}
 
 // Release frees the program on both sides.
 func (p *program) Release() {

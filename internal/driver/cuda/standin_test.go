@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -44,19 +45,24 @@ type standInKernel struct {
 	info driver.KernelInfo
 }
 
-func (k *standInKernel) Info() *driver.KernelInfo       { return &k.info }
-func (p *standInProgram) Kernels() []driver.Kernel      { return p.kernels }
-func (p *standInProgram) Binary() ([]byte, error)       { return []byte(p.source), nil }
+func (k *standInKernel) Info() *driver.KernelInfo  { return &k.info }
+func (p *standInProgram) Kernels() []driver.Kernel { return p.kernels }
+func (p *standInProgram) Binary() ([]byte, error) {
+	return []byte(strconv.Quote(p.source) + "\n" + p.text), nil
+}
 func (p *standInProgram) DeviceBinary() ([]byte, error) { return []byte(p.text), nil }
 func (p *standInProgram) PTX() (*ptx.Module, error)     { return ptx.Parse(p.text) }
+func (p *standInProgram) Assembly() string              { return "" }
 func (p *standInProgram) Release()                      {}
 
 func (d *standIn) Build(source driver.Source) (driver.Program, error) {
-	return d.Load([]byte(source.Text))
+	return d.Load([]byte(strconv.Quote(source.Text)))
 }
 
-func (d *standIn) Load(source []byte) (driver.Program, error) {
-	p := &standInProgram{source: string(source), text: ".version 8.0\n.target sm_90, texmode_independent\n"}
+func (d *standIn) Load(packed []byte) (driver.Program, error) {
+	header, _, _ := strings.Cut(string(packed), "\n")
+	source, _ := strconv.Unquote(header)
+	p := &standInProgram{source: source, text: ".version 8.0\n.target sm_90, texmode_independent\n"}
 	classes := map[string]driver.Class{"global": driver.GlobalPointer, "const": driver.ConstantPointer, "shared": driver.LocalPointer}
 	for _, found := range regexp.MustCompile(`(?m)(?:kernel void |^COPY\()(\w+)`).FindAllStringSubmatch(p.source, -1) {
 		if signatures[found[1]] == "" {

@@ -193,6 +193,9 @@ func (d *Device) buildBinary(binary []byte, options string) (*Program, error) {
 // Kernels returns the program's entry points.
 func (p *Program) Kernels() []driver.Kernel { return p.kernels }
 
+// Assembly returns nothing, since Build takes none.
+func (p *Program) Assembly() string { return "" }
+
 // Binary packs the driver's binary with a description of the kernels.
 func (p *Program) Binary() ([]byte, error) {
 	binary, err := p.DeviceBinary()
