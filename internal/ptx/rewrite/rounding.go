@@ -1,0 +1,157 @@
+package rewrite
+
+import (
+	"math"
+	"slices"
+)
+
+// NVIDIA's assembler may merge a product that has no rounding mode into what uses it, and round only
+// once. It does so where, after unrolling loops, all the uses are sums in the product's own block, and
+// where the only use multiplies by a small power of two. Approximate quotients end in such a product.
+//
+// A variant keeps each of these patterns as it is, for the assembler to treat alike, and gives every
+// other operation a rounding mode, so that no new pattern arises. A kernel is refused if what happens
+// depends on how the assembler cuts and joins its blocks.
+
+func (in *instruction) isUnrounded(operations string) bool {
+	return among(in.operation, operations) && in.isFloat() && in.plain && !slices.ContainsFunc(in.modifiers, func(m string) bool { return among(m, "rn rz rm rp") })
+}
+
+// use is an instruction that reads a product, or a copy of it with either sign.
+type use struct {
+	*instruction
+	at int // its place in the product's block, or -1 in another
+}
+
+// product is an unrounded product or quotient, and what becomes of it.
+type product struct {
+	*instruction
+	home   *block
+	at     int
+	uses   []use
+	copies []*instruction
+	// unsettled says that the assembler may join its block to that of a use.
+	unsettled bool
+}
+
+func (k *kernel) pinRounding() {
+	rivals := map[*instruction][]*product{} // by the sum that they may be merged into
+	for _, b := range k.blocks {
+		for at, in := range b.code {
+			if !in.isUnrounded("mul div rcp") {
+				continue
+			}
+			p := &product{instruction: in, home: b, at: at}
+			k.follow(p, b, at+1, []int{in.results[0]}, map[[2]int]bool{})
+			if !k.mayMerge(p) {
+				// A quotient takes no rounding mode.
+				in.hidden = in.operation != "mul" && slices.ContainsFunc(p.uses, func(u use) bool { return u.isUnrounded("add sub") || k.scales(u) })
+				continue
+			}
+			in.ordered = true
+			for _, copied := range p.copies {
+				copied.ordered = true
+			}
+			for _, u := range p.uses {
+				if u.isUnrounded("add sub") {
+					u.ordered, rivals[u.instruction] = true, append(rivals[u.instruction], p)
+				}
+			}
+		}
+	}
+	for _, products := range rivals {
+		// Which of two is merged depends on their other uses, of which a variant may drop some.
+		if len(products) > 1 && products[0] != products[1] && len(products[0].uses)+len(products[1].uses) > 2 {
+			refuse(unsureRounding)
+		}
+	}
+	for _, b := range k.blocks {
+		for _, in := range b.code {
+			if in.isUnrounded("add sub mul") && !in.ordered {
+				in.modifiers = slices.Insert(in.modifiers, 0, "rn")
+			}
+		}
+	}
+}
+
+const unsureRounding = "its rounding is up to NVIDIA's assembler"
+
+// follow finds the uses of a product, which some registers hold at a place in a block.
+func (k *kernel) follow(p *product, b *block, from int, holders []int, seen map[[2]int]bool) {
+	for at := from; at < len(b.code) && len(holders) > 0; at++ {
+		in := b.code[at]
+		reads := slices.ContainsFunc(in.inputs, func(o operand) bool { return o.kind == inRegister && slices.Contains(holders, o.index) })
+		holders = slices.DeleteFunc(holders, func(r int) bool { return slices.Contains(in.results, r) })
+		switch {
+		case !reads:
+		case among(in.operation, "mov neg") && in.plain:
+			holders, p.copies = append(holders, in.results[0]), append(p.copies, in)
+		case from > 0:
+			p.uses = append(p.uses, use{in, at})
+		default:
+			p.uses = append(p.uses, use{in, -1})
+		}
+	}
+	for _, next := range b.next {
+		for _, r := range holders {
+			if key := [2]int{next.order, r}; next.live.Bit(r) == 1 && !seen[key] {
+				home := p.home.loop
+				seen[key] = true
+				p.unsettled = p.unsettled || !home.contains(next) || home != nil && next == home.header ||
+					b == p.home && len(b.next) == 1 && len(next.previous) == 1 || next.loop != home && k.mayVanish(next.loop)
+				k.follow(p, next, 0, []int{r}, seen)
+			}
+		}
+	}
+}
+
+// mayVanish reports whether the assembler might unroll a loop completely.
+func (k *kernel) mayVanish(l *loop) bool {
+	return !l.header.rolled && slices.ContainsFunc(l.blocks, func(b *block) bool { return len(b.next) == 2 && !k.registers[b.condition].varies })
+}
+
+// scales reports whether a use may multiply or divide by a power of two that a product can absorb.
+func (k *kernel) scales(u use) bool {
+	return among(u.operation, "mul div") && u.isFloat() && u.types[0].bits == 32 && slices.ContainsFunc(u.inputs, func(o operand) bool {
+		fraction, exponent := math.Frexp(math.Abs(float64(math.Float32frombits(uint32(o.number)))))
+		return k.isFixed(o) && (o.kind != literal || fraction == 0.5 && -2 <= exponent && exponent <= 4)
+	})
+}
+
+// mayMerge reports whether a product belongs to a pattern that must be kept.
+func (k *kernel) mayMerge(p *product) bool {
+	sums, near, last := 0, 0, p.at
+	for _, u := range p.uses {
+		switch {
+		case u.isUnrounded("add sub"):
+			sums++
+		case k.scales(u) && (len(p.uses) == 1 || p.unsettled):
+		case u.at >= 0:
+			return false
+		}
+		if u.at >= 0 {
+			near, last = near+1, u.at
+		}
+	}
+	scaled := slices.ContainsFunc(p.uses, k.scales)
+	switch {
+	case sums == 0 && !scaled:
+		return false
+	case p.unsettled, near == 0 && len(p.uses) == 1 && scaled && len(k.registers[p.results[0]].definitions) == 1:
+		refuse(unsureRounding)
+	case near < len(p.uses):
+		return false
+	}
+	unsure := false
+	for _, in := range p.home.code[p.at+1 : last] {
+		long := among(in.operation, "div rem rcp sqrt rsqrt") && (in.types[0].bits == 64 && !in.has("ftz") || in.isFloat() && !in.isUnrounded(in.operation))
+		if long && in.isFloat() && !scaled && !k.isFixed(in.inputs[len(in.inputs)-1]) {
+			return false // its slow path ends the block
+		}
+		unsure = unsure || long
+	}
+	if unsure {
+		refuse(unsureRounding)
+	}
+	return true
+}
