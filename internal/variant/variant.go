@@ -76,6 +76,10 @@ type Use struct {
 // Items of the original work-items along each dimension. Where tiles do not divide the range,
 // the variant skips what lies outside it.
 //
-// A spec that is not Regroupable has one shape, the zero Shape. Its variant is launched exactly as
+// The shapes of a spec that is not Regroupable have only a Depth. Its variant is launched exactly as
 // its last step would be, with that step's range, offset and local size.
-type Shape struct{ Local, Items [3]int }
+type Shape struct {
+	Local, Items [3]int
+	// Depth asks for loops to be unrolled further than usual. It means nothing outside the Language.
+	Depth int
+}
