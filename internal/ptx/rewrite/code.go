@@ -175,10 +175,17 @@ func (s *state) hide(v value, bits int) value {
 
 // settle hides a value that goes where the assembler could not follow it in the kernel as written.
 func (s *state) settle(v value, bits int, float bool) value {
-	if bits > 1 && (float && !v.isDynamic() || v.single() != nil && v.single().fragile) {
+	if bits > 1 && (float && !v.isDynamic() || v.isFragile()) {
 		return s.hide(v, bits)
 	}
 	return v
+}
+
+func (c *code) length() (lines int) {
+	for _, p := range c.passages {
+		lines += len(p.lines)
+	}
+	return lines
 }
 
 // print writes the declarations and the passages.

@@ -112,10 +112,7 @@ func (w *writer) runBody(s *state, items []ids) *state {
 
 // coverTile runs the body for the work-items whose results the group's tail reads.
 func (w *writer) coverTile(s *state, tail variant.Range) *state {
-	var size [3]int
-	for axis, ids := range w.spec.Box() {
-		size[axis] = int(ids.Hi - ids.Lo + 1)
-	}
+	size := w.size()
 	tile, threads, items := w.spec.Tile, tail.Local[0], 4
 	if tile%(threads*items) != 0 || size[0]%items != 0 && size[0] != count(size) {
 		items = 1

@@ -66,8 +66,6 @@ type instruction struct {
 	space string
 	// ordered says that it must be run where it stands, and each time.
 	ordered bool
-	// hidden says that the assembler must not see where its result comes from.
-	hidden bool
 }
 
 func (in *instruction) has(modifier string) bool { return slices.Contains(in.modifiers, modifier) }
@@ -331,7 +329,7 @@ func (d *decoder) classify(in *instruction) bool {
 		d.cooperates("it has a memory fence")
 	case among(operation, warpOperations):
 		d.cooperates("it uses warp operations")
-	case among(operation, carryOperations) || in.has("cc"):
+	case among(operation, carryOperations) || among(operation, "add sub mad") && in.has("cc"):
 	default:
 		// Only global addresses are the same in the generic space.
 		return among(operation, pureOperations) && len(in.types) > 0 && len(in.results) > 0 && len(in.inputs) > 0 &&

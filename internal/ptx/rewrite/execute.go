@@ -27,9 +27,7 @@ func (w *worker) read(o operand) value {
 
 func (w *worker) write(in *instruction, i int, v value) {
 	r := &w.registers[in.results[i]]
-	if v = v.wrapped(r.bits); in.hidden {
-		v = w.hide(v, r.bits)
-	} else if len(r.definitions) > 1 && !in.ordered {
+	if v = v.wrapped(r.bits); len(r.definitions) > 1 && !in.ordered {
 		v = w.settle(v, r.bits, r.float)
 	}
 	w.own[in.results[i]] = v
@@ -71,6 +69,8 @@ func (w *worker) keep(in *instruction, opcode string, inputs []value, address st
 		case o.kind == literal:
 			names = append(names, o.text)
 			continue
+		case v.isFragile() && !w.isFixed(o) && (in.ordered && in.space == "" || w.scales(in)):
+			v = w.hide(v, bits)
 		case w.isFixed(o) || v.isDynamic():
 		case bits > 1 && (in.isFloat() && in.operation != "mov" || in.operation == "st" || i == 1 && w.mayDivideByZero(in, v)):
 			v = w.hide(v, bits)
@@ -89,7 +89,7 @@ func (w *worker) keep(in *instruction, opcode string, inputs []value, address st
 		if isNew {
 			// The assembler can see through a work-item's own arrays.
 			result.dynamic = in.space != "local" && (dynamic || in.operation == "selp" && in.isFloat()) && !w.registers[in.results[i]].fixed
-			result.fragile = in.isFloat() && in.space == "" && !in.ordered && !among(in.operation, "add sub mul fma selp setp")
+			result.fragile = in.isFloat() && result.bits > 1 && in.space == "" && !in.ordered && !among(in.operation, "add sub mul fma selp")
 			w.describe(result, in, inputs)
 		}
 		w.write(in, i, result.value())

@@ -21,7 +21,8 @@ type survey struct {
 	uses []variant.Use
 	// Work-items outside active touch no buffer. Those in core pass all the guards that most of them do.
 	active, core variant.Box
-	loops        int
+	// looping says that a buffer is read in a loop.
+	looping bool
 }
 
 var nowhere = variant.Box{{Lo: 0, Hi: -1}}
@@ -89,6 +90,9 @@ func (k *kernel) survey(launch *variant.Launch) survey {
 	found := survey{uses: make([]variant.Use, len(launch.Args)), active: nowhere, core: whole}
 	s.observe = func(s *state, in *instruction, address value, size int) {
 		box, reached := whole, k.pointersIn(in.inputs[0])
+		if len(reached) == 0 && in.operation != "ld" {
+			refuse("it writes to a variable")
+		}
 		for axis, id := range global {
 			if id.single() != nil {
 				box[axis] = s.of(id.single())
@@ -98,6 +102,7 @@ func (k *kernel) survey(launch *variant.Launch) survey {
 			found.core = overlap(found.core, box)
 		}
 		for _, param := range reached {
+			found.looping = found.looping || s.looping && in.operation == "ld"
 			var offset variant.Value
 			if launch.Range.Dims > 0 && len(reached) == 1 {
 				offset = s.byItem(address.plus(s.buffers[param].address, -1), global)
@@ -108,7 +113,6 @@ func (k *kernel) survey(launch *variant.Launch) survey {
 		}
 	}
 	s.run(f)
-	found.loops = s.loops
 	return found
 }
 

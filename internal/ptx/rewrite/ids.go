@@ -79,14 +79,12 @@ func (r *ids) place(s *state, axis int) (local, group value) {
 // divideID divides a value that is not negative, and whose quotient is at most last.
 func (s *state) divideID(v value, by, last int64) (quotient, remainder *symbol) {
 	bits := bitsFor((last + 1) * by)
-	name := s.register(v, bits)
 	// The bound is part of the text, since two launches may divide the same id alike.
-	quotient = s.compute(bits, between(0, last), "div.u%d #, %s, %d /* to %d */", bits, name, by, last)
-	remainder = s.compute(bits, between(0, by-1), "rem.u%d #, %s, %d /* to %d */", bits, name, by, last)
+	quotient = s.compute(bits, between(0, last), "mov.b%d #, %s /* to %d */", bits, s.quotient(v, by, bits).name, last)
+	remainder = s.compute(bits, between(0, by-1), "mov.b%d #, %s /* to %d */", bits, s.register(v.plus(quotient.value(), -by), bits), by-1)
 	quotient.role, remainder.role = index, index
 	return quotient, remainder
 }
-
 func bitsFor(most int64) int {
 	if most <= math.MaxInt32 {
 		return 32

@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 	"strings"
@@ -25,6 +26,14 @@ func (in *instruction) isFollowed() bool {
 	}
 	return in.plain && !in.ordered && len(in.inputs) == arities[in.operation] && len(in.types) > 0 &&
 		(others == 0 || others == 1 && in.has("to") && in.has("global")) && (!in.isFloat() || among(in.operation, "mov selp"))
+}
+
+// secondBits returns the width of the second input.
+func (in *instruction) secondBits() int {
+	if in.operation == "shr" {
+		return 32
+	}
+	return in.types[0].bits
 }
 
 func hasData(v value) bool { return v.any(func(s *symbol) bool { return s.role == data }) }
@@ -78,7 +87,7 @@ func (w *worker) simplify(in *instruction, inputs []value) (value, bool) {
 		return a.times(1 << (b.offset & 63)), b.isConstant() && 0 <= b.offset && b.offset < int64(t.bits)
 	}
 	a, left, ok := w.fit(a, t.bits, signed)
-	b, right, alsoOK := w.fit(b, t.bits, signed)
+	b, right, alsoOK := w.fit(b, in.secondBits(), signed)
 	if !ok || !alsoOK {
 		return value{}, false
 	}
@@ -92,6 +101,12 @@ func (w *worker) simplify(in *instruction, inputs []value) (value, bool) {
 		return a, left.Hi <= right.Lo || right.Hi <= left.Lo
 	case divisor > 0 && (left.Lo >= 0 || in.operation == "shr"):
 		quotient, ok := divide(a, left, divisor)
+		if !ok && in.operation != "shr" && left.Hi <= math.MaxInt32 && divisor <= math.MaxInt32 {
+			made := w.quotient(a, divisor, 32)
+			if quotient, ok = made.value(), true; in.operation == "rem" {
+				return w.compute(32, between(0, divisor-1), "mov.b32 #, %s /* to %d */", w.register(a.plus(quotient, -divisor), 32), divisor-1).value(), true
+			}
+		}
 		if in.operation == "rem" {
 			return a.plus(quotient, -divisor), ok
 		}
@@ -118,11 +133,11 @@ func (w *worker) multiply(in *instruction, inputs []value) (value, bool) {
 			return value{}, false
 		}
 	}
-	if product := factors[0].times(factors[1].offset); len(inputs) == 2 {
-		return product, true
-	} else {
+	product := factors[0].times(factors[1].offset)
+	if len(inputs) == 3 {
 		return sum(product, inputs[2], 1)
 	}
+	return product, true
 }
 
 // divisorOf returns the constant by which an instruction divides, or 0.
@@ -157,6 +172,21 @@ func divide(v value, span interval, by int64) (value, bool) {
 		quotient.terms = append(quotient.terms, term{t.symbol, t.times / by})
 	}
 	return quotient, true
+}
+
+// quotient divides a value that is not negative. The assembler does so slowly, even by a constant.
+func (s *state) quotient(v value, by int64, width int) *symbol {
+	_, span, _ := s.fit(v, width, true)
+	span, name, shift := between(span.Lo/by, span.Hi/by), s.register(v, width), bits.Len64(uint64(by-1))
+	switch {
+	case by == 1<<shift:
+		return s.compute(width, span, "shr.u%d #, %s, %d", width, name, shift)
+	case width == 32:
+		// The reciprocal, rounded up to 32 bits, is exact enough for a dividend of 31.
+		high := s.compute(32, anything, "mul.hi.u32 #, %s, %d", name, 1<<(31+shift)/by+1)
+		return s.compute(32, span, "shr.u32 #, %s, %d", high.name, shift-1)
+	}
+	return s.compute(width, span, "div.u%d #, %s, %d", width, name, by)
 }
 
 func (w *worker) logic(operation string, a, b value, width int) (value, bool) {
@@ -216,7 +246,7 @@ func (w *worker) describe(result *symbol, in *instruction, inputs []value) {
 	}
 	signed := t.kind == 's'
 	_, left, leftFits := w.fit(a, t.bits, signed)
-	b, right, rightFits := w.fit(b, t.bits, signed)
+	b, right, rightFits := w.fit(b, in.secondBits(), signed)
 	if !leftFits && t.bits < 64 {
 		left, leftFits = limits(t.bits, signed), true
 	}

@@ -1,7 +1,6 @@
 package rewrite
 
 import (
-	"cmp"
 	"math"
 	"slices"
 )
@@ -32,11 +31,18 @@ type course struct {
 	rolled bool
 }
 
-// The most lines that a loop may become when it is unrolled in full and in part.
-const (
-	fullyUnrolled  = 1024
-	partlyUnrolled = 3072
-)
+// unrolling says how far loops are unrolled.
+type unrolling struct {
+	// inFull is the most lines that a loop may become when nothing is left of it.
+	inFull int
+	// inFlight is how many elements any other loop should load in one pass.
+	inFlight int
+	// pastBarriers lets that apply to loops with barriers, where it gains as often as it loses.
+	pastBarriers bool
+}
+
+// longestPass is the most lines that a loop may become when it is unrolled in part.
+const longestPass = 2048
 
 func (s *state) runLoop(l *loop) (exits []edge) {
 	c := &course{rolled: l.header.rolled, body: func(s *state, _ value) (*state, []edge) { return s.pass(l, l.header) }}
@@ -49,15 +55,15 @@ func (s *state) runLoop(l *loop) (exits []edge) {
 	// The compiler marks the few passes that are left over from its own unrolling as rolled.
 	const leftOver = 3
 	mayUnroll := s.writing && (!c.rolled || 0 < c.most && c.most <= leftOver)
-	room := max(int64(cmp.Or(Knob["full"], fullyUnrolled)/c.lines), 1)
+	room := max(int64(s.inFull/c.lines), 1)
 	if mayUnroll && c.most <= room && s.unroll(c, room, &exits) {
 		return exits
 	}
-	copies := int64(min(s.inFlight/max(c.loaded, 1), partlyUnrolled/c.lines))
+	copies := int64(min(s.inFlight/max(c.loaded, 1), longestPass/c.lines))
 	for copies&(copies-1) != 0 {
 		copies &= copies - 1
 	}
-	if mayUnroll && c.loaded > 0 && c.loops == 0 && (c.barriers == 0 || Knob["bar"] > 0) && copies > 1 && c.least > 1 {
+	if mayUnroll && c.loaded > 0 && c.loops == 0 && (c.barriers == 0 || s.pastBarriers) && copies > 1 && c.least > 1 {
 		// The last pass is left for later, so that no copy needs to test for it.
 		if rounds := (c.least - 1) / copies; rounds > 0 {
 			if s, exits = s.cycle(c, copies, constant(rounds)); s == nil {
@@ -108,8 +114,16 @@ func (s *state) rehearse(c *course) {
 		s.observe, s.cells, s.facts = nil, nil, nil
 		unknown := make([]value, len(c.carried))
 		for i, r := range c.carried {
-			unknown[i] = s.newSymbol(r.bits).value()
-			unknown[i].terms[0].dynamic, unknown[i].terms[0].role = true, counter
+			// Lanes that start a fixed distance apart probably stay so, which cycle does not rely on.
+			gap := func(other carried) value { return entry.values[r.at].plus(entry.values[other.at], -1) }
+			if twin := slices.IndexFunc(c.carried[:i], func(other carried) bool {
+				return (r.at-other.at)%len(s.registers) == 0 && !r.float && r.bits > 1 && gap(other).isConstant()
+			}); twin >= 0 {
+				unknown[i] = unknown[twin].shifted(gap(c.carried[twin]).offset)
+			} else {
+				made := s.newSymbol(r.bits)
+				made.dynamic, made.role, unknown[i] = true, counter, made.value()
+			}
 			s.values[r.at] = unknown[i]
 		}
 		again, exits := c.body(s, s.newCounter(math.MaxInt32).value())

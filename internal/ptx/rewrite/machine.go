@@ -17,8 +17,7 @@ type machine struct {
 	buffers []buffer // by the variant's parameter
 	// epoch changes whenever memory may have.
 	epoch int
-	// inFlight is how many elements an unrolled loop should load in one pass.
-	inFlight int
+	unrolling
 	// steps counts the instructions that have been run.
 	steps int
 	tally
@@ -56,6 +55,8 @@ type state struct {
 	// values holds the registers of one lane after another.
 	values []value
 	cells  []cell
+	// looping says that the block being run lies in a loop.
+	looping bool
 	// facts are the comparisons that hold since the last meeting of paths.
 	facts []*test
 }
@@ -63,6 +64,7 @@ type state struct {
 // fork returns a copy that continues in a new passage, to which nothing leads yet.
 func (s *state) fork() *state {
 	other := *s
+	s.steps += len(s.values) / 16
 	other.out, other.values, other.cells = s.newPassage(s.out), slices.Clone(s.values), slices.Clone(s.cells)
 	return &other
 }
@@ -216,6 +218,7 @@ func (s *state) runBlock(b *block) []edge {
 	if s.steps += (len(b.code) + 1) * len(s.lanes); s.steps > maxSteps {
 		refuse("it is too long")
 	}
+	s.looping = b.loop != nil
 	for i := range s.lanes {
 		w := worker{s, &s.lanes[i], s.values[i*len(s.registers):]}
 		for _, in := range b.code {

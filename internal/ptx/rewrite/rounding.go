@@ -6,11 +6,12 @@ import (
 )
 
 // NVIDIA's assembler may merge a product that has no rounding mode into what uses it, and round only
-// once. It does so where, after unrolling loops, all the uses are sums in the product's own block, and
-// where the only use multiplies by a small power of two. Approximate quotients end in such a product.
+// once. It does so where, after unrolling loops, all the uses are sums, and either they are in the product's
+// own block or a factor needs no register. It also does so where the only use multiplies by a small power
+// of two. Approximate quotients end in such a product.
 //
 // A variant keeps each of these patterns as it is, for the assembler to treat alike, and gives every
-// other operation a rounding mode, so that no new pattern arises. A kernel is refused if what happens
+// other operation a rounding mode, or hides a quotient, so that no new pattern arises. A kernel is refused if what happens
 // depends on how the assembler cuts and joins its blocks.
 
 func (in *instruction) isUnrounded(operations string) bool {
@@ -32,6 +33,8 @@ type product struct {
 	copies []*instruction
 	// unsettled says that the assembler may join its block to that of a use.
 	unsettled bool
+	// chosen says that it is one of several values that a later block may get.
+	chosen bool
 }
 
 func (k *kernel) pinRounding() {
@@ -44,8 +47,6 @@ func (k *kernel) pinRounding() {
 			p := &product{instruction: in, home: b, at: at}
 			k.follow(p, b, at+1, []int{in.results[0]}, map[[2]int]bool{})
 			if !k.mayMerge(p) {
-				// A quotient takes no rounding mode.
-				in.hidden = in.operation != "mul" && slices.ContainsFunc(p.uses, func(u use) bool { return u.isUnrounded("add sub") || k.scales(u) })
 				continue
 			}
 			in.ordered = true
@@ -96,7 +97,7 @@ func (k *kernel) follow(p *product, b *block, from int, holders []int, seen map[
 		for _, r := range holders {
 			if key := [2]int{next.order, r}; next.live.Bit(r) == 1 && !seen[key] {
 				home := p.home.loop
-				seen[key] = true
+				seen[key], p.chosen = true, p.chosen || len(k.registers[r].definitions) > 1
 				p.unsettled = p.unsettled || !home.contains(next) || home != nil && next == home.header ||
 					b == p.home && len(b.next) == 1 && len(next.previous) == 1 || next.loop != home && k.mayVanish(next.loop)
 				k.follow(p, next, 0, []int{r}, seen)
@@ -110,48 +111,52 @@ func (k *kernel) mayVanish(l *loop) bool {
 	return !l.header.rolled && slices.ContainsFunc(l.blocks, func(b *block) bool { return len(b.next) == 2 && !k.registers[b.condition].varies })
 }
 
-// scales reports whether a use may multiply or divide by a power of two that a product can absorb.
-func (k *kernel) scales(u use) bool {
-	return among(u.operation, "mul div") && u.isFloat() && u.types[0].bits == 32 && slices.ContainsFunc(u.inputs, func(o operand) bool {
+// scales reports whether an instruction may multiply or divide by a power of two that a product can absorb.
+func (k *kernel) scales(in *instruction) bool {
+	return among(in.operation, "mul div") && in.isFloat() && in.types[0].bits == 32 && slices.ContainsFunc(in.inputs, func(o operand) bool {
 		fraction, exponent := math.Frexp(math.Abs(float64(math.Float32frombits(uint32(o.number)))))
 		return k.isFixed(o) && (o.kind != literal || fraction == 0.5 && -2 <= exponent && exponent <= 4)
 	})
 }
 
+// isComputed reports whether an operand surely takes a register.
+func (k *kernel) isComputed(o operand) bool {
+	return o.kind == inRegister && !k.isFixed(o) && !slices.ContainsFunc(k.registers[o.index].definitions, func(in *instruction) bool {
+		return in.space == "param" || among(in.operation, "mov neg abs") && len(k.registers[o.index].definitions) == 1
+	})
+}
+
 // mayMerge reports whether a product belongs to a pattern that must be kept.
 func (k *kernel) mayMerge(p *product) bool {
-	sums, near, last := 0, 0, p.at
+	sums, scalings, far, last := 0, 0, 0, p.at
 	for _, u := range p.uses {
 		switch {
 		case u.isUnrounded("add sub"):
 			sums++
-		case k.scales(u) && (len(p.uses) == 1 || p.unsettled):
-		case u.at >= 0:
+		case k.scales(u.instruction) && (len(p.uses) == 1 || p.unsettled):
+			scalings++
+		case u.at >= 0 || !p.unsettled:
 			return false
 		}
-		if u.at >= 0 {
-			near, last = near+1, u.at
+		if last = max(last, u.at); u.at < 0 {
+			far++
 		}
 	}
-	scaled := slices.ContainsFunc(p.uses, k.scales)
+	if sums+scalings == 0 || p.chosen && !p.unsettled {
+		return false
+	}
+	// Long operations have a slow path, which ends the block.
+	mayCut, cuts := false, far > 0
+	for _, in := range p.home.code[p.at+1 : max(last, p.at+1)] {
+		if among(in.operation, "div rem rcp sqrt rsqrt") && (in.types[0].bits == 64 && !in.has("ftz") || in.isFloat() && !in.isUnrounded(in.operation)) {
+			mayCut, cuts = true, cuts || in.isFloat() && k.isComputed(in.inputs[len(in.inputs)-1])
+		}
+	}
 	switch {
-	case sums == 0 && !scaled:
-		return false
-	case p.unsettled, near == 0 && len(p.uses) == 1 && scaled && len(k.registers[p.results[0]].definitions) == 1:
-		refuse(unsureRounding)
-	case near < len(p.uses):
-		return false
-	}
-	unsure := false
-	for _, in := range p.home.code[p.at+1 : last] {
-		long := among(in.operation, "div rem rcp sqrt rsqrt") && (in.types[0].bits == 64 && !in.has("ftz") || in.isFloat() && !in.isUnrounded(in.operation))
-		if long && in.isFloat() && !scaled && !k.isFixed(in.inputs[len(in.inputs)-1]) {
-			return false // its slow path ends the block
-		}
-		unsure = unsure || long
-	}
-	if unsure {
+	case !p.unsettled && !mayCut && !cuts:
+		return true
+	case p.unsettled || !cuts || scalings > 0 || slices.ContainsFunc(p.inputs, func(o operand) bool { return !k.isComputed(o) }):
 		refuse(unsureRounding)
 	}
-	return true
+	return false
 }

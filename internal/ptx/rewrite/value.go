@@ -95,10 +95,9 @@ func (v value) any(is func(*symbol) bool) bool {
 
 func (v value) isDynamic() bool { return v.any(func(s *symbol) bool { return s.dynamic }) }
 
-func (v value) olderThan(age int) bool { return !v.any(func(s *symbol) bool { return s.age >= age }) }
+func (v value) isFragile() bool { return v.single() != nil && v.single().fragile }
 
-// base returns the value without its offset.
-func (v value) base() value { return value{terms: v.terms} }
+func (v value) olderThan(age int) bool { return !v.any(func(s *symbol) bool { return s.age >= age }) }
 
 func (v value) shifted(by int64) value { return value{v.terms, v.offset + by} }
 

@@ -12,9 +12,6 @@ import (
 	"kiln/internal/variant"
 )
 
-// Knob is temporary.
-var Knob = map[string]int{}
-
 type language struct{ units int }
 
 // New returns the writer of variants for an NVIDIA GPU.
@@ -25,7 +22,7 @@ type writer struct {
 	spec *variant.Spec
 	// active and core are as in a survey, for all the steps of the body.
 	active, core variant.Box
-	// looping says that a step has a loop.
+	// looping says that a step loads in a loop.
 	looping bool
 	// globals and locals declare variables outside and inside the kernel.
 	globals, locals []string
@@ -44,8 +41,8 @@ func newWriter(spec *variant.Spec) *writer {
 	for i := range spec.Steps {
 		step := &spec.Steps[i]
 		found := kernelOf(step).survey(&step.Launch)
-		if i < len(spec.Body()) {
-			w.active, w.core, w.looping = w.active.Hull(found.active), overlap(w.core, found.core), w.looping || found.loops > 0
+		if w.looping = w.looping || found.looping; i < len(spec.Body()) {
+			w.active, w.core = w.active.Hull(found.active), overlap(w.core, found.core)
 		}
 	}
 	return w
@@ -65,16 +62,8 @@ func (w *writer) write(shape variant.Shape, units int) string {
 	spec, s := w.spec, newState(true)
 	launched, last := spec.Range(shape), &spec.Steps[len(spec.Steps)-1]
 	params := w.declareParams(s)
-	// The fewer work-items there are to hide the latency of memory, the more each must load at once.
-	sparse := launched.Dims > 0 && count(launched.Global) <= 256*units
-	if s.inFlight = 16; sparse {
-		s.inFlight = 128
-	} else if count(launched.Global) <= 1024*units {
-		s.inFlight = 32
-	}
-	if Knob["fly"] != 0 {
-		s.inFlight = s.inFlight * Knob["fly"] / 4
-	}
+	var greedy bool
+	s.unrolling, greedy = w.effort(shape, units)
 
 	end := s
 	switch {
@@ -92,12 +81,15 @@ func (w *writer) write(shape variant.Shape, units int) string {
 		end = w.runStep(end, len(spec.Steps)-1, []ids{{Range: launched}})
 	}
 	end.finish()
+	if s.length() > w.longest() {
+		refuse("it would take too long to assemble")
+	}
 
 	out := &strings.Builder{}
 	fmt.Fprintf(out, "%s\n%s\n.entry %s(%s)\n", kernelOf(last).Header, strings.Join(w.globals, "\n"), variant.Name, strings.Join(params, ",\n"))
 	if size := launched.Local; launched.Dims > 0 {
 		fmt.Fprintf(out, ".reqntid %d, %d, %d\n", size[0], size[1], size[2])
-		if sparse && Knob["minb"] >= 0 || Knob["minb"] > 0 {
+		if greedy {
 			out.WriteString(".minnctapersm 1\n")
 		}
 	} else {
@@ -106,8 +98,17 @@ func (w *writer) write(shape variant.Shape, units int) string {
 	fmt.Fprintf(out, "{\n%s\n", strings.Join(w.locals, "\n"))
 	// A kernel with streaming loads cannot start early, which is worth more to a short one.
 	const shortRange = 1 << 18
-	s.print(out, (w.looping || launched.Dims == 0 || volume(spec.Box()) >= shortRange) && Knob["nc"] >= 0)
+	s.print(out, w.looping || launched.Dims == 0 || volume(spec.Box()) > shortRange)
 	return out.String() + "}\n"
+}
+
+// longest bounds the lines of the variant, since the assembler's time grows faster than they do.
+func (w *writer) longest() int {
+	lines := 6000
+	for _, step := range w.spec.Steps {
+		lines += 2 * step.Cost
+	}
+	return lines
 }
 
 // finish stores what a path still holds.
@@ -148,6 +149,9 @@ func (w *writer) declareParams(s *state) (list []string) {
 	return list
 }
 
+// mostInTurn bounds the copies of a step that is not run in step.
+const mostInTurn = 4
+
 // runStep takes some work-items through a step: together if they keep to one path, and else in turn.
 func (w *writer) runStep(s *state, index int, items []ids) (end *state) {
 	step := &w.spec.Steps[index]
@@ -159,6 +163,9 @@ func (w *writer) runStep(s *state, index int, items []ids) (end *state) {
 	if len(items) == 1 {
 		end = s.run(f)
 	} else if !s.try(func(s *state) bool { end = s.run(f); return true }) {
+		if len(items) > mostInTurn {
+			refuse("its work-items gain nothing from sharing a thread")
+		}
 		for end = s; len(items) > 0; items = items[1:] {
 			end = w.runStep(end, index, items[:1])
 		}
@@ -175,7 +182,6 @@ func (w *writer) declareVariables(s *state, k *kernel, lane int) (addresses []va
 	for i, v := range k.variables {
 		words, list := slices.Clone(v.declaration), &w.globals
 		name := fmt.Sprintf("%s_%s_%d", v.name, k.id[:16], i)
-		align := v.align
 		switch words[0] {
 		case ".local":
 			name, list = fmt.Sprint(name, "_", lane), &w.locals
@@ -187,7 +193,7 @@ func (w *writer) declareVariables(s *state, k *kernel, lane int) (addresses []va
 			*list = append(*list, text)
 		}
 		address := s.compute(64, anything, "mov.u64 #, %s", name)
-		address.role, address.align = pointer, align
+		address.role, address.align = pointer, v.align
 		addresses = append(addresses, address.value())
 	}
 	return addresses
