@@ -157,7 +157,7 @@ func (s *state) extend(v value, from int, signed bool, to int) value {
 		return fitted.wrapped(to)
 	}
 	result := s.compute(to, limits(from, signed), "cvt.%[1]s%[2]d.%[1]s%[3]d #, %[4]s", signLetter(signed), to, from, s.register(v, max(from, 16)))
-	result.dynamic = v.isDynamic()
+	result.dynamic, result.extends = v.isDynamic(), &extension{fitted, from}
 	return result.value()
 }
 

@@ -86,6 +86,11 @@ func (w *worker) simplify(in *instruction, inputs []value) (value, bool) {
 	case "shl":
 		return a.times(1 << (b.offset & 63)), b.isConstant() && 0 <= b.offset && b.offset < int64(t.bits)
 	}
+	if zeros := a.alignment() | a.offset; in.operation == "shr" && t.bits == 64 && uint32(zeros) == 0 && b.isConstant() && uint64(b.offset) <= 32 {
+		// Compilers extend the lower half of a register by shifting it up and down.
+		lower, _ := divide(a, anything, 1<<32)
+		return w.extend(lower, 32, signed, 64).times(1 << (32 - b.offset)), true
+	}
 	a, left, ok := w.fit(a, t.bits, signed)
 	b, right, alsoOK := w.fit(b, in.secondBits(), signed)
 	if !ok || !alsoOK {
@@ -217,6 +222,8 @@ func (w *worker) logic(operation string, a, b value, width int) (value, bool) {
 		return constant(a.offset & mask), true
 	case 0 <= mask && mask < aligned && operation == "or":
 		return value{a.terms, a.offset | mask}, true
+	case operation == "and" && width == 64 && mask == math.MaxUint32:
+		return w.extend(a, 32, false, 64), true
 	case operation == "and" && width > 1:
 		// A run of ones may cover all the bits that the terms can change.
 		low := mask & -mask

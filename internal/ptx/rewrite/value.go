@@ -51,8 +51,15 @@ type symbol struct {
 	fragile bool
 	// test is what a predicate means, if that is known.
 	test *test
+	// extends is set if the symbol has the same lowest bits as some value.
+	extends *extension
 	// whole is set for a local id that was derived from a global one: it is whole, less size times group.
 	whole *wholeID
+}
+
+type extension struct {
+	value
+	bits int
 }
 
 type wholeID struct {
@@ -131,6 +138,9 @@ func (v value) wrapped(bits int) value {
 		}
 	}
 	for _, t := range result.terms {
+		if from := t.extends; from != nil && bits <= from.bits {
+			return result.plus(t.value(), -t.times).plus(from.value, t.times).wrapped(bits)
+		}
 		if id := t.whole; id != nil && slices.Contains(result.terms, term{id.group, t.times * id.size}) {
 			return result.plus(t.value(), -t.times).plus(id.group.value(), -t.times*id.size).plus(id.value, t.times).wrapped(bits)
 		}
