@@ -5,7 +5,8 @@
 // though not from one thread, with two exceptions: a wait (Finish, Fence.Wait)
 // may overlap any call, and calls that make objects (Alloc, NewImage,
 // NewSampler, Build, Load, Program.Binary, Kernel.Suggest, Kernel.Check, Prepare)
-// may overlap Replay.Run and Fence.
+// may overlap Replay.Run and Fence. On the CUDA back end Build, Load, Program.Binary,
+// Program.Assembly and the Release of a program that was never launched may overlap any call.
 package driver
 
 import "time"

@@ -23,9 +23,12 @@
   X(cuEventQuery, (CUevent event), (event)) \
   X(cuEventSynchronize, (CUevent event), (event)) \
   X(cuEventElapsedTime, (float *milliseconds, CUevent start, CUevent end), (milliseconds, start, end)) \
-  X(cuModuleLoadDataEx, (CUmodule *module, const void *image, unsigned count, CUjit_option *options, void **values), \
-    (module, image, count, options, values)) \
-  X(cuModuleUnload, (CUmodule module), (module)) \
+  X(cuLibraryLoadData, \
+    (CUlibrary *library, const void *code, CUjit_option *options, void **values, unsigned count, \
+     CUlibraryOption *library_options, void **library_values, unsigned library_count), \
+    (library, code, options, values, count, library_options, library_values, library_count)) \
+  X(cuLibraryGetModule, (CUmodule *module, CUlibrary library), (module, library)) \
+  X(cuLibraryUnload, (CUlibrary library), (library)) \
   X(cuModuleGetFunction, (CUfunction *function, CUmodule module, const char *name), (function, module, name)) \
   X(cuFuncGetAttribute, (int *value, CUfunction_attribute attribute, CUfunction function), \
     (value, attribute, function)) \

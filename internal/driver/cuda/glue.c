@@ -99,8 +99,8 @@ CUresult kiln_launch_graphs(CUcontext context, CUstream stream, const CUgraphExe
   return status;
 }
 
-CUresult kiln_load_ptx(CUcontext context, CUmodule *module, const char *ptx, int max_registers, int level, char *log,
-                       size_t log_size) {
+CUresult kiln_load_ptx(CUcontext context, CUlibrary *library, CUmodule *module, const char *ptx, int max_registers,
+                       int level, char *log, size_t log_size) {
   CUjit_option options[4] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
   void *values[4] = {log, (void *)log_size};
   unsigned count = 2;
@@ -112,7 +112,9 @@ CUresult kiln_load_ptx(CUcontext context, CUmodule *module, const char *ptx, int
     options[count] = CU_JIT_OPTIMIZATION_LEVEL;
     values[count++] = (void *)(uintptr_t)level;
   }
-  return kiln_cuModuleLoadDataEx(context, module, ptx, count, options, values);
+  CUresult result = kiln_cuLibraryLoadData(context, library, ptx, options, values, count, NULL, NULL, 0);
+  if (result == CUDA_SUCCESS && (result = cuLibraryGetModule(module, *library)) != CUDA_SUCCESS) cuLibraryUnload(*library);
+  return result;
 }
 
 void kiln_copy_to_pinned(void *pinned, const void *from, size_t size) {

@@ -38,7 +38,9 @@ CUresult kiln_set_node(CUcontext, CUgraphExec, CUgraphNode, const kiln_grid *, c
 CUresult kiln_launch_graphs(CUcontext, CUstream, const CUgraphExec *graphs, size_t count, size_t times);
 
 // kiln_load_ptx assembles and loads a module. A max_registers or level below 0 leaves that choice to the driver.
-CUresult kiln_load_ptx(CUcontext, CUmodule *, const char *ptx, int max_registers, int level, char *log, size_t log_size);
+// It goes by way of a library, since cuModuleLoadData holds up other threads' launches while it assembles.
+CUresult kiln_load_ptx(CUcontext, CUlibrary *, CUmodule *, const char *ptx, int max_registers, int level, char *log,
+                       size_t log_size);
 
 // kiln_copy_to_pinned copies to an aligned address, and past the CPU's caches, from which the GPU reads slowly.
 void kiln_copy_to_pinned(void *pinned, const void *from, size_t size);

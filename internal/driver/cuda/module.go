@@ -46,6 +46,7 @@ func jitOptionsFor(options string) jitOptions {
 // module is loaded machine code.
 type module struct {
 	device    *device
+	library   C.CUlibrary
 	handle    C.CUmodule
 	text      *C.char // the driver may read it when a function is first used
 	functions map[string]*function
@@ -71,14 +72,15 @@ func (p *program) load(options jitOptions) (*module, error) {
 		C.kiln_cuCtxSetLimit(d.context, C.CU_LIMIT_PRINTF_FIFO_SIZE, printBuffer)
 	}
 	text, log := C.CString(p.PTX), make([]C.char, 1024)
+	var library C.CUlibrary
 	var handle C.CUmodule
-	status := C.kiln_load_ptx(d.context, &handle, text, C.int(options.MaxRegisters), C.int(options.Level), &log[0], C.size_t(len(log)-1))
+	status := C.kiln_load_ptx(d.context, &library, &handle, text, C.int(options.MaxRegisters), C.int(options.Level), &log[0], C.size_t(len(log)-1))
 	if status != C.CUDA_SUCCESS {
 		C.free(unsafe.Pointer(text))
 		reason, _, _ := strings.Cut(C.GoString(&log[0]), "\n")
 		return nil, check(strings.TrimSpace("CUDA refused its PTX "+reason), status)
 	}
-	return &module{device: d, handle: handle, text: text, functions: map[string]*function{}}, nil
+	return &module{device: d, library: library, handle: handle, text: text, functions: map[string]*function{}}, nil
 }
 
 func (m *module) function(name string) (*function, error) {
@@ -118,6 +120,6 @@ func (m *module) release() {
 	for _, f := range m.functions {
 		f.shortcuts.release()
 	}
-	C.kiln_cuModuleUnload(m.device.context, m.handle)
+	C.kiln_cuLibraryUnload(m.device.context, m.library)
 	C.free(unsafe.Pointer(m.text))
 }

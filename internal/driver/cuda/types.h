@@ -6,12 +6,13 @@
 typedef int CUdevice;
 typedef unsigned long long CUdeviceptr, CUmemGenericAllocationHandle;
 typedef unsigned CUresult, CUdevice_attribute, CUfunction_attribute, CUjit_option, CUmemAllocationHandleType,
-    CUmemAllocationGranularity_flags, CUlimit;
+    CUmemAllocationGranularity_flags, CUlimit, CUlibraryOption;
 typedef void (*CUhostFn)(void *);
 
 typedef struct CUctx_st *CUcontext;
 typedef struct CUstream_st *CUstream;
 typedef struct CUevent_st *CUevent;
+typedef struct CUlib_st *CUlibrary;
 typedef struct CUmod_st *CUmodule;
 typedef struct CUfunc_st *CUfunction;
 typedef struct CUgraph_st *CUgraph;

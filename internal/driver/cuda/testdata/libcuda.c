@@ -124,9 +124,11 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gx, unsigned gy, unsigned gz, uns
 
 // Modules. Code fits 512 threads unless its registers are limited, and "refused" is not assembled.
 
-CUresult cuModuleLoadDataEx(CUmodule *module, const void *text, unsigned count, CUjit_option *options, void **values) {
+CUresult cuLibraryLoadData(CUlibrary *library, const void *text, CUjit_option *options, void **values, unsigned count,
+                           CUlibraryOption *library_options, void **library_values, unsigned library_count) {
   if (strstr(text, "refused(")) return strcpy(values[0], "at line 1\nand more"), INVALID_PTX;
-  CUmodule m = *module = make(sizeof *m);
+  CUmodule m = make(sizeof *m);
+  *library = (CUlibrary)m;
   m->max_threads = count > 2 && options[2] == CU_JIT_MAX_REGISTERS ? 65536 / (size_t)values[2] : 512;
   m->reads_dims = strstr(text, "word9");
   for (int i = 0; i < sizeof kernels / sizeof *kernels; i++) {
@@ -135,7 +137,8 @@ CUresult cuModuleLoadDataEx(CUmodule *module, const void *text, unsigned count, 
   }
   return 0;
 }
-CUresult cuModuleUnload(CUmodule m) { return destroy(m); }
+CUresult cuLibraryGetModule(CUmodule *m, CUlibrary library) { return *m = (CUmodule)library, 0; }
+CUresult cuLibraryUnload(CUlibrary library) { return destroy(library); }
 CUresult cuModuleGetFunction(CUfunction *f, CUmodule m, const char *name) {
   for (*f = m->functions; strcmp((*f)->name, name);) ++*f;
   return 0;
