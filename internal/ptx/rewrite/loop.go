@@ -15,6 +15,13 @@ type carried struct {
 	// steady says that each pass adds step.
 	steady bool
 	step   int64
+	// widened is set if that holds only of the lower half, which each pass extends again. It is that half in the first pass.
+	widened *value
+}
+
+// holdsFor reports whether the lowest bits of the value are steady.
+func (r carried) holdsFor(bits int) bool {
+	return r.steady && bits <= r.bits && (r.widened == nil || bits <= 32)
 }
 
 // course is what a rehearsal of one pass shows of a loop.
@@ -104,94 +111,6 @@ func (s *state) unroll(c *course, limit int64, exits *[]edge) bool {
 		}
 		return s == nil
 	})
-}
-
-// rehearse runs one pass on unknown values, and takes it back.
-func (s *state) rehearse(c *course) {
-	entry, parted := s, true
-	s.try(func(s *state) bool {
-		start, lines, before, touches := s.made, s.lines, s.tally, slices.Clone(s.buffers)
-		s.observe, s.cells, s.facts = nil, nil, nil
-		unknown := make([]value, len(c.carried))
-		for i, r := range c.carried {
-			// Lanes that start a fixed distance apart probably stay so, which cycle does not rely on.
-			gap := func(other carried) value { return entry.values[r.at].plus(entry.values[other.at], -1) }
-			if twin := slices.IndexFunc(c.carried[:i], func(other carried) bool {
-				return (r.at-other.at)%len(s.registers) == 0 && !r.float && r.bits > 1 && gap(other).isConstant()
-			}); twin >= 0 {
-				unknown[i] = unknown[twin].shifted(gap(c.carried[twin]).offset)
-			} else {
-				made := s.newSymbol(r.bits)
-				made.dynamic, made.role, unknown[i] = true, counter, made.value()
-			}
-			s.values[r.at] = unknown[i]
-		}
-		again, exits := c.body(s, s.newCounter(math.MaxInt32).value())
-		parted, c.lines = false, s.lines-lines+1
-		c.tally = tally{s.loaded - before.loaded, s.loops - before.loops, s.barriers - before.barriers}
-		if again == nil {
-			c.least, c.most = 1, 1
-			return false
-		}
-		for i := range c.carried {
-			r := &c.carried[i]
-			step := again.values[r.at].plus(unknown[i], -1).wrapped(r.bits)
-			r.steady, r.step = step.isConstant() && r.bits > 1 && !r.float, step.offset
-		}
-		for _, fact := range again.facts {
-			if least, most := entry.countPasses(c, fact, unknown, start); most > 0 && (c.most == 0 || most < c.most) {
-				c.least, c.most = least, most
-			}
-		}
-		c.cells = steadyCells(again, exits, start)
-		for _, kept := range entry.cells {
-			if s.buffers[kept.param].touches == touches[kept.param].touches {
-				c.cells = append(c.cells, kept)
-			}
-		}
-		return false
-	})
-	if parted {
-		refuse(lanesPart)
-	}
-}
-
-// countPasses finds when a comparison, which holds whenever the loop goes on, must fail. It returns 0 for never.
-func (s *state) countPasses(c *course, fact *test, unknown []value, start int) (least, most int64) {
-	inPass := func(n int64) *test {
-		t := *fact
-		for _, side := range []*value{&t.a, &t.b} {
-			for _, part := range side.terms {
-				if i := slices.IndexFunc(unknown, func(v value) bool { return v.single() == part.symbol }); i >= 0 && c.carried[i].steady && c.carried[i].bits >= t.bits {
-					*side = side.plus(unknown[i], -part.times).plus(s.values[c.carried[i].at].shifted(n*c.carried[i].step), part.times)
-				}
-			}
-		}
-		return &t
-	}
-	first, second := inPass(0), inPass(1)
-	gap := first.a.plus(first.b, -1).wrapped(fact.bits)
-	slope := second.a.plus(second.b, -1).plus(gap, -1).wrapped(fact.bits).offset
-	if slope < 0 {
-		gap, slope = gap.times(-1), -slope
-	}
-	span, ok := s.bounds(gap)
-	if !ok || slope <= 0 || !first.a.olderThan(start) || !first.b.olderThan(start) || span.Lo < -math.MaxInt32*min(slope, 1<<24) {
-		return 0, 0
-	}
-	least, most = max(-span.Hi/slope, 0), max(-span.Lo/slope, 0)
-	if !fact.less && fact.negated && slope == 1 && span.Hi <= 0 {
-		return least + 1, most + 1 // it cannot step over its end
-	}
-	for _, last := range []int64{most, most + 1} {
-		if _, goesOn := s.given(inPass(last)); !goesOn {
-			if outcome, known := s.decide(inPass(least)); outcome && known {
-				least++
-			}
-			return least + 1, last + 1
-		}
-	}
-	return 0, 0
 }
 
 func (s *state) newCounter(most int64) *symbol {

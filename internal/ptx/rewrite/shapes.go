@@ -80,6 +80,7 @@ func (w *writer) candidates(units int) (shapes []variant.Shape) {
 		add(128, 128, 1, 1)
 		add(256, 256, 1, 1)
 		add(128, 128, 4, 1)
+		shapes = append(shapes, variant.Shape{Local: shapes[0].Local, Items: shapes[0].Items, Depth: 2})
 	case w.looping:
 		add(16, 128, 4, 4)
 		add(32, 128, 1, 1)
