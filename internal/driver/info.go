@@ -56,6 +56,14 @@ type Quirks struct {
 	ForwardProgress bool
 	// Macros are defined as 1 in every program. They tell kiln/subgroup.h how the device does sub-groups.
 	Macros []string
+
+	// ContractsByExpression says that a product is fused with a sum only where one expression has
+	// both, and that quotients and square roots are correctly rounded.
+	ContractsByExpression bool
+	// UnsteadyMath holds how the names start of the builtins whose bits depend on whether a call is vectorized.
+	UnsteadyMath []string
+	// HiddenOptions says that the environment adds build options of its own.
+	HiddenOptions bool
 }
 
 // Has reports whether the device has an extension or an OpenCL C feature.

@@ -178,6 +178,7 @@ func (h *hardware) chooseRoutes(about *query) {
 		ZeroesMemory: h.hostMemory, ChecksBounds: h.isOclgrind(), CompilesEachLocalSize: info.Platform == driver.PoCL,
 		InlinePTX: h.isNVIDIA(), ForwardProgress: h.isNVIDIA(),
 	}
+	h.describeRounding(localPoCL)
 	// A compiler's own macros will not do: Oclgrind defines cl_khr_subgroups and has none.
 	if h.isNVIDIA() {
 		info.Macros = []string{"KILN_NVIDIA"}
