@@ -45,7 +45,9 @@ func literal(text string) *Expr {
 }
 
 // IsConstant reports whether every compiler defines a name as a constant.
-func IsConstant(name string) bool { return name != "true" && name != "false" && constantNamed(name) != nil }
+func IsConstant(name string) bool {
+	return name != "true" && name != "false" && constantNamed(name) != nil
+}
 
 func constantNamed(name string) *Expr {
 	exactly := func(t *Type, n int64) *Expr { return &Expr{Type: t, Value: n, Exact: true} }

@@ -33,8 +33,9 @@ type findings struct {
 	stored [maxObjects]origin
 	floats bool
 
-	// visited holds the statements that some work-item may run, and inLoops the work-items that enter all loops.
-	visited map[*clc.Stmt]bool
+	// visited holds the statements that some work-item may run, and skipped each if whose condition may fail.
+	visited, skipped map[*clc.Stmt]bool
+	// inLoops is the work-items that may enter all the loops, if there are any.
 	inLoops variant.Box
 	loops   bool
 	// scattered says that, in a loop, neighbouring work-items touch memory that is not adjacent.
@@ -54,10 +55,10 @@ type analysis struct {
 
 // frame is what a call has apart from its state.
 type frame struct {
-	depth, loopDepth          int
-	returns                   *clc.Type
-	result                    value
-	returned                  variant.Box
+	depth, loopDepth  int
+	returns           *clc.Type
+	result            value
+	returned          variant.Box
 	broken, continued *state // of the innermost loop or switch
 }
 
@@ -68,7 +69,8 @@ func (k *kernel) analyse(launch *variant.Launch, box variant.Box) (_ *findings, 
 		box = variant.Box{}
 	}
 	a := &analysis{Program: k.Program, launch: launch, objects: map[*clc.Symbol]objects{}, state: state{box: box}}
-	a.hidden, a.accesses, a.visited = map[*clc.Expr]*clc.Type{}, map[*clc.Expr]access{}, map[*clc.Stmt]bool{}
+	a.hidden, a.accesses = map[*clc.Expr]*clc.Type{}, map[*clc.Expr]access{}
+	a.visited, a.skipped = map[*clc.Stmt]bool{}, map[*clc.Stmt]bool{}
 	a.Family, a.Uses, a.inLoops = k.options, make([]variant.Use, len(launch.Args)), box
 	symbol := k.Symbols[k.name]
 	if symbol != nil && symbol.Problem != "" {
@@ -204,6 +206,7 @@ func (a *analysis) run(s *clc.Stmt) {
 		}
 	case clc.If:
 		otherwise := a.test(s.Expr)
+		a.skipped[s] = a.skipped[s] || otherwise.live()
 		a.run(s.Body)
 		a.state, otherwise = otherwise, a.state
 		a.run(s.Else)

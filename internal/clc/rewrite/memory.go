@@ -24,10 +24,15 @@ type access struct {
 	targets objects
 }
 
+// inMemory reports whether a variable may change other than by an assignment that names it.
+func inMemory(v *clc.Symbol) bool {
+	return v.Addressed || v.Type.Kind == clc.Array || v.Type.Kind == clc.Struct || v.Type.Space == "local"
+}
+
 func (a *analysis) placeOf(s *clc.Symbol) place {
 	t, fileScope := s.Type, len(s.Declarations) > 0
 	a.check(!fileScope && !s.Static || t.Space == "constant", "it has variables that outlive a launch")
-	if !fileScope && !s.Addressed && t.Kind != clc.Array && t.Kind != clc.Struct && t.Space != "local" {
+	if !fileScope && !inMemory(s) {
 		return place{t: t, variable: s}
 	}
 	if a.objects[s] == 0 {

@@ -47,7 +47,10 @@ type habits struct {
 }
 
 func habitsOf(info *driver.Info, options []string) (habits, error) {
-	h := habits{byExpression: info.Quirks.ContractsByExpression, unsteady: info.Quirks.UnsteadyMath}
+	h := habits{byExpression: info.ContractsByExpression, unsteady: info.UnsteadyMath}
+	if info.HiddenOptions {
+		return h, errors.New("the driver's settings add build options")
+	}
 	for _, option := range options {
 		switch option {
 		case "-cl-mad-enable":
