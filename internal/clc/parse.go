@@ -156,8 +156,8 @@ func (p *parser) external() {
 func (p *parser) abandon(d *Declaration, cause string) {
 	reached, depth, isFunction := p.at, 0, false
 	for p.at = d.From; p.at < len(p.Tokens); {
-		at, text := p.at, p.take()
-		if s := p.Names[at]; s != nil && len(s.Declarations) > 0 && s.Declarations[len(s.Declarations)-1] == d {
+		text := p.take()
+		if s := p.Names[p.at-1]; s != nil && len(s.Declarations) > 0 && s.Declarations[len(s.Declarations)-1] == d {
 			s.Problem = cause
 		}
 		switch {
