@@ -31,8 +31,8 @@ func isKnownPragma(words []string) bool {
 		return words[2] == "EXTENSION" || words[2] == "FP_CONTRACT"
 	case "clang", "GCC":
 		return words[2] == "diagnostic"
-	default:
-		return first == "unroll" || first == "nounroll" || first == "message"
+	default: // promote_to_registers is CLBlast's, and no compiler's
+		return first == "unroll" || first == "nounroll" || first == "message" || first == "promote_to_registers"
 	}
 }
 

@@ -137,6 +137,9 @@ func (c *condition) operand() number {
 	if w.kind == identifier {
 		expect(w.text != "__LINE__" && w.text != "__COUNTER__" && w.text != "__INCLUDE_LEVEL__" && c.macros[w.text] == nil)
 		n, _ := c.lookUp(w, start)
+		if w.text == "__has_builtin" && c.accept("(") {
+			expect(c.take().kind == identifier && c.accept(")"))
+		}
 		return number{n: n}
 	}
 	digits := strings.TrimRight(w.text, "uUlL")

@@ -82,7 +82,7 @@ func TestPreprocessRefuses(t *testing.T) {
 		bomb += "#define A" + string(c+1) + strings.Repeat(" A"+string(c), 10) + "\n"
 	}
 	for _, source := range []string{
-		"#if 1", "#endif", "#error no", "#include \"absent.h\"", "#if __has_builtin(x)\n#endif", "#if __LINE__\n#endif",
+		"#if 1", "#endif", "#error no", "#include \"absent.h\"", "#if __has_feature(x)\n#endif", "#if __LINE__\n#endif",
 		"#define F(x) x\nF(1, 2)", "#define F(x) x\nF(\n#define A\n)", "a <% b %>", "#pragma push_macro(\"A\")",
 		"#include \"self.h\"", "#if " + strings.Repeat("(", 1e5), bomb + "A9",
 		"#define F(x) x\n" + strings.Repeat("F(", 1e3) + strings.Repeat(")", 1e3),

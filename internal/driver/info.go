@@ -62,6 +62,12 @@ type Quirks struct {
 	ContractsByExpression bool
 	// UnsteadyMath holds how the names start of the builtins whose bits depend on whether a call is vectorized.
 	UnsteadyMath []string
+	// ReordersSums says that a sum or product over a loop may be taken in any order, whatever the options.
+	ReordersSums bool
+	// VectorizesItems says that a CPU runs a group's work-items in vector lanes, even through their loops.
+	VectorizesItems bool
+	// NewestLanguage says that, without -cl-std, source is built as the last of LanguageVersions and not as 1.2.
+	NewestLanguage bool
 	// HiddenOptions says that the environment adds build options of its own.
 	HiddenOptions bool
 }

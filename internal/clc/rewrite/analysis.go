@@ -280,6 +280,7 @@ func (a *analysis) loop(s *clc.Stmt) {
 		if s.Step != nil {
 			a.evaluate(s.Step)
 		}
+		a.carry(s)
 		if !a.widen(&again, a.state) {
 			break
 		}
@@ -290,6 +291,18 @@ func (a *analysis) loop(s *clc.Stmt) {
 	a.loopDepth--
 	if a.broken, a.continued, a.box = broken, continued, nobody; exit.live() {
 		a.state = exit
+	}
+}
+
+// carry marks the floating-point variables that a loop changes, at the end of a round.
+func (a *analysis) carry(loop *clc.Stmt) {
+	if a.habits.reordersSums {
+		a.spend(loop.To - loop.From)
+		assigned(loop, func(v *clc.Symbol) {
+			if v != nil && len(v.Declarations) == 0 && v.Type.Scalar().Kind == clc.Floating {
+				a.variables[v.Slot].origin |= carried
+			}
+		})
 	}
 }
 

@@ -43,7 +43,7 @@ var families = sync.OnceValue(func() (all []family) {
 	add(0, together("its work-items work as a group"), `(work|sub)_group_(all|any|broadcast|(reduce|scan_..clusive)_(add|min|max))
 		(intel_)?sub_group_shuffle(_xor|_up|_down)? get_(max_)?sub_group_size get_num_sub_groups get_sub_group_(local_)?id
 		async_work_group_(strided_)?copy wait_group_events`)
-	add(0, func(*analysis, *clc.Expr, []value) value { return value{t: clc.None} }, `prefetch`)
+	add(0, func(*analysis, *clc.Expr, []value) value { return value{t: clc.None} }, `prefetch __builtin_assume`)
 	return all
 })
 
@@ -177,10 +177,10 @@ func (a *analysis) overload(e *clc.Expr, args []value) value {
 	if t.Scalar().Kind != clc.Floating {
 		return value{t: t, origin: derivedInteger(args...)}
 	}
-	a.calculates(t)
 	for i := range args {
 		args[i] = a.hide(args[i], e.Args[i])
 	}
+	a.calculates(t, derived(args...))
 	return value{t: t, origin: derived(args...)}
 }
 
@@ -275,7 +275,7 @@ func together(how string) builtin {
 					a.store(p, value{origin: result.origin}, e)
 				}
 			} else if arg.t.Scalar().Kind == clc.Floating {
-				a.calculates(arg.t)
+				a.calculates(arg.t, arg.origin)
 				a.estimates(e.Op, args[i:i+1])
 			}
 		}

@@ -65,7 +65,7 @@ func (a *analysis) compare(op string, x, y value, left, right *clc.Expr) (otherw
 	t := common(x.t, y.t)
 	condition = value{t: truthType(t), literal: x.literal && y.literal}
 	if t.Scalar().Kind == clc.Floating && !condition.literal {
-		a.calculates(t)
+		a.calculates(t, 0)
 	}
 	if a.comparesPointer(x); t.Kind != clc.Integer {
 		a.comparesPointer(y)

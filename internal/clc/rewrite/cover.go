@@ -25,6 +25,9 @@ func counter(limit int64) string {
 
 // firstOf writes where a work-item starts among tiles, in a way that shows the compiler its bounds.
 func firstOf(t string, axis, tiles, tile, local int) string {
+	if tile == local && local > 1 {
+		return fmt.Sprintf("(%s)get_global_id(%d)", t, axis) // the form that drivers know best
+	}
 	text := fmt.Sprintf("(%s)(get_group_id(%d) & %d) * %d", t, axis, 1<<bits.Len(uint(tiles-1))-1, tile)
 	if local > 1 {
 		text += fmt.Sprintf(" + (%s)get_local_id(%d)", t, axis)
@@ -88,7 +91,7 @@ func (w *writer) tile(local int) {
 // phases runs steps in as few loops as it can. loop starts one, and declares the ids that are missing.
 func (w *writer) phases(steps []*step, loop string) {
 	const maxTogether = 16 // more only slow the compiler down
-	unrelated := w.Repeats && w.leaks(steps...)
+	unrelated := w.Repeats && (w.leaks(steps...) || steps[0].habits.reordersSums)
 	for len(steps) > 0 {
 		n := 1
 		for n < min(len(steps), maxTogether) && !w.leaks(steps[n-1]) && steps[n-1].lanes.Empty() && steps[n].lanes.Empty() {

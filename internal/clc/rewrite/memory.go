@@ -145,7 +145,9 @@ func (a *analysis) store(p place, v value, e *clc.Expr) {
 		a.variables[p.variable.Slot] = v
 	default:
 		a.check(v.targets == 0, "it keeps a pointer in memory")
-		a.touch(p, e, true)
+		if a.touch(p, e, true); a.loopDepth > 0 && a.habits.reordersSums {
+			v.origin |= carried
+		}
 		for set := uint64(p.pointer.targets); set != 0; set &= set - 1 {
 			a.hold(bits.TrailingZeros64(set), v.origin)
 		}

@@ -53,6 +53,9 @@ func guessMacro(name string, info *driver.Info, options []string) (value int64, 
 		return 100*major + 10*minor, err == nil
 	}
 	language := int64(120)
+	if last := len(info.LanguageVersions) - 1; info.NewestLanguage && last >= 0 {
+		language, _ = version(info.LanguageVersions[last], "CL")
+	}
 	for _, option := range options {
 		if chosen, ok := version(option, "-cl-std=CL"); ok {
 			language = chosen
@@ -66,7 +69,7 @@ func guessMacro(name string, info *driver.Info, options []string) (value int64, 
 		return version(info.Version, "OpenCL ")
 	case "__OPENCL_C_VERSION__":
 		return language, true
-	case "__ENDIAN_LITTLE__", "__clang__":
+	case "__ENDIAN_LITTLE__", "__clang__", "__has_builtin":
 		defined = true
 	case "__IMAGE_SUPPORT__":
 		defined = info.MaxImage2D[0] > 0

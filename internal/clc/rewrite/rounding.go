@@ -24,10 +24,11 @@ const (
 	exact                       // it is zero or a power of two, by which products need no rounding
 	foreseen                    // it is some other number that either compiler may work out
 
-	// These two pass to whatever is computed from the value.
+	// These pass to whatever is computed from the value.
 	loose   // it comes from a product, which a compiler of unknown habits may fuse with any later sum
 	widened // it changes in a loop, so its bounds may be far too wide
-	lasting = loose | widened
+	carried // it may come from an earlier round of a loop
+	lasting = loose | widened | carried
 )
 
 func (o origin) within(set origin) bool { return o&^(set|lasting) == 0 }
@@ -43,11 +44,12 @@ func originOf(number float64) origin {
 type habits struct {
 	byExpression bool     // products are fused with sums only within an expression
 	unsteady     []string // see driver.Quirks
-	relaxed      bool     // the compiler may rearrange arithmetic
+	reordersSums bool
+	relaxed      bool // the compiler may rearrange arithmetic
 }
 
 func habitsOf(info *driver.Info, options []string) (habits, error) {
-	h := habits{byExpression: info.ContractsByExpression, unsteady: info.UnsteadyMath}
+	h := habits{byExpression: info.ContractsByExpression, unsteady: info.UnsteadyMath, reordersSums: info.ReordersSums}
 	if info.HiddenOptions {
 		return h, errors.New("the driver's settings add build options")
 	}
@@ -74,7 +76,8 @@ const (
 )
 
 // calculates is told of each floating-point operation that is left to the device.
-func (a *analysis) calculates(t *clc.Type) {
+func (a *analysis) calculates(t *clc.Type, from origin) {
+	a.check(!a.habits.reordersSums || a.loopDepth == 0 || from&carried == 0, "this driver may reorder the arithmetic of its loops")
 	a.check(!a.habits.relaxed, "its options let the compiler rearrange arithmetic")
 	a.check(t.Scalar().Size() > 2, "it calculates in half precision")
 }
@@ -85,7 +88,7 @@ func (a *analysis) floating(op string, x, y value) value {
 	if result.literal {
 		return result
 	}
-	a.calculates(x.t)
+	a.calculates(x.t, result.origin)
 	switch op {
 	case "+", "-":
 		a.check(a.habits.byExpression || result.origin&loose == 0, mayFuse)

@@ -12,6 +12,9 @@ func (l language) Shapes(spec *variant.Spec) []variant.Shape {
 	if !spec.Regroupable() {
 		return []variant.Shape{{}}
 	}
+	if l.info.VectorizesItems && len(spec.Steps) == 1 && !spec.Repeats && isWhole(spec.Steps[0].Range) {
+		return []variant.Shape{{Local: spec.Steps[0].Range.Local, Items: single}}
+	}
 	if l.info.Type == "cpu" {
 		return slices.Compact(l.forCPU(spec))
 	}
@@ -38,7 +41,7 @@ func (l language) forCPU(spec *variant.Spec) []variant.Shape {
 	case lockstep && scattered:
 		return []variant.Shape{row(narrowLanes), row(4)}
 	case lockstep:
-		return []variant.Shape{row(wideLanes), row(maxLanes), row(16)}
+		return []variant.Shape{row(min(max(share*groupsPerCore/2, wideLanes), maxLanes)), row(wideLanes)}
 	case loops:
 		return []variant.Shape{row(min(max(share/groupsPerCore, 1), wideLanes))}
 	}

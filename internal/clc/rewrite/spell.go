@@ -203,7 +203,12 @@ func (s *speller) parameters(f *clc.Function) string {
 
 // declaration writes a variable as it was declared, without its initialiser.
 func (s *speller) declaration(v *clc.Symbol) string {
-	return s.spell(v.Specifiers, "restrict") + s.spell(v.Declarator, "restrict")
+	declarator := s.spell(v.Declarator, "restrict")
+	if name, rest, isArray := strings.Cut(declarator, "["); isArray && v.Type.Kind == clc.Pointer && !strings.Contains(name, "(") {
+		_, rest, _ = strings.Cut(rest, "]") // a parameter such as x[] is a pointer
+		declarator = "(*" + name + ")" + rest
+	}
+	return s.spell(v.Specifiers, "restrict") + declarator
 }
 
 // frozen writes an integer or a vector of them.

@@ -41,8 +41,10 @@ func (s *step) own(code string) string { return strings.ReplaceAll(code, ownStep
 func (l language) Write(spec *variant.Spec, shape variant.Shape) (_ driver.Source, err error) {
 	defer catch(&err)
 	w := &writer{Spec: spec, shape: shape, prefixes: map[string]string{}, declared: map[string]bool{}}
+	// Drivers do best with a body that is the kernel's own, so a shape that changes nothing keeps it there.
+	regroups := spec.Regroupable() && (len(spec.Steps) > 1 || spec.Repeats || shape.Items != single || !sameItems(spec.Range(shape), spec.Steps[0].Range))
 	for i := range spec.Steps {
-		regrouped := spec.Regroupable() || spec.Tile > 0 && i < len(spec.Steps)-1
+		regrouped := regroups || i < len(spec.Steps)-1
 		w.steps = append(w.steps, &step{speller: newSpeller(&spec.Steps[i], regrouped), lanes: nobody})
 	}
 	w.findShared()
@@ -55,12 +57,18 @@ func (l language) Write(spec *variant.Spec, shape variant.Shape) (_ driver.Sourc
 			}
 		}
 	}
-	if spec.Regroupable() {
+	if regroups {
 		w.regrouped()
 	} else {
 		w.asLaunched()
 	}
 	return driver.Source{Text: w.out.String(), Options: w.steps[0].options}, nil
+}
+
+// sameItems leaves out the number of dimensions, which a variant never asks the driver for.
+func sameItems(a, b variant.Range) bool {
+	a.Dims = b.Dims
+	return a == b
 }
 
 func (w *writer) print(format string, args ...any) { fmt.Fprintf(&w.out, format, args...) }

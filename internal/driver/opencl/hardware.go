@@ -176,7 +176,7 @@ func (h *hardware) chooseRoutes(about *query) {
 	h.hostMemory = h.isCPU() && takesPointers && (localPoCL || info.Platform == driver.Intel)
 	info.Quirks = driver.Quirks{
 		ZeroesMemory: h.hostMemory, ChecksBounds: h.isOclgrind(), CompilesEachLocalSize: info.Platform == driver.PoCL,
-		InlinePTX: h.isNVIDIA(), ForwardProgress: h.isNVIDIA(),
+		InlinePTX: h.isNVIDIA(), ForwardProgress: h.isNVIDIA(), NewestLanguage: info.Platform == driver.PoCL,
 	}
 	h.describeRounding(localPoCL)
 	// A compiler's own macros will not do: Oclgrind defines cl_khr_subgroups and has none.

@@ -20,6 +20,8 @@ func (h *hardware) describeRounding(localPoCL bool) {
 	intelCPU := info.Platform == driver.Intel && h.isCPU()
 	info.ContractsByExpression = localPoCL || intelCPU || h.isOclgrind()
 	info.HiddenOptions = slices.ContainsFunc(optionSettings, func(part string) bool { return strings.Contains(info.BuildSettings, part) })
+	// Intel reorders sums in the work-items that it does not vectorize, so their bits depend on the local size.
+	info.ReordersSums, info.VectorizesItems = intelCPU, intelCPU
 	if intelCPU {
 		info.UnsteadyMath = []string{"rsqrt", "native_", "half_", "fast_"}
 	} else if h.poclRelease >= firstVectorMath {
