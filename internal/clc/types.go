@@ -1,7 +1,6 @@
 package clc
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 )
@@ -130,7 +129,7 @@ func (t *Type) String() string {
 	case t.Kind == Floating:
 		return [...]string{2: "half", 4: "float", 8: "double"}[t.size]
 	case t.Kind == Vector:
-		return fmt.Sprint(t.Elem, t.Len)
+		return t.Elem.String() + strconv.Itoa(t.Len)
 	}
 	return ""
 }

@@ -35,9 +35,9 @@ type findings struct {
 
 	// visited holds the statements that some work-item may run, and skipped each if whose condition may fail.
 	visited, skipped map[*clc.Stmt]bool
-	// inLoops is the work-items that may enter all the loops, if there are any.
-	inLoops variant.Box
-	loops   bool
+	// active holds the work-items that may write to an argument. The others need not run.
+	active variant.Box
+	loops  bool
 	// scattered says that, in a loop, neighbouring work-items touch memory that is not adjacent.
 	scattered bool
 }
@@ -71,7 +71,7 @@ func (k *kernel) analyse(launch *variant.Launch, box variant.Box) (_ *findings, 
 	a := &analysis{Program: k.Program, launch: launch, objects: map[*clc.Symbol]objects{}, state: state{box: box}}
 	a.hidden, a.accesses = map[*clc.Expr]*clc.Type{}, map[*clc.Expr]access{}
 	a.visited, a.skipped = map[*clc.Stmt]bool{}, map[*clc.Stmt]bool{}
-	a.Family, a.Uses, a.inLoops = k.options, make([]variant.Use, len(launch.Args)), box
+	a.Family, a.Uses, a.active = k.options, make([]variant.Use, len(launch.Args)), nobody
 	symbol := k.Symbols[k.name]
 	if symbol != nil && symbol.Problem != "" {
 		refuse(symbol.Problem)
@@ -267,10 +267,7 @@ func (a *analysis) loop(s *clc.Stmt) {
 	if s.Form == clc.Loop {
 		test()
 	}
-	if a.loopDepth == 0 && a.live() {
-		a.loops, a.inLoops = true, intersect(a.inLoops, a.box)
-	}
-	a.loopDepth++
+	a.loops, a.loopDepth = a.loops || a.live(), a.loopDepth+1
 	for first := a.fork(); ; a.merge(&a.state, first) {
 		a.broken, a.continued = &exit, &state{box: nobody}
 		a.run(s.Body)
@@ -304,13 +301,6 @@ func (a *analysis) carry(loop *clc.Stmt) {
 			}
 		})
 	}
-}
-
-func intersect(a, b variant.Box) variant.Box {
-	for axis := range a {
-		a[axis] = variant.Interval{Lo: max(a[axis].Lo, b[axis].Lo), Hi: min(a[axis].Hi, b[axis].Hi)}
-	}
-	return a
 }
 
 func (a *analysis) choose(s *clc.Stmt) {

@@ -94,7 +94,7 @@ func (w *writer) phases(steps []*step, loop string) {
 	unrelated := w.Repeats && (w.leaks(steps...) || steps[0].habits.reordersSums)
 	for len(steps) > 0 {
 		n := 1
-		for n < min(len(steps), maxTogether) && !w.leaks(steps[n-1]) && steps[n-1].lanes.Empty() && steps[n].lanes.Empty() {
+		for n < min(len(steps), maxTogether) && !w.leaks(steps[n-1]) && !steps[n-1].inLockstep && !steps[n].inLockstep {
 			n++
 		}
 		w.print("{\n")
@@ -105,33 +105,42 @@ func (w *writer) phases(steps []*step, loop string) {
 	}
 }
 
+// takesRows reports whether each work-item has a stretch of neighbours to itself.
+func (w *writer) takesRows() bool { return w.shape.Local[0] == 1 }
+
 func (w *writer) phase(steps []*step, loop string, unrelated bool) {
 	call := func(s *step, name string, first ...string) string {
 		return fmt.Sprintf("%s%s(%s);\n", s.prefix, name, strings.Join(append(first, w.arguments(s, unrelated)...), ", "))
 	}
-	rest := "1"
-	if s, x := steps[0], ids[0]; !s.lanes.Empty() {
-		from, to := x+"_first", x+"_first + "+x+"_count"
-		if s.lanes[0] != w.Box()[0] {
-			from = fmt.Sprintf("(%s > %d ? %[1]s : %[2]d)", from, s.lanes[0].Lo)
-			to = fmt.Sprintf("(%s < %d ? %[1]s : %[2]d)", to, s.lanes[0].Hi+1)
+	covered := w.Box()
+	if x := ids[0]; w.takesRows() {
+		active := nobody
+		for _, s := range steps {
+			active = active.Hull(s.active)
 		}
-		rows := s.lanes
-		rows[0] = w.Box()[0]
-		w.print("if (%s && %s < %s) %s", w.inside(rows), from, to, call(s, lockstepName, zero, from, ids[1], ids[2], to+" - "+from))
-		rest = "!(" + w.inside(s.lanes) + ")"
+		from, to := x+"_first", x+"_first + "+x+"_count"
+		if active[0] != covered[0] {
+			from = fmt.Sprintf("(%s > %d ? %[1]s : %[2]d)", from, active[0].Lo)
+			to = fmt.Sprintf("(%s < %d ? %[1]s : %[2]d)", to, active[0].Hi+1)
+		}
+		covered[0] = active[0]
+		if w.print("if (%s)\n", inside(active, covered)); steps[0].inLockstep {
+			w.print("if (%s < %s) %s", from, to, call(steps[0], lockstepName, zero, from, ids[1], ids[2], to+" - "+from))
+			return
+		}
+		covered, loop = active, fmt.Sprintf("for (%s %s = %s; %[2]s < %[4]s; %[2]s++) {\n", counter(w.Box()[0].Hi+1), x, from, to)
 	}
 	w.out.WriteString(loop)
 	for _, s := range steps {
-		w.print("if (%s && %s) %s", rest, w.inside(s.step.Range.Box()), call(s, s.function.Symbol.Name, s.context(false)))
+		w.print("if (%s) %s", inside(s.active, covered), call(s, s.function.Symbol.Name, s.context(false)))
 	}
 	w.print("}\n")
 }
 
-// inside writes the condition that the current work-item, which is in the spec's box, is in a smaller one.
-func (w *writer) inside(box variant.Box) string {
-	condition := "1"
-	for axis, all := range w.Box() {
+// inside writes the condition that the current work-item, which is in outer, is in box.
+func inside(box, outer variant.Box) string {
+	condition := fmt.Sprint(!box.Empty())
+	for axis, all := range outer {
 		if box[axis].Lo > all.Lo {
 			condition += fmt.Sprintf(" && %s >= %d", ids[axis], box[axis].Lo)
 		}

@@ -17,6 +17,7 @@ func region() driver.Region { return driver.Region{Memory: new(memory), Size: 1 
 
 var (
 	knownCPU   = &driver.Info{Type: "cpu", Quirks: driver.Quirks{ContractsByExpression: true, UnsteadyMath: []string{"native_"}}}
+	reordering = &driver.Info{Type: "cpu", Quirks: driver.Quirks{ContractsByExpression: true, ReordersSums: true}}
 	unknownGPU = &driver.Info{Type: "gpu", MaxWorkGroupSize: 256, MaxWorkItemSizes: [3]int{256, 256, 64}}
 )
 
@@ -181,6 +182,9 @@ func TestRefusesWhatMayRoundOtherwise(t *testing.T) {
 		{knownCPU, "-cl-fast-relaxed-math", "a[i] = b[i] + s;", false},
 		{knownCPU, "-cl-mad-enable", "a[i] = b[i] * s + s;", false},
 		{knownCPU, "-cl-opt-disable", "", false},
+		{reordering, "", "for (int k = 0; k < 4; k++) { float t = b[k] * s; a[4 * i + k] = t + k; }", true},
+		{reordering, "", "for (int k = 0; k < n; k++) s += b[k]; a[i] = s;", false},
+		{reordering, "", "for (int k = 0; k < n; k++) a[i] = fma(b[k], s, a[i]);", false},
 		{unknownGPU, "", "a[i] = fma(b[i] + s, s, s) * s / b[i];", true},
 		{unknownGPU, "", "float x = fabs(b[i] * s); a[i] = x + 1;", false},
 		{unknownGPU, "", "a[i] = b[i] / s; b[i] = a[i] - 1;", false},

@@ -24,8 +24,7 @@ const (
 // together, and any other is a leaf, which is run for each lane in turn.
 type lockstep struct {
 	*speller
-	visited, skipped map[*clc.Stmt]bool // by the work-items that become lanes
-	width            int
+	width int
 	// varying holds the variables that may differ between lanes, and changed those that the current scope may assign.
 	varying, changed map[*clc.Symbol]bool
 
@@ -37,31 +36,17 @@ type lockstep struct {
 	loops     int
 }
 
-// lockstep returns a function for up to width lanes and the work-items that may use it, which may be none.
-func (s *speller) lockstep(params []variant.Param, width int) (code string, lanes variant.Box) {
+// lockstep returns a function that runs up to width active work-items, or "" if the kernel does not allow one.
+func (s *speller) lockstep(params []variant.Param, width int) string {
 	for _, at := range s.step.Params {
-		if at >= 0 && (params[at].Aliased || params[at].Writes && !params[at].Private()) {
-			return "", nobody
+		if !s.loops || at >= 0 && (params[at].Aliased || params[at].Writes && !params[at].Private()) {
+			return ""
 		}
 	}
-	if !s.loops || s.inLoops.Empty() {
-		return "", nobody
-	}
-	if code, err := s.inLockstep(width); err == nil {
-		return code, s.inLoops
-	}
-	return "", nobody
-}
-
-func (s *speller) inLockstep(width int) (_ string, err error) {
-	defer catch(&err)
+	defer catch(new(error))
 	defer clear(s.renamed)
-	inner, err := s.step.Kernel.(*kernel).analyse(&s.step.Launch, s.inLoops)
-	if err != nil {
-		return "", err
-	}
 	f := s.function
-	l := &lockstep{speller: s, visited: inner.visited, skipped: inner.skipped, width: width}
+	l := &lockstep{speller: s, width: width}
 	l.varying, l.isDerived = map[*clc.Symbol]bool{}, map[*clc.Symbol]bool{}
 	for _, v := range f.Locals {
 		if inMemory(v) {
@@ -76,11 +61,11 @@ func (s *speller) inLockstep(width int) (_ string, err error) {
 	l.require(!slices.ContainsFunc(f.Params, func(v *clc.Symbol) bool { return l.varying[v] }))
 	l.write(f.Body)
 	l.require(l.loops > 0)
-	t := counter(s.inLoops[0].Hi + maxLanes)
-	params := strings.Replace(s.parameters(f), s.context(true),
+	t := counter(s.active[0].Hi + maxLanes)
+	head := strings.Replace(s.parameters(f), s.context(true),
 		fmt.Sprintf("int %s, %s %s_first, size_t %s, size_t %s, int %ss", zero, t, ids[0], ids[1], ids[2], lane), 1)
 	// The first lane's id serves what is run once, where nothing depends on it.
-	return fmt.Sprintf("%svoid %s%s%s {\n%s\nconst size_t %s = %[6]s_first;\n%s}\n", inlined, ownStep, lockstepName, params, f.Contract, ids[0], &l.out), nil
+	return fmt.Sprintf("%svoid %s%s%s {\n%s\nconst size_t %s = %[6]s_first;\n%s}\n", inlined, ownStep, lockstepName, head, f.Contract, ids[0], &l.out)
 }
 
 func (l *lockstep) require(ok bool) {
@@ -129,9 +114,7 @@ func (l *lockstep) uniform(e *clc.Expr) bool {
 
 // repeatable reports whether e gives a lane the same each time, and does nothing else.
 func (l *lockstep) repeatable(e *clc.Expr) bool {
-	pure := true
-	assignedIn(e, func(*clc.Symbol) { pure = false })
-	return pure && madeOf(e, func(part *clc.Expr) bool {
+	return isPure(e) && madeOf(e, func(part *clc.Expr) bool {
 		v := part.Symbol
 		return part.Form != clc.Name || !l.changed[v] && (!l.varying[v] || l.isDerived[v])
 	})
@@ -154,13 +137,9 @@ func madeOf(e *clc.Expr, allowed func(*clc.Expr) bool) bool {
 	return ok
 }
 
-// taken returns the branch of an if that all lanes take, which may be nil, if they do all take one.
-func (l *lockstep) taken(s *clc.Stmt) (*clc.Stmt, bool) {
-	pure := madeOf(s.Expr, func(part *clc.Expr) bool { return part.Form != clc.Assign && part.Op != "++" && part.Op != "--" })
-	if !l.visited[s.Body] {
-		return s.Else, pure
-	}
-	return s.Body, pure && !l.skipped[s]
+// isPure reports whether e has no effect and reads no memory.
+func isPure(e *clc.Expr) bool {
+	return madeOf(e, func(part *clc.Expr) bool { return part.Form != clc.Assign && part.Op != "++" && part.Op != "--" })
 }
 
 // onSpine reports whether a loop or an if is run once for all lanes.
@@ -202,17 +181,12 @@ func (l *lockstep) classify(s *clc.Stmt) {
 				assignedIn(v.Init, vary)
 			}
 		}
-	case s.Form == clc.If && l.decided(s), (s.Form == clc.If || s.Form == clc.Loop) && l.onSpine(s):
+	case s.Form == clc.If && l.settled[s.Expr.From] == s, (s.Form == clc.If || s.Form == clc.Loop) && l.onSpine(s):
 		l.classify(s.Body)
 		l.classify(s.Else)
 	case !l.once(s):
 		assigned(s, vary)
 	}
-}
-
-func (l *lockstep) decided(s *clc.Stmt) bool {
-	_, decided := l.taken(s)
-	return decided
 }
 
 func (l *lockstep) write(s *clc.Stmt) {
@@ -225,9 +199,9 @@ func (l *lockstep) write(s *clc.Stmt) {
 		for _, v := range s.Variables {
 			l.declare(v)
 		}
-	case s.Form == clc.If && l.decided(s):
-		branch, _ := l.taken(s)
-		l.write(branch)
+	case s.Form == clc.If && l.settled[s.Expr.From] == s:
+		l.write(s.Body)
+		l.write(s.Else)
 	case s.Form == clc.If && l.onSpine(s):
 		l.scope("if ("+l.spell(s.Expr.Span)+")", s.Body)
 		l.scope("else", s.Else)

@@ -182,6 +182,9 @@ func (a *analysis) touch(p place, e *clc.Expr, writes bool) {
 	if t.Size() == 0 || t.Volatile {
 		offset = variant.Value{}
 	}
+	if writes {
+		a.active = a.active.Hull(a.box)
+	}
 	a.accesses[e] = access{t, targets | a.accesses[e].targets}
 	a.scattered = a.scattered || a.loopDepth > 0 && max(offset.Item[0], -offset.Item[0]) > int64(t.Size())
 	for set := uint64(targets); set != 0; set &= set - 1 {

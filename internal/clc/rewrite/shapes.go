@@ -12,9 +12,6 @@ func (l language) Shapes(spec *variant.Spec) []variant.Shape {
 	if !spec.Regroupable() {
 		return []variant.Shape{{}}
 	}
-	if l.info.VectorizesItems && len(spec.Steps) == 1 && !spec.Repeats && isWhole(spec.Steps[0].Range) {
-		return []variant.Shape{{Local: spec.Steps[0].Range.Local, Items: single}}
-	}
 	if l.info.Type == "cpu" {
 		return slices.Compact(l.forCPU(spec))
 	}
@@ -37,7 +34,10 @@ func (l language) forCPU(spec *variant.Spec) []variant.Shape {
 	}
 	loops, lockstep, scattered := traitsOf(spec)
 	share := pieces(width*extent(box[1])*extent(box[2]), groupsPerCore*max(l.info.ComputeUnits, 1))
+	inLanes := variant.Shape{Local: [3]int{min(maxLanes, l.info.MaxWorkItemSizes[0]), 1, 1}, Items: single}
 	switch {
+	case loops && l.info.VectorizesItems:
+		return []variant.Shape{inLanes, row(narrowLanes)}
 	case lockstep && scattered:
 		return []variant.Shape{row(narrowLanes), row(4)}
 	case lockstep:
@@ -48,6 +48,9 @@ func (l language) forCPU(spec *variant.Spec) []variant.Shape {
 	shape := row(tileItems)
 	shape.Items[1] = min(tileItems/shape.Items[0], extent(box[1]))
 	shape.Items[2] = min(tileItems/shape.Items[0]/shape.Items[1], extent(box[2]))
+	if l.info.VectorizesItems && width >= maxLanes {
+		return []variant.Shape{shape, inLanes}
+	}
 	return []variant.Shape{shape}
 }
 
@@ -56,8 +59,7 @@ func traitsOf(spec *variant.Spec) (loops, lockstep, scattered bool) {
 	defer catch(new(error)) // Write meets the same obstacle
 	for i := range spec.Steps {
 		s := newSpeller(&spec.Steps[i], true)
-		_, lanes := s.lockstep(spec.Params, 1)
-		loops, lockstep, scattered = loops || s.loops, lockstep || !lanes.Empty(), scattered || s.scattered
+		loops, lockstep, scattered = loops || s.loops, lockstep || s.lockstep(spec.Params, 1) != "", scattered || s.scattered
 	}
 	return loops, lockstep, scattered
 }

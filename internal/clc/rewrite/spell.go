@@ -28,6 +28,8 @@ type speller struct {
 	regrouped     bool
 	before, after map[int]string
 	renamed       map[*clc.Symbol]string
+	// settled holds, by the first token of its condition, each if that goes the same way for all active work-items.
+	settled map[int]*clc.Stmt
 }
 
 func newSpeller(step *variant.Step, regrouped bool) *speller {
@@ -35,11 +37,29 @@ func newSpeller(step *variant.Step, regrouped bool) *speller {
 	if !ok {
 		refuse("it was not read as OpenCL C")
 	}
-	found, err := k.analyse(&step.Launch, step.Range.Box())
-	if err != nil {
-		refuse(err.Error())
+	analyse := func(box variant.Box) *findings {
+		found, err := k.analyse(&step.Launch, box)
+		if err != nil {
+			refuse(err.Error())
+		}
+		return found
 	}
-	return &speller{k.Program, found, step, regrouped, map[int]string{}, map[int]string{}, map[*clc.Symbol]string{}}
+	s := &speller{Program: k.Program, findings: analyse(step.Range.Box()), step: step, regrouped: regrouped}
+	s.before, s.after, s.renamed, s.settled = map[int]string{}, map[int]string{}, map[*clc.Symbol]string{}, map[int]*clc.Stmt{}
+	if !regrouped {
+		return s
+	}
+	// Bounds guards become the limits of the variant's loops, which then need no masks.
+	if active := s.active; active != step.Range.Box() {
+		s.findings = analyse(active)
+		s.active = active
+	}
+	for branch := range s.visited {
+		if branch.Form == clc.If && s.skipped[branch] != s.visited[branch.Body] && isPure(branch.Expr) {
+			s.settled[branch.Expr.From] = branch
+		}
+	}
+	return s
 }
 
 // wrap puts text around the hidden integers, and around the accesses to shared arguments.
@@ -96,6 +116,11 @@ func (s *speller) context(declared bool) string {
 func (s *speller) spell(span clc.Span, without ...string) string {
 	var out strings.Builder
 	for at := span.From; at < span.To; at++ {
+		if branch := s.settled[at]; branch != nil {
+			fmt.Fprint(&out, s.visited[branch.Body])
+			at = branch.Expr.To - 1
+			continue
+		}
 		text, symbol := s.Tokens[at].Text, s.Names[at]
 		calls := at+1 < span.To && s.Tokens[at+1].Text == "("
 		out.WriteString(s.before[at])

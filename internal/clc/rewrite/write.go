@@ -32,8 +32,8 @@ type step struct {
 	*speller
 	prefix string
 	shared objects
-	// lanes is the work-items that can run in lockstep, if the code has a function for that.
-	lanes variant.Box
+	// inLockstep says that the code has a function for all the work-items of a row.
+	inLockstep bool
 }
 
 func (s *step) own(code string) string { return strings.ReplaceAll(code, ownStep, s.prefix) }
@@ -45,7 +45,11 @@ func (l language) Write(spec *variant.Spec, shape variant.Shape) (_ driver.Sourc
 	regroups := spec.Regroupable() && (len(spec.Steps) > 1 || spec.Repeats || shape.Items != single || !sameItems(spec.Range(shape), spec.Steps[0].Range))
 	for i := range spec.Steps {
 		regrouped := regroups || i < len(spec.Steps)-1
-		w.steps = append(w.steps, &step{speller: newSpeller(&spec.Steps[i], regrouped), lanes: nobody})
+		w.steps = append(w.steps, &step{speller: newSpeller(&spec.Steps[i], regrouped)})
+	}
+	// Stencils were measured to run several times slower there, in any shape.
+	if l.info.VectorizesItems && len(spec.Steps) == 1 && !spec.Repeats && !w.steps[0].loops {
+		refuse("this driver does best with it as it is")
 	}
 	w.findShared()
 	w.print("%s\ntypedef char %ssize_check[sizeof(size_t) == 8 ? 1 : -1];\n", pick, own)
@@ -137,9 +141,9 @@ func (w *writer) define(s *step) {
 	}
 	s.wrap(s.shared)
 	code := s.declarations()
-	if w.Regroupable() && w.shape.Local[0] == 1 && w.shape.Items[0] > 1 && w.shape.Items[0] <= maxLanes {
-		lockstep, lanes := s.lockstep(w.Params, w.shape.Items[0])
-		code, s.lanes = code+lockstep, lanes
+	if w.takesRows() && w.shape.Items[0] > 1 && w.shape.Items[0] <= maxLanes {
+		lanes := s.lockstep(w.Params, w.shape.Items[0])
+		code, s.inLockstep = code+lanes, lanes != ""
 	}
 	if s.prefix = w.prefixes[code]; s.prefix != "" {
 		return

@@ -63,6 +63,9 @@ kernel void k(global uint *out, global uint *none, int bias) {
 
 func TestVariantRunsLoopsInLockstep(t *testing.T) {
 	r := newRig(t).needsKnownRounding()
+	if r.device.Info().ReordersSums {
+		t.Skip("this driver reorders sums, so such kernels are refused")
+	}
 	launch := r.program(`
 float twice(float x) { return x + x; }
 kernel void k(global float *out, global const float *in, int w, int h, float scale) {
@@ -129,14 +132,14 @@ kernel void k(global T *p, global float *x, global const float *same) {
 func TestVariantLetsWorkItemsCommunicate(t *testing.T) {
 	r := newRig(t)
 	launch := r.program(`
-kernel void k(global uint *flag, global uint *out, local uint *given, int bias) {
+kernel void k(global uint *flag, global uint *out, local uint given[], int bias) {
   local uint own[16];
   uint i = get_local_id(0), before = flag[0];
   own[i] = given[i] = i + bias;
   barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
   if (i == 15) flag[i - 15] = 7;
   barrier(CLK_GLOBAL_MEM_FENCE);
-  out[get_global_id(0)] = flag[0] - before + own[get_local_size(0) - 1 - i] * given[i ^ 1];
+  for (int k = 0; k < bias; k++) out[get_global_id(0)] += flag[0] - before + own[get_local_size(0) - 1 - i] * given[i ^ k];
 }`)
 	spec := r.fuse(launch("k", span(16, 16), r.floats(1), r.floats(16), driver.Region{Size: 64}, 3))
 	if text := r.agree(spec); strings.Contains(text, "restrict "+paramName(0)) || !strings.Contains(text, "restrict "+paramName(1)) {
@@ -166,7 +169,9 @@ kernel void sum(global uint *out, global const uint *x, int n) {
 
 func TestVariantOfARangeThatChanges(t *testing.T) {
 	r := newRig(t)
-	launch := r.program(`kernel void k(global int *a, global int *b, int n) { b[get_global_id(0)] = a[0] / n + get_global_size(0); }`)
+	launch := r.program(`kernel void k(global int *a, global int *b, int n) {
+  for (int i = 1; i <= n; i++) b[get_global_id(0)] += a[0] / n + get_global_size(0);
+}`)
 	spec := r.fuse(launch("k", variant.Range{}, r.floats(1), r.floats(24), 3))
 	command, _ := r.variantOf(spec, variant.Shape{}, 1)
 	spec.Steps[0].Range = span(24, 8)
@@ -182,7 +187,7 @@ func TestVariantOfARangeThatChanges(t *testing.T) {
 func TestVariantOfAWrongGuessDoesNotBuild(t *testing.T) {
 	r := newRig(t)
 	info := *r.device.Info()
-	info.Extensions = []string{"cl_made_up"}
+	info.Extensions, info.VectorizesItems = []string{"cl_made_up"}, false
 	p := must(Read(load(kernelWith("\n#ifdef cl_made_up\na[i] = 1;\n#endif"), ""), &info))
 	spec := r.fuse(launchWith(t, p, span(64, 64)))
 	if _, err := r.device.Build(must(New(&info).Write(spec, groupedShape))); err == nil || !strings.Contains(err.Error(), "not as guessed") {
