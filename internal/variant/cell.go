@@ -39,7 +39,11 @@ func (u Use) Join(other Use) Use {
 	joined := Use{Reads: u.Reads || other.Reads, Writes: u.Writes || other.Writes}
 	if u.Cell != nil && other.Cell != nil {
 		box := u.Cell.Box.Hull(other.Cell.Box)
-		if a, b := u.Cell.over(box), other.Cell.over(box); a.Stride == b.Stride {
+		a, b := *u.Cell, *other.Cell
+		if a.Stride != b.Stride { // a later use with a wider box may need them
+			a, b = a.over(box), b.over(box)
+		}
+		if a.Stride == b.Stride {
 			joined.Cell = &Cell{a.Stride, a.Bytes.hull(b.Bytes), box}
 		}
 	}
