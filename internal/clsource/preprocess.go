@@ -9,7 +9,7 @@ import (
 
 // Limits on preprocessing one program.
 const (
-	maxTokensHandled = 8 << 20
+	maxTokensHandled = 4 << 20
 	maxNesting       = 200 // of includes, of macro arguments and of brackets in a condition
 )
 

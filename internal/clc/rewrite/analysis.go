@@ -15,9 +15,12 @@ import (
 // Limits on one analysis.
 const (
 	maxWork      = 4 << 20 // expressions evaluated and variables copied
+	maxCost      = 1 << 16
 	maxCallDepth = 32
 	maxArguments = 56 // which leaves some objects for variables
 )
+
+const tooLarge = "it is too large to follow"
 
 // findings is what an analysis has shown of a launch.
 type findings struct {
@@ -84,6 +87,7 @@ func (k *kernel) analyse(launch *variant.Launch, box variant.Box) (_ *findings, 
 		const tokensInInstruction = 4
 		a.Cost += (d.To - d.From) / tokensInInstruction
 	}
+	a.check(a.Cost <= maxCost, tooLarge)
 	args := make([]value, len(launch.Args))
 	for i, param := range a.function.Params {
 		args[i] = a.argument(i, param.Type)
@@ -135,7 +139,7 @@ func integerIn(bytes []byte, signed bool) int64 {
 
 func (a *analysis) spend(work int) {
 	if a.work += work; a.work > maxWork {
-		refuse("it is too large to follow")
+		refuse(tooLarge)
 	}
 }
 

@@ -15,9 +15,10 @@ import (
 // Each lane still does its own operations in its own order.
 
 const (
-	maxLanes     = 256
-	lockstepName = own + "lanes"
-	lane         = own + "lane"
+	maxLanes        = 256
+	maxLockstepCost = 2048
+	lockstepName    = own + "lanes"
+	lane            = own + "lane"
 )
 
 // lockstep rewrites a kernel's body. Its spine is the statements that all lanes go through
@@ -38,8 +39,11 @@ type lockstep struct {
 
 // lockstep returns a function that runs up to width active work-items, or "" if the kernel does not allow one.
 func (s *speller) lockstep(params []variant.Param, width int) string {
+	if !s.loops || s.Cost > maxLockstepCost {
+		return ""
+	}
 	for _, at := range s.step.Params {
-		if !s.loops || at >= 0 && (params[at].Aliased || params[at].Writes && !params[at].Private()) {
+		if at >= 0 && (params[at].Aliased || params[at].Writes && !params[at].Private()) {
 			return ""
 		}
 	}
@@ -53,8 +57,9 @@ func (s *speller) lockstep(params []variant.Param, width int) string {
 			l.varying[v] = true
 		}
 	}
+	const maxRounds = 32
 	for known, rounds := -1, 0; known != len(l.varying); rounds++ {
-		l.require(rounds < maxCallDepth)
+		l.require(rounds < maxRounds)
 		known = len(l.varying)
 		l.classify(f.Body)
 	}
