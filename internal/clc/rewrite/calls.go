@@ -96,11 +96,14 @@ func (a *analysis) position(e *clc.Expr, args []value) value {
 	if e.Op == "get_work_dim" {
 		v.t = clc.Uint
 	}
-	if len(args) == 0 || r.Dims == 0 {
+	if len(args) == 0 {
 		return v
 	}
+	// PoCL 7.1 answers some of these with the global id unless it knows the axis.
 	n, known := args[0].n.Constant()
-	if !known || n < 0 || n > 2 {
+	known = known && 0 <= n && n <= 2
+	a.check(known && args[0].origin&told == 0, "it asks about an axis that is not a constant")
+	if !known || r.Dims == 0 {
 		return v
 	}
 	switch axis := int(n); e.Op {

@@ -53,6 +53,7 @@ func (w *writer) stretch(name string, axis int, ids variant.Interval, tile, loca
 // regrouped writes a kernel whose work-items each take their shape's share of the box.
 func (w *writer) regrouped() {
 	w.head(required(w.shape.Local))
+	w.out.WriteString(declareZero)
 	var loops [3]string
 	for axis, span := range w.Box() {
 		local := w.shape.Local[axis]
@@ -72,17 +73,19 @@ func (w *writer) tile(local int) {
 	if w.Tile%local != 0 {
 		refuse("their ranges differ")
 	}
-	box, item, all := w.Box(), own+"item", 1
-	var derive string
-	for axis, span := range box {
-		index := fmt.Sprintf("%s / %d %% %d", item, all, extent(span))
-		if extent(span) > 1 && extent(span) == extent(box[0])*extent(box[1])*extent(box[2]) {
-			index = item
+	box, loop := w.Box(), ""
+	if all := extent(box[0]) * extent(box[1]) * extent(box[2]); all == extent(box[0]) {
+		w.print("const long %s = %d, %s = %d;\n", ids[1], box[1].Lo, ids[2], box[2].Lo)
+		w.shape.Local[0], loop = local, w.stretch(ids[0], 0, box[0], w.Tile, local)
+	} else {
+		item, stride := own+"item", 1
+		loop = w.stretch(item, 0, variant.Interval{Hi: int64(all - 1)}, w.Tile, local)
+		for axis, span := range box {
+			loop += fmt.Sprintf("const %s %s = %d + (%[1]s)(%[4]s / %d %% %d);\n", counter(span.Hi), ids[axis], span.Lo, item, stride, extent(span))
+			stride *= extent(span)
 		}
-		derive += fmt.Sprintf("const %s %s = %d + (%[1]s)(%[4]s);\n", counter(span.Hi), ids[axis], span.Lo, index)
-		all *= extent(span)
 	}
-	w.phases(w.steps[:len(w.steps)-1], w.stretch(item, 0, variant.Interval{Hi: int64(all - 1)}, w.Tile, local)+derive)
+	w.phases(w.steps[:len(w.steps)-1], loop)
 	if local > 1 {
 		w.print("barrier(CLK_GLOBAL_MEM_FENCE);\n")
 	}
@@ -97,10 +100,10 @@ func (w *writer) phases(steps []*step, loop string) {
 		for n < min(len(steps), maxTogether) && !w.leaks(steps[n-1]) && !steps[n-1].inLockstep && !steps[n].inLockstep {
 			n++
 		}
-		w.print("{\n")
-		w.declareZero(steps[:n], unrelated)
+		if unrelated {
+			w.out.WriteString(renewZero)
+		}
 		w.phase(steps[:n], loop, unrelated)
-		w.print("}\n")
 		steps, unrelated = steps[n:], unrelated || w.leaks(steps[:n]...)
 	}
 }

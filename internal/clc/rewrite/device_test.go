@@ -134,7 +134,7 @@ func (r *rig) agree(spec *variant.Spec, shapes ...variant.Shape) (text string) {
 	r.Helper()
 	passes := 1
 	if spec.Repeats {
-		passes = 3
+		passes = 40
 	}
 	if shapes == nil {
 		shapes = New(r.device.Info()).Shapes(spec)[:1]

@@ -145,6 +145,8 @@ func TestObstaclesAndCooperation(t *testing.T) {
 		"switch (n) { case 0: if (s) { case 1:; } }": "line 1 was not understood",
 		"float min(float x) { return x; } | min(s);": "line 1 was not understood",
 		"void f(void) { f(); } | f();":               "its calls go too deep",
+		"get_group_id(i);":                           "it asks about an axis that is not a constant",
+		"get_group_id(n - 1000);":                    "it asks about an axis that is not a constant",
 		"amd_bfe(i);":                                "it calls amd_bfe",
 		`asm("exit;");`:                              "it has assembly code",
 		"a[i] = i * i * 12345 % 7;":                  "its signed arithmetic may overflow",

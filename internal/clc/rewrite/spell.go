@@ -152,7 +152,7 @@ func (s *speller) spell(span clc.Span, without ...string) string {
 
 // pick answers a question about one axis. Its last argument is the axis, so that it can replace the start of a call.
 const pick = "static inline __attribute__((always_inline)) size_t " + own +
-	"pick(size_t x, size_t y, size_t z, size_t other, uint axis) { return axis == 0 ? x : axis == 1 ? y : axis == 2 ? z : other; }\n"
+	"pick(size_t x, size_t y, size_t z, uint axis) { return axis == 0 ? x : axis == 1 ? y : z; }\n"
 
 // frozenCall returns what replaces a work-item function's name and opening bracket, or "" if nothing does.
 func (s *speller) frozenCall(name string) string {
@@ -160,25 +160,23 @@ func (s *speller) frozenCall(name string) string {
 	if !strings.HasPrefix(name, "get_") || !s.regrouped && !isWhole(r) {
 		return ""
 	}
-	picked := func(other int, each func(axis int) any) string {
-		return fmt.Sprintf("%spick(%v, %v, %v, %d,", own, each(0), each(1), each(2), other)
+	picked := func(each func(axis int) any) string {
+		return fmt.Sprintf("%spick(%v, %v, %v,", own, each(0), each(1), each(2))
 	}
 	index := func(axis int) string { return fmt.Sprintf("(%s - %d)", ids[axis], r.Offset[axis]) }
 	local := func(axis int) any { return fmt.Sprintf("%s %% %d", index(axis), r.Local[axis]) }
 	switch answers, same := sizes(r)[name]; {
-	case name == "get_global_offset":
-		return picked(0, func(axis int) any { return answers[axis] })
 	case same:
-		return picked(1, func(axis int) any { return answers[axis] })
+		return picked(func(axis int) any { return answers[axis] })
 	case name == "get_work_dim":
 		return fmt.Sprintf("(%du", r.Dims)
 	case !s.regrouped:
 	case name == "get_global_id":
-		return picked(0, func(axis int) any { return ids[axis] })
+		return picked(func(axis int) any { return ids[axis] })
 	case name == "get_local_id":
-		return picked(0, local)
+		return picked(local)
 	case name == "get_group_id":
-		return picked(0, func(axis int) any { return fmt.Sprintf("%s / %d", index(axis), r.Local[axis]) })
+		return picked(func(axis int) any { return fmt.Sprintf("%s / %d", index(axis), r.Local[axis]) })
 	case name == "get_global_linear_id":
 		return fmt.Sprintf("((%s * %d + %s) * %d + %s", index(2), r.Global[1], index(1), r.Global[0], index(0))
 	case name == "get_local_linear_id":

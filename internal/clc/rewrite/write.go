@@ -219,14 +219,11 @@ func (w *writer) arguments(s *step, unrelated bool) (args []string) {
 	return args
 }
 
-// declareZero starts a scope's own zero, which is left in plain sight unless it has a use.
-func (w *writer) declareZero(steps []*step, unrelated bool) {
-	if unrelated || slices.ContainsFunc(steps, func(s *step) bool { return len(s.hidden) > 0 }) {
-		w.print("volatile int %sveiled = 0;\nconst int %s = %[1]sveiled;\n", own, zero)
-	} else {
-		w.print("const int %s = 0;\n", zero)
-	}
-}
+// declareZero makes a zero that no compiler works out. A volatile variable will not do: PoCL 7.1 reads it, and then uses the constant.
+const declareZero = "int " + zero + " = get_work_dim();\n" + zero + " = (" + zero + " - 1) * (" + zero + " - 2) * (" + zero + " - 3);\n"
+
+// renewZero makes it one that the compiler cannot tell from any earlier one.
+const renewZero = zero + " += " + zero + " * " + zero + ";\n"
 
 // leaks reports whether the compiler might learn from what steps store, and so round a later step's arithmetic otherwise.
 func (w *writer) leaks(steps ...*step) bool {
@@ -247,12 +244,14 @@ func (w *writer) asLaunched() {
 		attributes += required(r.Local)
 	}
 	w.head(attributes)
-	w.print("%s\n", f.Contract)
+	w.print("%s\n%s", f.Contract, declareZero)
 	if w.Tile > 0 {
 		w.tile(r.Local[0])
 	}
 	unrelated := w.leaks(w.steps[:len(w.steps)-1]...)
-	w.declareZero([]*step{last}, unrelated)
+	if unrelated {
+		w.out.WriteString(renewZero)
+	}
 	for i, arg := range w.arguments(last, unrelated) {
 		w.print("%s= %s;\n", last.own(last.declaration(f.Params[i])), arg)
 	}

@@ -55,7 +55,7 @@ uint describe(uint d) {
 kernel void k(global uint *out, global uint *none, int bias) {
   size_t at = ((get_global_id(2) - 1) * 10 + get_global_id(1) - 2) * 12 + get_global_id(0) - 7;
   out[at] = get_work_dim() + (none ? 0 : bias);
-  for (uint d = 0; d < 3; d++) out[at] = out[at] * 7 + describe(d);
+  for (uint k = 0; k < 2; k++) out[at] = ((out[at] * 7 + describe(0)) * 7 + describe(1)) * 7 + describe(2);
 }`)
 	spec := r.fuse(launch("k", size, r.floats(400), driver.Region{}, -5))
 	r.agree(spec, New(r.device.Info()).Shapes(spec)[0], groupedShape)
@@ -94,6 +94,7 @@ func TestVariantKeepsRounding(t *testing.T) {
 kernel void frozen(global float *a, int n) { int i = get_global_id(0); a[i] = n * 0.1f + a[i]; }
 kernel void fill(global uint *out, uint bits) { out[get_global_id(0)] = bits; }
 kernel void filled(global float *a, global float *b) { int i = get_global_id(0); a[i] = b[i] * 0.1f + a[i]; }
+kernel void grow(global float *a) { a[get_global_id(0)] += 0.1f; }
 kernel void reset(global float *b) { b[get_global_id(0)] = 3.3f; }
 #pragma OPENCL FP_CONTRACT OFF
 kernel void apart(global float *a) { int i = get_global_id(0); a[i] = a[i] * a[i] + a[i]; }`)
@@ -101,6 +102,8 @@ kernel void apart(global float *a) { int i = get_global_id(0); a[i] = a[i] * a[i
 	const seven = 0x40e00000
 	r.agree(r.fuse(launch("apart", size, a), launch("frozen", size, a, 7), launch("fill", size, b, seven), launch("filled", size, c, b)))
 	repeating, _ := r.fuse(launch("filled", size, c, b), launch("reset", size, b)).Repeating()
+	r.agree(repeating)
+	repeating, _ = r.fuse(launch("grow", span(1, 1), a)).Repeating()
 	r.agree(repeating)
 }
 
@@ -157,9 +160,9 @@ kernel void sum(global uint *out, global const uint *x, int n) {
   out[get_global_id(0)] = total;
 }`)
 	x, out := r.floats(150), r.floats(24)
-	for _, group := range []int{1, 8} {
+	for group, size := range map[int]variant.Range{1: span(150, 1), 4: span(150, 1), 8: span(30, 5, 1, 1)} {
 		tail := launch("sum", span(3*group, group), out, x, 150)
-		spec, err := r.fuse(launch("square", span(30, 5, 1, 1), x, 30)).ThenTail(tail, tail.Kernel.Footprint(&tail), 64, []int{0, 4, 0})
+		spec, err := r.fuse(launch("square", size, x, 30)).ThenTail(tail, tail.Kernel.Footprint(&tail), 64, []int{0, 4, 0})
 		r.ok(err)
 		if text := r.agree(spec); strings.Contains(text, "barrier") != (group > 1) {
 			t.Fatalf("a group of %d has\n%s", group, text)
