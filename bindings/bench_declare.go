@@ -25,7 +25,7 @@ type declaration struct {
 func readBenchmark(api *deviceAPI, c call) *bench.Benchmark {
 	c.atMost(3, "name, fn, options?")
 	b := &bench.Benchmark{Name: c.text("the name", c.Argument(0))}
-	given := c.options(c.Argument(2), "axes", "setup", "bytes", "flops", "verify", "cache", "minTime", "maxTime")
+	given := c.options(c.Argument(2), "axes", "setup", "bytes", "flops", "verify", "cache", "minTime", "maxTime", "optimize")
 	d := &declaration{
 		api: api, axes: option(given, "axes", c.axes, nil), variants: map[string]goja.Callable{},
 		setup: option(given, "setup", c.synchronous, nil), verify: option(given, "verify", c.synchronous, nil),
@@ -43,6 +43,7 @@ func readBenchmark(api *deviceAPI, c call) *bench.Benchmark {
 		}
 		d.variants[name] = c.synchronous(what, timed[i])
 	}
+	b.Optimize = option(given, "optimize", c.boolean, false)
 	b.Settings = bench.Settings{
 		Cache:   option(given, "cache", c.cacheState, ""),
 		MinTime: option(given, "minTime", c.seconds, 0), MaxTime: option(given, "maxTime", c.seconds, 0),

@@ -27,12 +27,15 @@ func (e command) recorded() *compute.Command { return e.buffer.Commands()[e.inde
 
 func (api *deviceAPI) record(d *compute.Device, c call) goja.Value {
 	c.atMost(2, "fn, options?")
-	issue, given := c.issuer(c.Argument(0)), c.options(c.Argument(1), "mode", "tune")
+	issue, given := c.issuer(c.Argument(0)), c.options(c.Argument(1), "mode", "tune", "optimize")
 	tune := option(given, "tune", c.boolean, false)
 	var options cmdbuf.Options
 	var err error
 	options.Preferred, err = api.Workspace.ReplayMode()
 	c.check(err)
+	if given["optimize"] != nil {
+		options.Optimize = new(c.boolean("optimize", given["optimize"]))
+	}
 	if given["mode"] != nil {
 		options.Mode, err = cmdbuf.ParseMode(c.text("mode", given["mode"]))
 		c.check(err)
@@ -50,6 +53,7 @@ func (api *deviceAPI) commandBufferClass() *class {
 		name: "CommandBuffer", describe: (*commandBuffer).String,
 		properties: []property[*commandBuffer]{
 			{"mode", func(b *commandBuffer) any { return string(b.Mode()) }},
+			{"launches", func(b *commandBuffer) any { return b.Launches() }},
 			{"commands", api.commandsOf},
 		},
 		methods: map[string]func(*commandBuffer, call) goja.Value{
@@ -61,6 +65,11 @@ func (api *deviceAPI) commandBufferClass() *class {
 				}
 				c.check(b.Run(times))
 				return goja.Undefined()
+			},
+			"optimize": func(b *commandBuffer, c call) goja.Value {
+				c.atMost(0, "")
+				c.check(b.Optimize())
+				return c.This
 			},
 			"toDot": func(b *commandBuffer, c call) goja.Value {
 				graph, err := b.DOT()
@@ -94,19 +103,20 @@ func (api *deviceAPI) commandClass() *class {
 			{"offset", func(e command) any { return e.recorded().Call.Range.Offsets() }},
 			{"localSource", func(e command) any { return string(e.recorded().Choice.Source) }},
 			{"split", func(e command) any { return e.recorded().Choice.Split() }},
+			{"optimized", func(e command) any { return e.buffer.Optimized(e.index) }},
 		},
 		methods: map[string]func(command, call) goja.Value{"update": api.update},
 	})
 	launchKeys, launchProperty := class.keys, class.get
 	class.keys = func(value any) []string {
 		if value.(command).recorded().Call == nil {
-			return []string{"kind", "bytes"}
+			return []string{"kind", "bytes", "optimized"}
 		}
 		return launchKeys(value)
 	}
 	class.get = func(value any, key string) goja.Value {
 		switch recorded := value.(command).recorded(); {
-		case recorded.Call != nil || key == "kind":
+		case recorded.Call != nil || key == "kind" || key == "optimized":
 			return launchProperty(value, key)
 		case key == "bytes":
 			return api.rt.ToValue(recorded.Bytes)

@@ -8,6 +8,8 @@ import (
 	"kiln/internal/compute"
 	"kiln/internal/driver"
 	"kiln/internal/heap"
+	"kiln/internal/optimize"
+	"kiln/internal/plan"
 	"kiln/internal/queue"
 	"kiln/internal/trace"
 )
@@ -18,6 +20,8 @@ type Options struct {
 	Mode driver.Mode
 	// Preferred is used where the commands allow. Empty means the device's fastest.
 	Preferred driver.Mode
+	// Optimize, unless nil, says whether to use variants, where the session leaves that open.
+	Optimize *bool
 }
 
 // CommandBuffer is recorded work that can be replayed.
@@ -33,6 +37,8 @@ type recording struct {
 	mode     driver.Mode
 	// required is set when mode may not give way to Loop.
 	required bool
+	optimize *bool
+	changing plan.Changing
 	// prepared is nil after an update that needs a new plan.
 	prepared *prepared
 }
@@ -55,7 +61,7 @@ func Record(device *compute.Device, options Options, issue func() error) (*Comma
 	if err != nil {
 		return nil, err
 	}
-	r := &recording{device: device, commands: commands, mode: mode, required: options.Mode != ""}
+	r := &recording{device: device, commands: commands, mode: mode, required: options.Mode != "", optimize: options.Optimize}
 	if err := r.prepare(); err != nil {
 		r.free()
 		return nil, err
@@ -95,14 +101,16 @@ func (b *CommandBuffer) Run(times int) error {
 	case b.device.Recording():
 		return b.device.Record(times, b.commands...)
 	}
-	if b.prepared == nil {
-		if err := errors.Join(b.device.Heap.Tidy(), b.prepare()); err != nil {
+	if err := b.ready(); err != nil || b.prepared.replay == nil {
+		return err
+	}
+	var improver queue.Improver
+	if level := b.level(); level != optimize.Never {
+		if err := b.prepared.follower.Issue(level, times); err != nil {
 			return err
 		}
-	}
-	if b.prepared.replay == nil {
-		return nil
+		improver = b.prepared.follower
 	}
 	return b.device.Traced("replay", func() (string, trace.Args) { return b.describeRun(times) },
-		func() error { return b.device.Queue.Run(b.prepared.replay, times) })
+		func() error { return b.device.Queue.Run(b.prepared.replay, improver, times) })
 }

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"kiln/internal/compute"
 	"kiln/internal/driver"
 	"kiln/internal/heap"
+	"kiln/internal/optimize"
 	"kiln/internal/plan"
 	"kiln/internal/queue"
 	"kiln/internal/trace"
@@ -16,8 +16,8 @@ import (
 // prepared is a recording in the driver's hands.
 type prepared struct {
 	schedule *plan.Schedule
-	replay   *queue.Replay      // nil if there is nothing to run
-	fused    []*compute.Command // that only this schedule uses
+	replay   *queue.Replay // nil if there is nothing to run
+	follower *optimize.Recording
 }
 
 // asWritten returns the plan that has an entry for each command.
@@ -29,27 +29,25 @@ func (r *recording) asWritten() plan.Plan {
 	return p
 }
 
-func (r *recording) prepare() (err error) {
+// ready prepares the recording again if an update has made that necessary.
+func (r *recording) ready() error {
+	if r.prepared != nil {
+		return nil
+	}
+	return errors.Join(r.device.Heap.Tidy(), r.prepare())
+}
+
+func (r *recording) prepare() error {
+	work := r.asWritten()
 	r.prepared = &prepared{}
-	written := r.asWritten()
-	fusedPlan := written[:0]
-	for i, count := 0, 1; i < len(written) && err == nil; i, count = i+count, 1 {
-		entry := written[i]
-		if fuser := r.commands[i].Fuser; fuser != nil {
-			var fused *compute.Command
-			if fused, count, err = fuser.Fuse(r.commands[i:]); fused != nil {
-				entry.Node, entry.Last, r.prepared.fused = &fused.Node, i+count-1, append(r.prepared.fused, fused)
-			}
-		}
-		fusedPlan = append(fusedPlan, entry)
+	if err := r.hand(work); err != nil {
+		r.prepared = nil
+		return err
 	}
-	if err == nil {
-		err = r.hand(fusedPlan)
+	if p := r.prepared; p.replay != nil {
+		p.follower = r.device.Optimizer.Recording(work, r.changing, r.mode, p.replay)
 	}
-	if err != nil {
-		r.unprepare()
-	}
-	return err
+	return nil
 }
 
 // hand gives a plan to the driver, as a loop if it does not suit a mode that was only preferred.
@@ -73,11 +71,9 @@ func (r *recording) hand(work plan.Plan) (err error) {
 }
 
 func (r *recording) unprepare() {
-	if p := r.prepared; p != nil {
-		if p.replay != nil {
-			r.device.Heap.Retire(p.replay, 0, heap.ReplayWeight+len(p.schedule.Commands))
-		}
-		compute.DropAll(p.fused)
-		r.prepared = nil
+	if p := r.prepared; p != nil && p.replay != nil {
+		r.device.Heap.Retire(p.follower, 0, 0)
+		r.device.Heap.Retire(p.replay, 0, heap.ReplayWeight+p.replay.Tasks)
 	}
+	r.prepared = nil
 }

@@ -37,7 +37,7 @@ func (b *CommandBuffer) Update(index int, call *compute.Call, resize bool) error
 		return err
 	}
 	first, inPlace := 0, false
-	if b.prepared != nil {
+	if b.prepared != nil && b.prepared.replay != nil {
 		first, inPlace = b.prepared.schedule.Swap(index, &old.Node, &updated.Node)
 	}
 	if err = b.checkMode(old, updated); err == nil && inPlace {
@@ -52,7 +52,10 @@ func (b *CommandBuffer) Update(index int, call *compute.Call, resize bool) error
 	for i := 0; inPlace && i < len(updated.Node.Tasks); i++ {
 		inPlace = b.prepared.replay.Update(first+i, &updated.Node.Tasks[i]) == nil
 	}
-	if !inPlace {
+	var holds bool
+	if b.changing, holds = b.changing.After(old.Node.Launch, updated.Node.Launch); inPlace {
+		b.prepared.follower.Update(index, &updated.Node, b.changing, holds)
+	} else {
 		b.unprepare()
 	}
 	b.commands[index] = updated

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"kiln/internal/files"
+	"kiln/internal/optimize"
 	"kiln/stdlib"
 )
 
@@ -17,6 +18,8 @@ type Options struct {
 	Device string
 	// Replay is the replay mode of recordings that name none: "loop", "native" or "graph".
 	Replay string
+	// Optimize says which work gets specialised and fused kernels.
+	Optimize Optimization
 	// CacheDir holds compiled programs and tuned sizes. If empty, nothing is stored.
 	CacheDir string
 
@@ -42,6 +45,21 @@ type Options struct {
 	// Trace records device work for WriteTrace.
 	Trace bool
 }
+
+// Optimization says which work gets specialised and fused kernels.
+type Optimization = optimize.Level
+
+// The settings of Options.Optimize.
+const (
+	// OptimizeWhenHot, the default, optimises work once it has run for long enough to repay that.
+	OptimizeWhenHot = optimize.WhenHot
+	// OptimizeWhenAsked optimises only the recordings and benchmarks that ask for it.
+	OptimizeWhenAsked = optimize.WhenAsked
+	// OptimizeAtOnce optimises all work before it first runs.
+	OptimizeAtOnce = optimize.AtOnce
+	// OptimizeNever runs every kernel as written.
+	OptimizeNever = optimize.Never
+)
 
 // ScriptsDir is where Options.Scripts appears in the file system that scripts see.
 const ScriptsDir = "/$kiln/scripts"

@@ -84,6 +84,7 @@ func New(options Options) (*VM, error) {
 		config.Trace = trace.New()
 	}
 	vm.workspace = workspace.New(config)
+	vm.workspace.Session.Optimize = options.Optimize
 	vm.undefined = Value{&handle{vm, goja.Undefined()}}
 	vm.js.SetMaxCallStackSize(MaxCallDepth)
 	// Otherwise a comment in code passed to eval could have goja read any file.

@@ -110,6 +110,8 @@ interface RecordOptions {
   mode?: ReplayMode;
   /** Tunes each launch that has no local size. */
   tune?: boolean;
+  /** false runs every kernel as written. true optimises under kiln bench and --check too. */
+  optimize?: boolean;
 }
 
 /** A GPU or CPU with one queue. Work takes effect in program order. */
@@ -293,6 +295,10 @@ interface CommandBuffer extends Disposable {
   readonly commands: readonly Command[];
   /** Queues the commands times times over and returns at once. Inside record(), it includes them. */
   run(times?: number): void;
+  /** How many kernels, copies and fills one replay really launches. */
+  readonly launches: number;
+  /** Specialises and fuses now, and waits for that, rather than once the work is hot. */
+  optimize(): this;
   /** Returns a Graphviz graph of the commands and the order that they must keep. */
   toDot(): string;
   /** Frees the command buffer once its pending replays have ended. */
@@ -305,6 +311,8 @@ interface Command {
   readonly kind: string;
   /** How much a copy, fill or write moves. */
   readonly bytes?: number;
+  /** What was done to make the command faster and, where nothing was, why not. */
+  readonly optimized: string;
   /** The kernel's name. */
   readonly kernel: string;
   readonly global: number[];

@@ -24,6 +24,7 @@ var layers = [][]string{
 	{"kiln/internal/array", "kiln/internal/bench", "kiln/internal/tune"},
 	{"kiln/cmdbuf"},
 	{"kiln/internal/compute"},
+	{"kiln/internal/optimize"},
 	{"kiln/internal/heap"},
 	{"kiln/internal/queue", "kiln/internal/sandbox"},
 	{"kiln/internal/plan"},

@@ -29,14 +29,6 @@ func (o Operand) formulaType() formula.Type {
 
 func (o Operand) hasPadding() bool { return o.Buffer != nil && o.Buffer.HasPadding() }
 
-// step is one expression to store in a buffer.
-type step struct {
-	library  *Library
-	formula  *formula.Formula
-	operands []Operand
-	out      *compute.Buffer
-}
-
 // Expr evaluates an expression for each element, into out or, if that is nil, a new buffer.
 // parts is the text around the operands.
 func (l *Library) Expr(out *compute.Buffer, parts []string, operands []Operand) (*compute.Buffer, error) {
@@ -72,14 +64,7 @@ func (l *Library) evaluate(kind string, o output, parts []string, operands []Ope
 		}
 		s.out.PaddedLanes = slices.ContainsFunc(operands, Operand.hasPadding)
 	}
-	if !l.device.Recording() {
-		return o.kept(s.out, s.issue())
-	}
-	entry := compute.Command{Kind: kind}
-	if s.out.Length > 0 && !s.overlaps() {
-		entry.Fuser = s.recorded()
-	}
-	return o.kept(s.out, l.device.Group(entry, s.issue))
+	return o.kept(s.out, l.entry(kind, s.issue))
 }
 
 // modelOf checks the buffers, and returns one that has the result's shape.
@@ -148,35 +133,4 @@ func (l *Library) formula(parts, names []string, operands []Operand, result clty
 	}
 	l.formulas.put(string(key), f)
 	return f, nil
-}
-
-// overlaps reports whether writing one element of out may change what another reads.
-func (s *step) overlaps() bool {
-	return slices.ContainsFunc(s.operands, func(o Operand) bool { return o.Buffer != nil && clash(o.Buffer, s.out) })
-}
-
-func (s *step) issue() error {
-	switch {
-	case s.out.Length == 0:
-		return nil
-	case s.overlaps():
-		return s.library.viaScratch(s.out, func(scratch *compute.Buffer) error {
-			return (&step{s.library, s.formula, s.operands, scratch}).issue()
-		})
-	}
-	b := &s.library.single
-	defer b.reset()
-	b.add(*s)
-	return s.library.launch(b)
-}
-
-// recorded returns a copy that stays valid with its op, whatever the script does to its buffers.
-func (s *step) recorded() *step {
-	kept := &step{s.library, s.formula, slices.Clone(s.operands), s.out.Borrowed()}
-	for i, operand := range kept.operands {
-		if operand.Buffer != nil {
-			kept.operands[i].Buffer = operand.Buffer.Borrowed()
-		}
-	}
-	return kept
 }

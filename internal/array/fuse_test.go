@@ -11,20 +11,18 @@ import (
 	"kiln/internal/compute"
 )
 
+func (t trial) optimized(issue func()) *cmdbuf.CommandBuffer {
+	recorded, err := cmdbuf.Record(t.device, cmdbuf.Options{}, func() error { issue(); return nil })
+	t.ok(err)
+	t.ok(recorded.Optimize())
+	return recorded
+}
+
 // launches counts the kernels that issue comes to after fusion.
 func (t trial) launches(issue func()) int {
-	ops, err := t.device.Capture(func() error { issue(); return nil })
-	t.ok(err)
-	defer compute.DropAll(ops)
-	launches := 0
-	for ; len(ops) > 0; launches++ {
-		fused, count, err := ops[0].Fuser.Fuse(ops)
-		if t.ok(err); fused != nil {
-			fused.Drop()
-		}
-		ops = ops[count:]
-	}
-	return launches
+	recorded := t.optimized(issue)
+	defer recorded.Release()
+	return recorded.Launches()
 }
 
 // sameWhenRecorded runs issue twice directly and twice from a recording, and compares the bytes of memory.
@@ -35,10 +33,10 @@ func (t trial) sameWhenRecorded(memory *compute.Buffer, issue func()) {
 	issue()
 	want := t.download(memory)
 	t.ok(memory.Write(before.bytes, 0))
-	recorded, err := cmdbuf.Record(t.device, cmdbuf.Options{}, func() error { issue(); return nil })
-	t.ok(err)
+	recorded := t.optimized(issue)
 	defer recorded.Release()
-	t.ok(recorded.Run(2))
+	t.ok(recorded.Run(1))
+	t.ok(recorded.Run(1))
 	got := t.download(memory)
 	t.equal("memory", got, want)
 	if !bytes.Equal(got.bytes, want.bytes) {

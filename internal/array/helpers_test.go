@@ -45,9 +45,9 @@ var libraries = sync.OnceValue(func() []*Library {
 	device, _ := openDevice()
 	all := []*Library{New(device)}
 	if all[0].serial() {
-		all = append(all, &Library{device: device, group: wideGroup})
+		all = append(all, &Library{device: device, quirks: all[0].quirks, group: wideGroup})
 	} else if device.Info().Platform == "Oclgrind" {
-		all = append(all, &Library{device: device, group: 1})
+		all = append(all, &Library{device: device, quirks: all[0].quirks, group: 1})
 	}
 	return all
 })

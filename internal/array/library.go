@@ -38,7 +38,7 @@ type Library struct {
 
 	// These save a small call from allocating.
 	key    []byte
-	single batch
+	wiring wiring
 }
 
 // New returns a device's library. It builds nothing yet.

@@ -5,10 +5,11 @@ import (
 	"strings"
 
 	"kiln/internal/formula"
+	"kiln/internal/plan"
 )
 
 // mapShape returns how many elements each work-item takes, and how many of them it holds at a time.
-func (l *Library) mapShape(b *batch) (items, held int) {
+func (l *Library) mapShape(f *formula.Formula, w *wiring) (items, held int) {
 	const (
 		serialItems = 4096
 		// A GPU needs some bytes in flight for each work-item to hide its memory's latency.
@@ -16,58 +17,53 @@ func (l *Library) mapShape(b *batch) (items, held int) {
 		// Past these, other work hides it, and copies of the code only slow the build.
 		manyOperations, manySlots = 48, 8
 	)
-	operations, inexact, widest := 0, 0, 1
-	for _, s := range b.steps {
-		operations, inexact = operations+s.formula.Operations, inexact+s.formula.Inexact
-	}
-	for _, s := range b.slots {
+	widest := 1
+	for _, s := range w.slots {
 		widest = max(widest, s.Type.Size)
 	}
 	switch {
-	case l.serial() && inexact > 0:
+	case l.serial() && f.Inexact > 0:
 		return serialItems, formula.Lanes
 	case l.serial():
 		return serialItems, 1
-	case operations > manyOperations || len(b.slots) > manySlots:
+	case f.Operations > manyOperations || len(w.slots) > manySlots:
 		return 1, 1
 	}
 	return bytesInFlight / widest, bytesInFlight / widest
 }
 
-// mapCode is the parts of map.cl that depend on the batch. Slot N is the pointer bN, and vN holds its elements.
+// mapCode is the parts of map.cl that depend on the step. Slot N is the pointer bN, and vN holds its elements.
 type mapCode struct {
+	definition                            string
 	params, declare, load, compute, store strings.Builder
-	// inLanes is set if each formula is called once for all held elements.
+	// inLanes is set if the formula is called once for all held elements.
 	inLanes bool
 	numbers int
 }
 
-func (b *batch) defineMap(s *source, inLanes bool) {
-	code := mapCode{inLanes: inLanes}
-	for i, slot := range b.slots {
-		code.addSlot(i, slot, slot.Length != b.length())
+func newMapCode(f *formula.Formula, w *wiring, inLanes bool) *mapCode {
+	code := &mapCode{definition: f.Define("formula"), inLanes: inLanes}
+	if inLanes {
+		code.definition = f.DefineLanes("formula")
 	}
-	names, wiring := map[string]string{}, b.wiring
-	for _, step := range b.steps {
-		f := step.formula
-		if names[f.Code] == "" {
-			names[f.Code] = fmt.Sprint("formula", len(names))
-			if inLanes {
-				s.WriteString(f.DefineLanes(names[f.Code]))
-			} else {
-				s.WriteString(f.Define(names[f.Code]))
-			}
-		}
-		code.addCall(names[f.Code], f, wiring)
-		wiring = wiring[len(f.Params)+1:]
+	for i, slot := range w.slots {
+		code.addSlot(i, slot)
 	}
-	s.define("PARAMS", &code.params, "DECLARE", &code.declare, "LOAD", &code.load, "COMPUTE", &code.compute, "STORE", &code.store)
+	code.addCall(f, w.of)
+	return code
 }
 
-func (c *mapCode) addSlot(n int, slot slot, isScalar bool) {
+// plain returns a program whose work-items hold one element each.
+func (c *mapCode) plain() string {
+	// The optimiser finds out for itself which buffers are distinct.
+	return formula.Support + c.definition + plan.ElementKernel(strings.ReplaceAll(c.params.String(), "restrict ", ""),
+		strings.NewReplacer("[HELD]", "", "[k]", "").Replace(c.declare.String()+c.load.String()+c.compute.String()+c.store.String()))
+}
+
+func (c *mapCode) addSlot(n int, slot slot) {
 	t, pointer, value, index := slot.Type.Scalar, fmt.Sprint("b", n), fmt.Sprintf("v%d[k]", n), "i"
 	fmt.Fprintf(&c.declare, "%s v%d[HELD]; ", formula.Computed(t), n)
-	if isScalar {
+	if slot.isScalar {
 		index = "0"
 	}
 	if slot.loaded {
@@ -85,7 +81,7 @@ func (c *mapCode) addSlot(n int, slot slot, isScalar bool) {
 	fmt.Fprintf(&c.store, "%s; ", store(pointer, "i", t, value, t))
 }
 
-func (c *mapCode) addCall(name string, f *formula.Formula, wiring []int) {
+func (c *mapCode) addCall(f *formula.Formula, wiring []int) {
 	var args strings.Builder
 	for i, param := range f.Params {
 		if wiring[i] < 0 {
@@ -95,9 +91,9 @@ func (c *mapCode) addCall(name string, f *formula.Formula, wiring []int) {
 		}
 	}
 	if out := wiring[len(f.Params)]; c.inLanes {
-		fmt.Fprintf(&c.compute, "%s(v%d, indices%s); ", name, out, &args)
+		fmt.Fprintf(&c.compute, "formula(v%d, indices%s); ", out, &args)
 	} else {
-		fmt.Fprintf(&c.compute, "v%d[k] = %s(i%s); ", out, name, &args)
+		fmt.Fprintf(&c.compute, "v%d[k] = formula(i%s); ", out, &args)
 	}
 }
 

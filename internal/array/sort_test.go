@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 	"sort"
-	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -37,9 +36,6 @@ func (t trial) checkSort(a numbers, descending bool) {
 
 func TestSort(t *testing.T) {
 	eachShape(t, []cltype.Scalar{cltype.Char, cltype.UInt, cltype.Double, cltype.Half}, func(t *testing.T, l *Library, elem cltype.Scalar) {
-		if info := l.device.Info(); !l.serial() && info.Platform == "Portable Computing Language" && strings.HasPrefix(info.DriverVersion, "7.") {
-			t.Skip("PoCL 7 miscompiles this kernel, which only GPUs get, unless POCL_WORK_GROUP_METHOD is cbs")
-		}
 		rapid.Check(t, trials(l, func(t trial) {
 			t.checkSort(t.wild(elem, min(t.length(), 70001)), elem == cltype.Char || elem == cltype.Half)
 		}))

@@ -93,7 +93,10 @@ func (l *Library) reduceTiles(r reduction, tile int, out *compute.Buffer, last b
 			return err
 		}
 	}
-	return l.run(k, out.Length, out, x, orNull(r.y), r.terms(), initial)
+	call := k.NewCall()
+	defer call.Done()
+	call.Range, call.Tile = compute.Range1(out.Length*l.group), tile*bit(!r.skipsPadding())
+	return call.Run(out, x, orNull(r.y), r.terms(), initial)
 }
 
 func (r *reduction) defineTerm(s *source) {

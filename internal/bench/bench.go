@@ -27,6 +27,8 @@ type Benchmark struct {
 	// Variants are the functions that are compared. A lone function has the name "".
 	Variants []string
 	Settings Settings
+	// Optimize times what a script would get, not the kernels as written.
+	Optimize bool
 	// Setup makes a fresh state for a value of each axis.
 	Setup func(point []Value) (*State, error)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"kiln/internal/compute"
+	"kiln/internal/optimize"
 )
 
 // confirmations is how often a group that seems slower than its baseline is set up and
@@ -95,6 +96,13 @@ func (r *Runner) measure(group Group, done, total int) ([]*Result, error) {
 	results := make([]*Result, len(group.Cases))
 	for i, c := range group.Cases {
 		results[i] = &Result{Case: c, Status: StatusOK}
+	}
+	session := r.Device.Session
+	defer func(level optimize.Level) { session.Optimize = level }(session.Optimize)
+	if session.Optimize != optimize.Never {
+		if session.Optimize = optimize.WhenAsked; group.benchmark.Optimize {
+			session.Optimize = optimize.AtOnce
+		}
 	}
 	subjects, err := r.prepare(group, results)
 	if err != nil || len(subjects) == 0 {

@@ -26,6 +26,8 @@ type app struct {
 	args           []string
 	device, replay string
 	cacheDir       string
+	noOptimize     bool
+	optimize       runtime.Optimization
 	timeout        timeLimit
 	trace          string
 	check, watch   bool
@@ -88,9 +90,12 @@ func (a *app) rootCommand() *cobra.Command {
 	})
 	root.SetVersionTemplate("kiln {{.Version}}\n")
 	modes := []string{"loop", "native", "graph"}
-	root.PersistentPreRunE = func(*cobra.Command, []string) error {
+	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
 		if a.replay != "" && !slices.Contains(modes, a.replay) {
 			return spell.Unknown("replay mode", a.replay, modes)
+		}
+		if err := a.chooseOptimization(command.Name() == "bench" || a.check); err != nil {
+			return err
 		}
 		a.started = true
 		return nil
@@ -98,6 +103,7 @@ func (a *app) rootCommand() *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.device, "device", os.Getenv("KILN_DEVICE"), "an index, gpu, cpu, or part of a device or platform name (KILN_DEVICE)")
 	flags.StringVar(&a.replay, "replay", os.Getenv("KILN_REPLAY"), "replay mode: loop, native or graph (KILN_REPLAY)")
+	flags.BoolVar(&a.noOptimize, "no-optimize", false, "run every kernel as written (KILN_OPTIMIZE=0)")
 	// These fail only for a flag that does not exist.
 	_ = root.RegisterFlagCompletionFunc("device", a.completeDevice)
 	_ = root.RegisterFlagCompletionFunc("replay", cobra.FixedCompletions(modes, cobra.ShellCompDirectiveNoFileComp))
@@ -108,11 +114,27 @@ func (a *app) rootCommand() *cobra.Command {
 	return root
 }
 
+// chooseOptimization keeps kernels as written where the user is asking about the kernel that they will ship.
+func (a *app) chooseOptimization(asWritten bool) error {
+	switch setting := os.Getenv("KILN_OPTIMIZE"); {
+	case !slices.Contains([]string{"", "0", "1", "always"}, setting):
+		return fmt.Errorf("KILN_OPTIMIZE is %q; it takes 0, 1 or always", setting)
+	case a.noOptimize || setting == "0":
+		a.optimize = runtime.OptimizeNever
+	case asWritten:
+		a.optimize = runtime.OptimizeWhenAsked
+	case setting == "always":
+		a.optimize = runtime.OptimizeAtOnce
+	}
+	return nil
+}
+
 // options returns the VM options that the flags and the environment ask for.
 func (a *app) options(args []string) runtime.Options {
 	options := runtime.Options{
 		Device:   a.device,
 		Replay:   a.replay,
+		Optimize: a.optimize,
 		CacheDir: a.cacheDir,
 		Args:     args,
 		Env:      os.Environ(),

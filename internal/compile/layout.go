@@ -74,7 +74,7 @@ func (p *Program) memberInfo(typeName string, members []member) (infos []typeInf
 	for i, m := range members {
 		questions[i] = question{typeName, m.path}
 	}
-	store, key := p.compiler.Cache, p.compiler.cacheKey(p.unit, fmt.Sprint(questions))
+	store, key := p.compiler.Cache, p.compiler.cacheKey(p.unit.Hash(), fmt.Sprint(questions))
 	if entry, found := store.Get(key); found && json.Unmarshal(entry, &infos) == nil {
 		return infos, nil
 	}

@@ -9,10 +9,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"kiln/internal/cache"
 	"kiln/internal/clsource"
 	"kiln/internal/driver"
+	"kiln/internal/variant"
 )
 
 // entryFormat changes with the layout or meaning of a cached program, its facts included.
@@ -31,6 +33,11 @@ type Compiler struct {
 	Cache   *cache.Cache
 	// Ask runs one work-item of a kernel whose only parameter is a pointer, and reads what it wrote there.
 	Ask func(kernel driver.Kernel, answer []byte) error
+
+	texts struct {
+		sync.Mutex
+		kernels map[string]variant.Kernel
+	}
 }
 
 // Program is built code. Its owner releases Code.
@@ -38,10 +45,12 @@ type Program struct {
 	Code    driver.Program
 	Kernels []*Kernel
 	Cached  bool // it was loaded, not built
+	Vetted  bool // it is Kiln's own
 
 	compiler *Compiler
 	unit     *clsource.Unit
 	types    typeTable
+	read     func() (readProgram, error)
 	// layouts holds the outcome of comparing a script's struct with one of the program's.
 	layouts map[structPair]error
 }
@@ -54,17 +63,14 @@ type findings struct {
 
 // Compile builds a program, or loads it from the cache.
 func (c *Compiler) Compile(request clsource.Request) (*Program, error) {
-	for _, name := range c.Info.Macros {
-		request.Defines = append(slices.Clip(request.Defines), clsource.Define{Name: name, Value: "1"})
-	}
-	unit, err := clsource.Load(request)
+	unit, err := c.loadUnit(request)
 	if err != nil {
 		return nil, err
 	}
 	var found findings
-	key := c.cacheKey(unit, "vetted "+strconv.FormatBool(request.Vetted))
+	key := c.cacheKey(unit.Hash(), "vetted "+strconv.FormatBool(request.Vetted))
 	code := c.load(key, &found)
-	p := &Program{Code: code, Cached: code != nil, compiler: c, unit: unit}
+	p := &Program{Code: code, Cached: code != nil, Vetted: request.Vetted, compiler: c, unit: unit}
 	if !p.Cached {
 		if p.Code, found, err = c.buildAndExamine(unit, request.Vetted); err != nil {
 			return nil, err
@@ -73,22 +79,29 @@ func (c *Compiler) Compile(request clsource.Request) (*Program, error) {
 			c.store(key, p.Code, found)
 		}
 	}
-	p.types = found.Types
+	p.types, p.read = found.Types, c.readLater(unit, p.Code)
 	for i, k := range p.Code.Kernels() {
 		p.Kernels = append(p.Kernels, newKernel(p, k, found.Facts[i]))
 	}
 	return p, nil
 }
 
+func (c *Compiler) loadUnit(request clsource.Request) (*clsource.Unit, error) {
+	for _, name := range c.Info.Macros {
+		request.Defines = append(slices.Clip(request.Defines), clsource.Define{Name: name, Value: "1"})
+	}
+	return clsource.Load(request)
+}
+
 // Hash identifies the program's text, headers, defines and options.
 func (p *Program) Hash() string { return p.unit.Hash() }
 
-// cacheKey names a program's entry, or with a topic something learnt about the program.
-func (c *Compiler) cacheKey(unit *clsource.Unit, topic string) cache.Key {
+// cacheKey names an entry that holds for this device and driver.
+func (c *Compiler) cacheKey(topic ...string) cache.Key {
 	info := c.Info
 	// Settings can also switch extensions and features, which the source sees as macros.
-	return cache.KeyOf(entryFormat, info.Platform, info.Name, info.Version, info.DriverVersion, info.Backend,
-		info.BuildSettings, strings.Join(info.Extensions, " "), strings.Join(info.Features, " "), unit.Hash(), topic)
+	return cache.KeyOf(append(topic, entryFormat, info.Platform, info.Name, info.Version, info.DriverVersion, info.Backend,
+		info.BuildSettings, strings.Join(info.Extensions, " "), strings.Join(info.Features, " "))...)
 }
 
 // A cache entry is the length of some notes, the notes as JSON, and the driver's binary.

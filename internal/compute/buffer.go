@@ -195,11 +195,3 @@ func (b *Buffer) view(t *cltype.Type, skip, length int, shape []int) (*Buffer, e
 	view.PaddedLanes = (b.PaddedLanes || b.Type.Lanes == 3) && t.Lanes == 1 && t.Size == b.Type.Scalar.Size()
 	return &view, nil
 }
-
-// Borrowed returns a view that outlasts the buffer's Release and does not keep
-// its memory alive. It is valid while a command that uses the buffer is kept.
-func (b *Buffer) Borrowed() *Buffer {
-	view := *b
-	view.lease, view.isView = heap.Endless(), true
-	return &view
-}

@@ -10,8 +10,10 @@ import (
 	"kiln/internal/cltype"
 	"kiln/internal/driver"
 	"kiln/internal/heap"
+	"kiln/internal/optimize"
 	"kiln/internal/plan"
 	"kiln/internal/trace"
+	"kiln/internal/variant"
 	"kiln/lws"
 )
 
@@ -19,11 +21,16 @@ import (
 type Call struct {
 	Kernel *Kernel
 	Range  Range
+	// Element and Tile tell a recording how a kernel of Kiln's own can be fused; see plan.Node.
+	Element *plan.Element
+	Tile    int
 
 	args   []driver.Arg
 	bound  []binding
 	frozen *Command
-	tasks  []driver.Command // reused by each immediate launch
+	// Each immediate launch reuses these.
+	leaf   plan.Node
+	launch plan.Launch
 }
 
 // binding is what Kiln knows of an argument beyond what the driver needs.
@@ -53,7 +60,7 @@ func (k *Kernel) NewCall() *Call {
 // Done ends the use of a call.
 func (c *Call) Done() {
 	clear(c.bound)
-	c.Kernel.spare = c
+	c.Element, c.Tile, c.Kernel.spare = nil, 0, c
 }
 
 // Clone returns an independent call. It does not keep its buffers alive; a command made from it does.
@@ -80,14 +87,32 @@ func (c *Call) Launch() error {
 	if err != nil || len(choice.Parts) == 0 {
 		return cmp.Or(err, d.Queue.Err())
 	}
-	var scratch []*Buffer
-	if c.tasks, scratch, err = c.encode(c.tasks[:0], choice); err == nil {
-		err = d.Traced("launch", func() (string, trace.Args) {
-			return c.Kernel.Name, trace.Args{"global": c.Range.Globals(), "local": c.Range.Locals(choice), "localSource": choice.Source, "split": choice.Split()}
-		}, func() error { return d.Queue.Submit(c.tasks...) })
+	tasks, scratch, err := c.encode(c.leaf.Tasks[:0], choice)
+	defer releaseAll(scratch)
+	if c.leaf.Tasks = tasks; err == nil && scratch == nil {
+		tasks, err = c.optimized(choice)
 	}
-	releaseAll(scratch)
-	return err
+	if err != nil {
+		return err
+	}
+	return d.Traced("launch", func() (string, trace.Args) {
+		return c.Kernel.Name, trace.Args{"global": c.Range.Globals(), "local": c.Range.Locals(choice), "localSource": choice.Source, "split": choice.Split()}
+	}, func() error { return d.Queue.Submit(tasks...) })
+}
+
+// optimized returns the tasks of the leaf, or those of a variant that is right for it.
+func (c *Call) optimized(choice *lws.Choice) ([]driver.Command, error) {
+	k, level := c.Kernel, c.Kernel.device.Session.Optimize
+	if level == optimize.WhenAsked || level == optimize.Never || k.follower == nil {
+		return c.leaf.Tasks, nil
+	}
+	c.launch, c.leaf.Launch = c.planned(choice), &c.launch
+	return k.follower.Tasks(level, &c.leaf)
+}
+
+func (c *Call) planned(choice *lws.Choice) plan.Launch {
+	r := &c.Range
+	return plan.Launch{Kernel: c.Kernel.Kernel, Args: c.args, Range: variant.Range{Dims: r.Dims, Global: r.Global, Local: choice.Local, Offset: r.Offset}}
 }
 
 // Command returns what recording the call would keep, with a reference.
@@ -115,7 +140,8 @@ func (c *Call) command(choice *lws.Choice) (*Command, error) {
 		return nil, err
 	}
 	command := &Command{Kind: "launch", Call: kept, Choice: *choice, holds: []*heap.Resource{k.program.code}}
-	command.Node = plan.Node{Tasks: tasks, Launch: &plan.Launch{Kernel: k.Kernel, Args: kept.args}}
+	launch := kept.planned(choice)
+	launch.Tile, command.Node = c.Tile, plan.Node{Tasks: tasks, Launch: &launch, Element: c.Element}
 	for _, arg := range c.bound {
 		if arg.block != nil {
 			command.holds = append(command.holds, &arg.block.Resource)
@@ -171,15 +197,20 @@ func releaseAll(buffers []*Buffer) {
 // Run launches the kernel from Go. An argument is a *Buffer, *Image, *Sampler,
 // Local, int, uint64, float64, or the []byte of a value.
 func (k *Kernel) Run(r Range, args ...any) error {
-	if len(args) != len(k.Params) {
-		return k.ArgumentCountError(len(args))
-	}
 	c := k.NewCall()
 	defer c.Done()
 	c.Range = r
+	return c.Run(args...)
+}
+
+// Run sets all arguments, as Kernel.Run takes them, and launches the call.
+func (c *Call) Run(args ...any) error {
+	if len(args) != len(c.args) {
+		return c.Kernel.ArgumentCountError(len(args))
+	}
 	for i, arg := range args {
 		if err := c.Set(i, arg); err != nil {
-			return k.ArgumentError(i, err)
+			return c.Kernel.ArgumentError(i, err)
 		}
 	}
 	return c.Launch()

@@ -20,16 +20,7 @@ type Command struct {
 	Call   *Call
 	Choice lws.Choice
 
-	// Fuser, if set, can merge this command with those after it.
-	Fuser Fuser
-
 	holds []*heap.Resource
-}
-
-// Fuser merges recorded commands.
-type Fuser interface {
-	// Fuse returns a launch, with a reference, that does the work of the first count of run; or nil and 1.
-	Fuse(run []*Command) (fused *Command, count int, err error)
 }
 
 // Retain adds a reference to all that the command uses.

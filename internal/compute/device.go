@@ -12,6 +12,7 @@ import (
 	"kiln/internal/compile"
 	"kiln/internal/driver"
 	"kiln/internal/heap"
+	"kiln/internal/optimize"
 	"kiln/internal/queue"
 	"kiln/internal/trace"
 	"kiln/lws"
@@ -24,6 +25,8 @@ type Session struct {
 	Trace *trace.Recorder
 	// Context ends waits. A wait that it ends also drops the replays not yet queued.
 	Context context.Context
+	// Optimize says which work gets variants.
+	Optimize optimize.Level
 
 	capture *capture
 }
@@ -31,9 +34,10 @@ type Session struct {
 // Device is an open device. It makes buffers, images and programs; its parts do the rest.
 type Device struct {
 	Recorder
-	Session *Session
-	Queue   *queue.Queue
-	Heap    *heap.Heap
+	Session   *Session
+	Queue     *queue.Queue
+	Heap      *heap.Heap
+	Optimizer *optimize.Optimizer
 
 	driver   driver.Device
 	info     *driver.Info
@@ -54,6 +58,7 @@ func NewDevice(session *Session, backend driver.Device) *Device {
 	d.Queue = queue.New(backend, &session.Context)
 	d.Heap = heap.New(backend, d.Queue)
 	d.compiler = &compile.Compiler{Backend: backend, Info: d.info, Cache: session.Cache, Ask: d.ask}
+	d.Optimizer = optimize.New(d.compiler, d.Queue, d.Heap, &session.Context)
 	return d
 }
 
@@ -84,7 +89,7 @@ func (d *Device) Close() {
 		for _, sampler := range d.samplers {
 			sampler.driver.Release()
 		}
-		d.driver.Close()
+		d.Optimizer.Close(d.driver.Close)
 	})
 }
 

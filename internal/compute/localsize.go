@@ -43,8 +43,8 @@ func (c *Call) Choose() (*lws.Choice, error) {
 	}
 	choice := cache.all[key]
 	if choice == nil {
-		resolved, err := c.resolve(key)
-		if err != nil {
+		var resolved lws.Choice
+		if err := c.Kernel.device.Queue.Alongside(func() (err error) { resolved, err = c.resolve(key); return err }); err != nil {
 			return nil, fmt.Errorf("%s: %w", c.Kernel.Name, err)
 		}
 		if cache.all == nil || len(cache.all) == maxCachedSizes {
@@ -100,7 +100,6 @@ func (c *Call) resolve(key sizeKey) (lws.Choice, error) {
 			request.Kernel.Splittable = false // a remainder's offset is past the back end's limit
 			choice = lws.Resolve(request)
 		}
-		k.noteCompiled(choice)
 	}
 	if r.DriverLocal {
 		choice.Source = lws.Driver
@@ -111,6 +110,7 @@ func (c *Call) resolve(key sizeKey) (lws.Choice, error) {
 	if err != nil {
 		return choice, err
 	}
+	k.noteCompiled(choice)
 	return choice, c.checkParts(choice.Parts)
 }
 
@@ -123,6 +123,9 @@ func (k *Kernel) noteCompiled(choice lws.Choice) {
 		k.sizes.compiled = map[[3]int]bool{}
 	}
 	for _, part := range choice.Parts {
-		k.sizes.compiled[part.Local] = true
+		if !k.sizes.compiled[part.Local] {
+			k.sizes.compiled[part.Local] = true
+			k.device.Optimizer.Compiling()
+		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"kiln/internal/compile"
 	"kiln/internal/driver"
 	"kiln/internal/heap"
+	"kiln/internal/optimize"
+	"kiln/internal/plan"
 	"kiln/internal/trace"
 )
 
@@ -18,6 +20,15 @@ type Program struct {
 	lease *heap.Lease
 }
 
+// programObjects is what a program's last reference frees.
+type programObjects []driver.Releaser
+
+func (objects programObjects) Release() {
+	for _, object := range objects {
+		object.Release()
+	}
+}
+
 // Kernel is an entry point that can be launched.
 type Kernel struct {
 	*compile.Kernel
@@ -26,6 +37,8 @@ type Kernel struct {
 	device  *Device
 	sizes   sizeCache
 	spare   *Call // saves a launch from allocating
+	// follower is nil if immediate launches can have no variant.
+	follower *optimize.Kernel
 }
 
 // Compile builds a program, or loads it from the cache.
@@ -38,10 +51,23 @@ func (d *Device) Compile(request clsource.Request) (*Program, error) {
 	if err != nil {
 		return nil, d.Queue.NoteFault(err)
 	}
-	p := &Program{code: d.Heap.Adopt(built.Code, heap.ProgramWeight)}
+	p, owned := &Program{}, programObjects{built.Code}
+	var followers []*optimize.Kernel
+	for _, compiled := range built.Kernels {
+		k := &Kernel{Kernel: compiled, program: p, device: d}
+		if p.Kernels = append(p.Kernels, k); !built.Vetted && len(k.Params) <= plan.MaxParams {
+			k.follower = d.Optimizer.Kernel(compiled)
+			followers, owned = append(followers, k.follower), append(owned, k.follower)
+		}
+	}
+	p.code = d.Heap.Adopt(owned, heap.ProgramWeight)
 	p.lease = d.Heap.Lease(heap.ProgramWeight, p.code.Drop)
-	for _, k := range built.Kernels {
-		p.Kernels = append(p.Kernels, &Kernel{Kernel: k, program: p, device: d})
+	if built.Cached && len(followers) > 0 && d.Session.Optimize == optimize.WhenHot {
+		go func() { // while the script sets up its buffers
+			for _, follower := range followers {
+				follower.Recall()
+			}
+		}()
 	}
 	if d.Session.Trace != nil {
 		d.Session.Trace.Span("host", "build", "build", start, time.Since(start), trace.Args{"kernels": p.KernelNames(), "cached": built.Cached})
@@ -57,7 +83,7 @@ func (d *Device) ask(kernel driver.Kernel, answer []byte) error {
 	}
 	defer out.Drop()
 	one, region := [3]int{1, 1, 1}, driver.Region{Memory: out.Memory, Size: len(answer)}
-	return d.Queue.Aside(func(backend driver.Device) error {
+	return d.Queue.Aside(false, func(backend driver.Device) error {
 		if err := backend.Submit(&driver.Command{Kernel: kernel, Args: []driver.Arg{{Region: region}}, Dims: 1, Global: one, Local: one}); err != nil {
 			return err
 		}

@@ -82,7 +82,7 @@ func (r *Recorder) Record(times int, commands ...*Command) error {
 }
 
 // Group makes all that issue issues one command of the recording in progress, if there is one.
-// That command takes its Kind, Bytes and Fuser from group.
+// That command takes its Kind and Bytes from group.
 func (r *Recorder) Group(group Command, issue func() error) error {
 	if !r.Recording() {
 		return issue()

@@ -37,16 +37,17 @@ func (d *Device) Sampler(options SamplerOptions) (*Sampler, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case d.Queue.Err() != nil:
-		return nil, d.Queue.Err()
 	case d.info.MaxImage2D[0] == 0:
 		return nil, fmt.Errorf("%s has no support for images", d.info.Name)
 	case !options.Normalized && (options.Addressing == "repeat" || options.Addressing == "mirroredRepeat"):
 		return nil, fmt.Errorf("addressing %q needs normalized: true", options.Addressing)
 	}
-	made, err := d.driver.NewSampler(driver.SamplerOptions{Normalized: options.Normalized, Addressing: addressing, Filter: filter})
-	if err != nil {
-		return nil, d.Queue.NoteFault(err)
+	var made driver.Sampler
+	if err := d.Queue.Alongside(func() (err error) {
+		made, err = d.driver.NewSampler(driver.SamplerOptions{Normalized: options.Normalized, Addressing: addressing, Filter: filter})
+		return err
+	}); err != nil {
+		return nil, err
 	}
 	d.samplers[options] = &Sampler{SamplerOptions: options, device: d, driver: made}
 	return d.samplers[options], nil

@@ -155,6 +155,9 @@ func (d *Device) move(kind string, bytes int, tasks []driver.Command, buffers ..
 	switch {
 	case d.Recording():
 		command := &Command{Kind: kind, Bytes: bytes, Node: plan.Node{Tasks: driver.CloneAll(tasks)}}
+		if len(tasks) == 1 {
+			command.Node.Element = plan.MoveElement(&command.Node.Tasks[0], buffers[0].Type.Size)
+		}
 		for _, b := range buffers {
 			command.holds = append(command.holds, &b.block.Resource)
 		}

@@ -52,6 +52,8 @@ type Quirks struct {
 	CompilesEachLocalSize bool
 	// InlinePTX says that kernels may hold PTX, and run in warps of 32.
 	InlinePTX bool
+	// TakesAssembly says that programs give their Assembly, and that Build takes it back.
+	TakesAssembly bool
 	// ForwardProgress says that a group which has started goes on while others wait for it.
 	ForwardProgress bool
 	// Macros are defined as 1 in every program. They tell kiln/subgroup.h how the device does sub-groups.
@@ -81,6 +83,8 @@ func (i *Info) Has(name string) bool {
 type KernelInfo struct {
 	Name   string
 	Params []Param
+	// StandsFor, if set by the kernel's owner, is the name that errors give in place of Name.
+	StandsFor string
 
 	// MaxWorkGroupSize is the largest group known to launch. GroupLimit is the
 	// largest that might: NVIDIA's OpenCL reports less than it runs.

@@ -68,9 +68,6 @@ func (h *Heap) Lease(weight int, end func()) *Lease {
 	return lease
 }
 
-// Endless returns a lease that claims nothing and never ends.
-func Endless() *Lease { return &Lease{claim: &claim{}} }
-
 // Release ends the claim, unless it has ended.
 func (l *Lease) Release() { l.claim.release() }
 
@@ -126,7 +123,7 @@ func New(backend driver.Device, q *queue.Queue) *Heap {
 		driver: backend, info: info, queue: q, images: map[driver.Memory]driver.ImageLayout{},
 		budget: budget, bytesMark: budget, weightMark: weightBudget,
 	}
-	q.OnIdle = h.releaseRetired
+	q.OnIdle = append(q.OnIdle, h.releaseRetired)
 	return h
 }
 

@@ -104,9 +104,10 @@ func (h *Heap) blockSize(bytes int) int {
 func (h *Heap) allocateFresh(bytes int, alloc func() (driver.Memory, error)) (driver.Memory, error) {
 	for retried := false; bytes <= h.info.MaxAllocation; retried = true {
 		if h.inUse+h.pool.bytes+h.retiredBytes+bytes <= h.info.Memory {
-			memory, err := alloc()
+			var memory driver.Memory
+			err := h.queue.Alongside(func() (err error) { memory, err = alloc(); return err })
 			if !errors.Is(err, driver.ErrOutOfMemory) {
-				return memory, h.queue.NoteFault(err)
+				return memory, err
 			}
 		}
 		if retried {

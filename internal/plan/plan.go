@@ -7,15 +7,20 @@ import (
 
 	"kiln/internal/compile"
 	"kiln/internal/driver"
+	"kiln/internal/variant"
 )
 
-// Node is a launch, a copy or a fill, or else a sequence of other nodes. It never changes.
+// Node is a leaf (a launch, a copy, a fill or a variant), or else a sequence of other nodes. It never changes.
 type Node struct {
 	// Tasks do the work in order: a launch may be split, or work on copies of its views.
 	Tasks []driver.Command
 	// Launch is set for a launch.
 	Launch *Launch
-	// Children are the members of a sequence, which has no tasks.
+	// Element, unless nil, is the same work in a form that can be fused.
+	Element *Element
+	// Variant is set where a pass has put one in place of the Children.
+	Variant *Variant
+	// Children are the members of a sequence, which has no tasks, or what a variant does the work of.
 	Children []*Node
 }
 
@@ -23,6 +28,17 @@ type Node struct {
 type Launch struct {
 	Kernel *compile.Kernel
 	Args   []driver.Arg
+	// Range has a zero Local if that is left to the driver.
+	Range variant.Range
+	// Tile, unless 0, says that group g reads only the Tile elements from g*Tile of each buffer that it does not write.
+	Tile int
+}
+
+// Clone returns a launch's leaf that shares nothing mutable with n.
+func (n *Node) Clone() *Node {
+	launch := *n.Launch
+	launch.Args = driver.CloneArgs(launch.Args)
+	return &Node{Tasks: driver.CloneAll(n.Tasks), Launch: &launch}
 }
 
 // Leaves yields the launches, copies and fills in order.
@@ -31,20 +47,20 @@ func (n *Node) Leaves() iter.Seq[*Node] {
 }
 
 func (n *Node) walk(yield func(*Node) bool) bool {
+	if len(n.Tasks) > 0 {
+		return yield(n)
+	}
 	for _, child := range n.Children {
 		if !child.walk(yield) {
 			return false
 		}
 	}
-	return len(n.Tasks) == 0 || yield(n)
+	return true
 }
 
 // TaskCount counts the tasks of all leaves.
-func (n *Node) TaskCount() int {
-	count := len(n.Tasks)
-	for _, child := range n.Children {
-		count += child.TaskCount()
-	}
+func (n *Node) TaskCount() (count int) {
+	n.walk(func(leaf *Node) bool { count += len(leaf.Tasks); return true })
 	return count
 }
 
@@ -56,6 +72,12 @@ type Use struct {
 
 // AppendUses adds what one of a leaf's tasks reads and writes.
 func (n *Node) AppendUses(uses []Use, task *driver.Command) []Use {
+	if n.Variant != nil {
+		for _, child := range n.Children {
+			uses = child.AppendUses(uses, &child.Tasks[0])
+		}
+		return uses
+	}
 	add := func(r driver.Region, writes bool) {
 		if r.Memory != nil {
 			uses = append(uses, Use{r, writes})

@@ -9,7 +9,7 @@ import (
 // Schedule is a plan lowered to the list of tasks that a back end takes.
 type Schedule struct {
 	driver.Plan
-	// starts holds the index of the first task of each command that has an entry to itself, else -1.
+	// starts holds the index of the first task of each entry.
 	starts []int
 	// inOrder is set when each task follows the one before, whatever memory they use.
 	inOrder bool
@@ -18,16 +18,10 @@ type Schedule struct {
 // Schedule lowers the plan for a replay mode.
 func (p Plan) Schedule(mode driver.Mode) *Schedule {
 	s := &Schedule{Plan: driver.Plan{Mode: mode}, inOrder: true}
-	if len(p) == 0 {
-		return s
-	}
 	total := 0
-	s.starts = slices.Repeat([]int{-1}, p[len(p)-1].Last+1)
-	for _, entry := range p {
-		if entry.First == entry.Last {
-			s.starts[entry.First] = total
-		}
-		total += entry.TaskCount()
+	s.starts = make([]int, len(p))
+	for i, entry := range p {
+		s.starts[i], total = total, total+entry.TaskCount()
 	}
 	s.Commands = make([]driver.Command, 0, total)
 	for leaf := range p.Leaves() {
@@ -40,11 +34,11 @@ func (p Plan) Schedule(mode driver.Mode) *Schedule {
 	return s
 }
 
-// Swap reports whether a command's launch can give way to another with no change to
+// Swap reports whether an entry's launch can give way to another with no change to
 // the schedule's shape and edges. If so it returns the index of the first task to replace.
-func (s *Schedule) Swap(command int, old, updated *Node) (first int, ok bool) {
+func (s *Schedule) Swap(entry int, old, updated *Node) (first int, ok bool) {
 	sameRegion := func(a, b driver.Arg) bool { return a.Region == b.Region }
-	return s.starts[command], s.starts[command] >= 0 && slices.EqualFunc(old.Tasks, updated.Tasks, func(a, b driver.Command) bool {
+	return s.starts[entry], slices.EqualFunc(old.Tasks, updated.Tasks, func(a, b driver.Command) bool {
 		return a.Kind == driver.Launch && b.Kind == driver.Launch && (s.inOrder || slices.EqualFunc(a.Args, b.Args, sameRegion))
 	})
 }

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -47,7 +48,7 @@ func (q *Queue) namesInFlight() (names []string) {
 		if i == maxNamedKernels {
 			return append(names, "and others")
 		}
-		if name := k.Info().Name; !slices.Contains(names, name) {
+		if name := cmp.Or(k.Info().StandsFor, k.Info().Name); !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}

@@ -9,8 +9,11 @@ import (
 // job is a piece of work for the driver: a replay to repeat, or else a function.
 type job struct {
 	replay *Replay
-	times  int
-	run    func() error
+	// improver, unless nil, runs in the replay's place.
+	improver Improver
+	times    int
+	timed    bool
+	run      func() error
 	// lasting marks work that would have been queued already, had time not held it back.
 	lasting bool
 }
@@ -36,7 +39,7 @@ type executor func(j job, generation int64) error
 func (f *feeder) push(next job, execute executor) int {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	if last := len(f.jobs) - 1; last >= 0 && next.replay != nil && f.jobs[last].replay == next.replay && f.jobs[last].times < MaxReplays {
+	if last := len(f.jobs) - 1; last >= 0 && next.replay != nil && f.jobs[last].replay == next.replay && f.jobs[last].improver == next.improver && f.jobs[last].times < MaxReplays {
 		f.jobs[last].times += next.times
 	} else {
 		f.jobs = append(f.jobs, next)

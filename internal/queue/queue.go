@@ -23,13 +23,18 @@ const (
 // Queue is a device's one stream of work.
 type Queue struct {
 	// OnIdle is called when a wait has seen the end of all work.
-	OnIdle func()
+	OnIdle []func()
+	// OnWait is called, on the goroutine that has the driver, before it waits for the device.
+	OnWait func()
 
 	context *context.Context
 	driver  driver.Device
 	crashed <-chan struct{}
 	feeder  feeder
 	broken  error
+	// exclusive is full while work is aside, or an object is being made.
+	exclusive chan struct{}
+	busy      busyClock
 
 	// inFlight holds the kernels issued since the device was last idle.
 	inFlight []driver.Kernel
@@ -49,7 +54,7 @@ type Queue struct {
 // New returns a back end's queue. Waits end when the context that ctx then points to does,
 // which also drops the replays not yet queued.
 func New(backend driver.Device, ctx *context.Context) *Queue {
-	return &Queue{OnIdle: func() {}, context: ctx, driver: backend, crashed: backend.Crashed()}
+	return &Queue{OnWait: func() {}, exclusive: make(chan struct{}, 1), context: ctx, driver: backend, crashed: backend.Crashed()}
 }
 
 // Err says why the device can no longer be used, if so.
@@ -126,7 +131,7 @@ func (q *Queue) waitFence() error {
 
 func (q *Queue) wait(forDevice func() error) error {
 	start := time.Now()
-	err := forDevice()
+	err := q.whileBusy(forDevice)
 	q.waited += time.Since(start)
 	return err
 }
@@ -149,7 +154,7 @@ func (q *Queue) Write(to driver.Region, data []byte) error {
 
 // Read waits for all earlier work and fills into.
 func (q *Queue) Read(from driver.Region, into []byte) error {
-	read := func() error { return q.driver.Read(from, into) }
+	read := func() error { return q.whileBusy(func() error { return q.driver.Read(from, into) }) }
 	if (*q.context).Done() == nil {
 		return q.callUntilIdle(read)
 	}
@@ -157,17 +162,14 @@ func (q *Queue) Read(from driver.Region, into []byte) error {
 	return q.callUntilIdle(q.drain, read)
 }
 
-// Aside gives work of Kiln's own the driver, after all earlier work, and waits for it.
-func (q *Queue) Aside(work func(driver.Device) error) error {
-	return q.callUntilIdle(q.drain, func() error { return work(q.driver) })
-}
-
 func (q *Queue) callUntilIdle(steps ...func() error) error {
 	if err := q.call(steps...); err != nil {
 		return err
 	}
 	q.launched, q.inFlight, q.sinceFence = q.Launched(), q.inFlight[:0], 0
-	q.OnIdle()
+	for _, notify := range q.OnIdle {
+		notify()
+	}
 	return nil
 }
 
@@ -218,7 +220,7 @@ func (q *Queue) Settle() error {
 
 func (q *Queue) execute(j job, generation int64) error {
 	if j.replay != nil {
-		return q.feed(j.replay, j.times, generation)
+		return q.feed(j, generation)
 	}
 	return j.run()
 }

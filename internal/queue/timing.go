@@ -69,20 +69,23 @@ func (q *Queue) later(j job) error {
 func (q *Queue) startTimed() {
 	jobs, generation := q.deferred, q.feeder.generation.Load()
 	q.deferred = nil
-	q.feeder.push(job{lasting: true, run: func() error {
-		elapsed, err := q.driver.Time(func() error {
-			for _, j := range jobs {
-				if !j.lasting && q.feeder.generation.Load() != generation {
-					continue
-				}
-				if err := q.execute(j, generation); err != nil {
-					return err
-				}
+	runAll := func() error {
+		for _, j := range jobs {
+			if !j.lasting && q.feeder.generation.Load() != generation {
+				continue
 			}
-			return nil
+			j.timed = true
+			if err := q.execute(j, generation); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	q.feeder.push(job{lasting: true, run: func() error {
+		return q.whileBusy(func() error {
+			elapsed, err := q.driver.Time(runAll)
+			q.timed, q.sinceFence = q.timed+elapsed, 0
+			return err
 		})
-		q.timed += elapsed
-		q.sinceFence = 0
-		return err
 	}}, q.execute)
 }

@@ -134,18 +134,23 @@ func (s *Sandbox) Translate(region driver.Region) driver.Region {
 	}
 }
 
-// Run submits the tasks of a node that uses no more than the sandbox's own.
+// TranslateAll returns tasks that work on the stand-ins.
+func (s *Sandbox) TranslateAll(tasks []driver.Command) []driver.Command {
+	tasks = driver.CloneAll(tasks)
+	for i := range tasks {
+		task := &tasks[i]
+		task.Dst, task.Src = s.Translate(task.Dst), s.Translate(task.Src)
+		for j := range task.Args {
+			task.Args[j].Region = s.Translate(task.Args[j].Region)
+		}
+	}
+	return tasks
+}
+
+// Run submits the tasks of a node that writes no more than the sandbox's own.
 func (s *Sandbox) Run(node *plan.Node) error {
 	for leaf := range node.Leaves() {
-		tasks := driver.CloneAll(leaf.Tasks)
-		for i := range tasks {
-			task := &tasks[i]
-			task.Dst, task.Src = s.Translate(task.Dst), s.Translate(task.Src)
-			for j := range task.Args {
-				task.Args[j].Region = s.Translate(task.Args[j].Region)
-			}
-		}
-		if err := s.device.Submit(tasks...); err != nil {
+		if err := s.device.Submit(s.TranslateAll(leaf.Tasks)...); err != nil {
 			return err
 		}
 	}

@@ -29,6 +29,8 @@ declare module "kiln/bench" {
     minTime?: number;
     /** The seconds after which sampling ends though the noise has not settled. Default 2. */
     maxTime?: number;
+    /** Times the specialised and fused kernels that a script would get, not the kernels as written. */
+    optimize?: boolean;
   }
 
   /**

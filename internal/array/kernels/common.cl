@@ -14,6 +14,5 @@
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)
 
-// How much of a stretch of size elements from start lies within n. Loops take their
-// bounds from this, because PoCL 7.1 can run a loop twice over if its bound is a call of min.
+// How much of a stretch of size elements from start lies within n.
 INLINE uint part_within(ulong n, ulong start, uint size) { return n - start < size ? (uint)(n - start) : size; }

@@ -40,7 +40,7 @@ func Wrap(opencl driver.Candidate, store *cache.Cache) (driver.Candidate, bool) 
 	info.Backend = "cuda"
 	info.ReplayModes = []driver.Mode{driver.Graph, driver.Loop}
 	info.MaxAllocation = info.Memory
-	info.ZeroesMemory = false
+	info.ZeroesMemory, info.TakesAssembly = false, true
 	return driver.Candidate{Info: info, Open: func() (driver.Device, error) {
 		d := &device{info: info, id: id, store: store, openOpenCL: opencl.Open}
 		if d.open() != nil {

@@ -1,0 +1,212 @@
+package optimize
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"kiln/internal/plan"
+	"kiln/internal/variant"
+)
+
+// maxVariants bounds the variants of one recording, and of one site over its life.
+const maxVariants = 64
+
+// The phases of an effort.
+const (
+	cold     int32 = iota
+	building       // a builder owns the candidates
+	built          // whoever has the driver may try them
+	settled
+)
+
+// effort takes some work from cold to settled, and again whenever the work changes.
+type effort struct {
+	o    *Optimizer
+	heat *heat
+	// prepare is called under the mutex. It returns the pass, with no Accept, and what to run it on.
+	prepare func() (run func(plan.Pass) []plan.Segment)
+
+	phase atomic.Int32
+	// cached says that all its variants were built or judged, in this run or an earlier one.
+	cached bool
+	// floor is the heat that earlier forms of the work had earned.
+	floor time.Duration
+	// stale and released tell a builder that its result is no longer wanted.
+	stale, released atomic.Bool
+	// looked is closed once the builder has been through the cache, and done when it has ended.
+	looked, done chan struct{}
+
+	segments   []plan.Segment
+	candidates map[string]*candidate
+	bySpec     map[*variant.Spec]*candidate
+}
+
+// warm starts the builder if the heat can repay it. The mutex is held.
+func (e *effort) warm(heat time.Duration) {
+	if e.phase.Load() == cold && heat-e.floor >= e.o.hotAfter && e.o.queue.Busy() >= e.o.quietAt {
+		e.start(false)
+	}
+}
+
+// start begins to build, unless that has begun. The mutex is held.
+func (e *effort) start(urgent bool) {
+	o := e.o
+	if e.phase.Load() != cold || e.released.Load() || o.closing != nil {
+		return
+	}
+	if e.candidates == nil {
+		e.candidates, e.bySpec = map[string]*candidate{}, map[*variant.Spec]*candidate{}
+	}
+	run, looked, done := e.prepare(), make(chan struct{}), make(chan struct{})
+	e.looked, e.done = looked, done
+	e.phase.Store(building)
+	o.builders++
+	go func() {
+		defer close(done)
+		segments, complete := e.pass(run, nil)
+		if !complete {
+			close(looked)
+			segments, _ = e.pass(run, func(build func()) { o.inSlot(urgent, build) })
+		} else {
+			defer close(looked)
+		}
+		e.finish(segments)()
+	}()
+}
+
+// pass cuts the work into segments. Without a way to build it uses only the cache, and reports whether that was enough.
+func (e *effort) pass(run func(plan.Pass) []plan.Segment, builder func(func())) (segments []plan.Segment, complete bool) {
+	defer func() {
+		if recover() != nil { // a fault in the analysis must not end the user's run
+			segments, complete = nil, true
+		}
+	}()
+	complete = true
+	return run(plan.Pass{Reader: e.o.compiler, Accept: func(spec *variant.Spec) (*variant.Spec, error) {
+		key := spec.Key()
+		c := e.candidates[key]
+		switch {
+		case e.stale.Load() || e.released.Load():
+			return spec, nil
+		case c == nil && (e.variants() == maxVariants || len(e.candidates) == 4*maxVariants):
+			return nil, fmt.Errorf("there are %d variants already", maxVariants)
+		case c == nil:
+			c = newCandidate(e.o.compiler, spec, key)
+			e.candidates[key], e.bySpec[spec] = c, c
+		}
+		if complete = c.fetch(builder) && complete; c.Refusal != "" {
+			return nil, errors.New(c.Refusal)
+		}
+		return c.spec, nil
+	}}), complete
+}
+
+func (e *effort) variants() (count int) {
+	for _, c := range e.candidates {
+		if c.Refusal == "" {
+			count++
+		}
+	}
+	return count
+}
+
+// finish hands the segments over, and returns what is left to do without the mutex.
+func (e *effort) finish(segments []plan.Segment) (store func()) {
+	o, store := e.o, func() {}
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	switch {
+	case e.released.Load():
+		e.free()
+	case e.stale.Swap(false):
+		e.phase.Store(cold)
+	default:
+		e.segments = segments
+		e.phase.Store(built)
+		if !e.cached {
+			e.cached = true
+			store = o.note(e.heat)
+		}
+	}
+	if o.builders--; o.builders == 0 && o.closing != nil {
+		o.closing()
+	}
+	return store
+}
+
+// inSlot runs a build once a slot is free. Unless someone waits for it, it yields to
+// the user's work, which on a CPU device needs the same cores.
+func (o *Optimizer) inSlot(urgent bool, build func()) {
+	const niceness = 10
+	o.slots <- struct{}{}
+	defer func() { <-o.slots }()
+	if !urgent && o.compiler.Info.Type == "cpu" {
+		runtime.LockOSThread() // and never unlocked, so that the thread ends with the goroutine
+		if thread := syscall.Gettid(); thread != syscall.Getpid() {
+			_ = syscall.Setpriority(syscall.PRIO_PROCESS, thread, niceness)
+		}
+	}
+	build()
+}
+
+// resume starts from what an earlier run cached, and gives that a moment to load. It never waits for a build.
+func (e *effort) resume() error {
+	const longest = 100 * time.Millisecond
+	e.o.mutex.Lock()
+	e.start(false)
+	looked := e.looked
+	e.o.mutex.Unlock()
+	return e.o.await(looked, min(e.heat.earlier.Heat/10, longest)+1)
+}
+
+// hurry returns once the effort is built or settled.
+func (e *effort) hurry() error {
+	for e.phase.Load() < built {
+		e.o.mutex.Lock()
+		e.start(true)
+		done := e.done
+		e.o.mutex.Unlock()
+		if err := e.o.await(done, 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// restart forgets the segments of work that has changed, which must earn its variants again. The mutex is held.
+func (e *effort) restart() {
+	e.floor = e.heat.earlier.Heat + e.o.heatOf(e.heat)
+	if e.phase.Load() == building {
+		e.stale.Store(true)
+	} else {
+		e.phase.Store(cold)
+	}
+}
+
+// release frees the variants, now or when their builder ends. The device is idle.
+func (e *effort) release() {
+	e.o.mutex.Lock()
+	defer e.o.mutex.Unlock()
+	if e.released.Store(true); e.phase.Load() != building {
+		e.free()
+	}
+}
+
+func (e *effort) free() {
+	for _, c := range e.candidates {
+		c.keepOnly(nil)
+	}
+	e.phase.Store(settled)
+}
+
+// chosen returns the variant that has been found best for a spec, or nil.
+func (e *effort) chosen(spec *variant.Spec) *plan.Variant {
+	if c := e.bySpec[spec]; c != nil && c.judged && len(c.builds) > 0 {
+		return &c.builds[0].Variant
+	}
+	return nil
+}

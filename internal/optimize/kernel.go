@@ -1,0 +1,230 @@
+package optimize
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"kiln/internal/compile"
+	"kiln/internal/driver"
+	"kiln/internal/plan"
+)
+
+const (
+	// The facts of a kernel's first launches are noted, and then those of one in
+	// sampleEvery, a prime so that it keeps in step with no loop.
+	firstSamples, sampleEvery = 8, 61
+	// Past mostSites, or once mostFleeting have each been seen only once, what differs stays an argument.
+	mostSites, mostFleeting = 16, 3
+)
+
+// Kernel follows the immediate launches of one kernel.
+type Kernel struct {
+	o        *Optimizer
+	kernel   *compile.Kernel
+	recalled sync.Once
+	released bool // under the mutex
+	heat     heat
+	launches int
+	// Once recalled, only the script's goroutine changes these, under the mutex.
+	sites   []*site
+	sampled int // launches that the sites stand for
+
+	args  []driver.Arg
+	tasks []driver.Command
+}
+
+// site is the launches for which the same facts hold.
+type site struct {
+	effort
+	known             plan.Known
+	samples, launches int
+	// example is a recent launch. Only how its buffers lie matters, not that they still exist.
+	example *plan.Node
+	// resuming is set until a launch has given cached variants their moment to load.
+	resuming bool
+	variant  *plan.Variant // once settled
+	cost     time.Duration // of the trial, once built
+}
+
+// Kernel returns the follower for a kernel with at most plan.MaxParams parameters. The caller releases it.
+func (o *Optimizer) Kernel(kernel *compile.Kernel) *Kernel {
+	k := &Kernel{o: o, kernel: kernel}
+	k.heat.warmed, k.heat.sites = k.warmed, k.notedSites
+	return k
+}
+
+// Recall starts to load the variants that earlier runs used. Any goroutine may call it, and the first launch does.
+func (k *Kernel) Recall() {
+	k.recalled.Do(func() {
+		o := k.o
+		o.recall(&k.heat, o.compiler.VariantKey("launches", k.kernel.Program.Hash(), k.kernel.Name))
+		o.mutex.Lock()
+		defer o.mutex.Unlock()
+		for _, noted := range k.heat.earlier.Sites {
+			if k.released || len(k.sites) == mostSites {
+				break
+			}
+			s := k.addSite(noted.Known)
+			s.cached, s.launches, s.samples, k.sampled = noted.Cached, noted.Launches, firstSamples, k.sampled+noted.Launches
+			if noted.Cached && noted.Example != nil {
+				s.example, s.resuming = noted.Example.Node(k.kernel), true
+				s.start(false)
+			}
+		}
+	})
+}
+
+func (k *Kernel) addSite(known plan.Known) *site {
+	s := &site{effort: effort{o: k.o, heat: &k.heat}, known: known}
+	s.prepare = func() func(plan.Pass) []plan.Segment {
+		known, leaves := s.known, []plan.Entry{{Node: s.example}}
+		return func(pass plan.Pass) []plan.Segment {
+			pass.Known = func(*plan.Launch) plan.Known { return known }
+			return pass.Segments(leaves)
+		}
+	}
+	k.sites = append(k.sites, s)
+	return s
+}
+
+func (k *Kernel) warmed(heat time.Duration) {
+	for _, s := range k.sites {
+		if s.example != nil && (s.samples > 1 || k.sampled == 1) {
+			s.warm(time.Duration(float64(k.heat.earlier.Heat+heat) * float64(s.launches) / float64(k.sampled)))
+		}
+	}
+}
+
+func (k *Kernel) notedSites() (noted []notedSite) {
+	for _, s := range k.sites {
+		if noted = append(noted, notedSite{Known: s.known, Launches: s.launches, Cached: s.cached}); s.cached && s.example != nil {
+			noted[len(noted)-1].Example = s.example.Sketch()
+		}
+	}
+	return noted
+}
+
+// Tasks returns what to submit for a launch: the leaf's own tasks, or a variant's, which last until the next call.
+func (k *Kernel) Tasks(level Level, leaf *plan.Node) ([]driver.Command, error) {
+	k.Recall()
+	k.o.issued(&k.heat, 1)
+	if k.launches++; k.launches <= firstSamples || level == AtOnce {
+		k.sample(leaf, 1)
+	} else if k.launches%sampleEvery == 0 {
+		k.sample(leaf, sampleEvery)
+	}
+	for _, s := range k.sites {
+		phase := s.phase.Load()
+		if phase == settled && s.variant == nil || phase < built && !s.resuming && level != AtOnce || !s.known.Covers(leaf.Launch) {
+			continue
+		}
+		if phase != settled {
+			if err := k.advance(s, level, leaf); err != nil || s.variant == nil {
+				return leaf.Tasks, err
+			}
+		}
+		k.args = append(k.args[:0], make([]driver.Arg, len(s.variant.Spec.Params))...)
+		s.variant.Bind(k.args, 0, leaf.Launch.Args)
+		k.tasks = s.variant.AppendTasks(k.tasks[:0], leaf.Tasks, k.args)
+		return k.tasks, nil
+	}
+	return leaf.Tasks, nil
+}
+
+// advance takes a site as far towards settled as the level and the budget allow.
+func (k *Kernel) advance(s *site, level Level, leaf *plan.Node) (err error) {
+	if s.example == nil {
+		k.o.mutex.Lock()
+		s.example = leaf.Clone()
+		k.o.mutex.Unlock()
+	}
+	if level == AtOnce {
+		err = s.hurry()
+	} else if s.resuming {
+		s.resuming = false
+		err = s.resume()
+	}
+	if err != nil || s.phase.Load() != built {
+		return err
+	}
+	if s.cost == 0 || k.launches%sampleEvery == 0 {
+		s.cost = s.trialCost()
+	}
+	if level != AtOnce && s.cost > 0 && !k.o.affords(s.cost, &k.heat) {
+		return nil
+	}
+	leaves := []plan.Entry{{Node: leaf.Clone()}}
+	return k.o.queue.Aside(s.cost > 0, func(backend driver.Device) error {
+		if s.phase.Load() != built {
+			return nil // an earlier try outlasted its interrupted wait
+		}
+		_, err := s.try(backend, driver.Loop, leaves)
+		if len(s.segments) > 0 {
+			if s.variant = s.chosen(s.segments[0].Spec); s.variant != nil {
+				s.variant.Kernel.Info().StandsFor = leaves[0].Launch.Kernel.Name
+			}
+		}
+		s.phase.Store(settled)
+		return err
+	})
+}
+
+// sample counts a launch, which stands for weight of them, towards the site that covers it.
+func (k *Kernel) sample(leaf *plan.Node, weight int) {
+	k.o.mutex.Lock()
+	defer k.o.mutex.Unlock()
+	var s *site
+	if at := slices.IndexFunc(k.sites, func(s *site) bool { return s.known.Covers(leaf.Launch) }); at >= 0 {
+		s = k.sites[at]
+	} else if s = k.newSite(leaf.Launch.Known()); s == nil {
+		return
+	}
+	if s.samples, s.launches, k.sampled = s.samples+1, s.launches+weight, k.sampled+weight; s.example == nil {
+		s.example = leaf.Clone()
+	}
+}
+
+// newSite makes room for facts that no site covers, by merging sites that have no variant if they keep coming.
+func (k *Kernel) newSite(known plan.Known) *site {
+	full, fleeting := len(k.sites) >= mostSites, 0
+	mergeable := func(s *site) bool {
+		return s.phase.Load() == cold && s.floor == 0 && s.known.SharesLike(&known) && (full || s.samples == 1)
+	}
+	for _, s := range k.sites {
+		if mergeable(s) {
+			fleeting++
+		}
+	}
+	launches := 0
+	if full || fleeting >= mostFleeting {
+		for _, s := range k.sites {
+			// With no room left, even sites that keep their variants show what differs.
+			if mergeable(s) || full && s.known.SharesLike(&known) {
+				known = known.Common(&s.known)
+			}
+			if mergeable(s) {
+				launches += s.launches
+			}
+		}
+		k.sites = slices.DeleteFunc(k.sites, mergeable)
+	}
+	if len(k.sites) >= 2*mostSites {
+		return nil
+	}
+	s := k.addSite(known)
+	if s.launches = launches; launches > 0 {
+		s.samples = 1
+	}
+	return s
+}
+
+// Release frees the variants. The device is idle.
+func (k *Kernel) Release() {
+	k.o.mutex.Lock()
+	k.released = true
+	k.o.mutex.Unlock()
+	for _, s := range k.sites {
+		s.release()
+	}
+}

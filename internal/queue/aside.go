@@ -1,0 +1,55 @@
+package queue
+
+import (
+	"context"
+
+	"kiln/internal/driver"
+)
+
+// Aside gives work of Kiln's own the driver once all earlier work has been queued or, if
+// it needs an idle device, has ended. It waits for that work, which no timer counts.
+func (q *Queue) Aside(idle bool, work func(driver.Device) error) error {
+	if err := q.Settle(); err != nil {
+		return err
+	}
+	defer func(timers int) { q.timers = timers }(q.timers)
+	q.timers = 0
+	return q.call(func() error { return q.aside(idle, work) })
+}
+
+func (q *Queue) aside(idle bool, work func(driver.Device) error) error {
+	if idle {
+		if err := q.drain(); err != nil {
+			return err
+		}
+	}
+	return q.Exclusively(func() error { return work(q.driver) })
+}
+
+// Exclusively is for the goroutine that has the driver. It keeps Alongside from overlapping work.
+func (q *Queue) Exclusively(work func() error) error {
+	q.exclusive <- struct{}{}
+	defer func() { <-q.exclusive }()
+	return work()
+}
+
+// Alongside makes a driver call that may overlap a running replay, such as an allocation.
+// A fault that it reports breaks the queue.
+func (q *Queue) Alongside(call func() error) error {
+	if q.broken != nil {
+		return q.broken
+	}
+	select {
+	case q.exclusive <- struct{}{}:
+	default:
+		select {
+		case q.exclusive <- struct{}{}:
+		case <-q.crashed:
+			return q.Settle()
+		case <-(*q.context).Done():
+			return context.Cause(*q.context)
+		}
+	}
+	defer func() { <-q.exclusive }()
+	return q.NoteFault(call())
+}
