@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"kiln/internal/clc/rewrite"
 	"kiln/internal/clsource"
 	"kiln/internal/driver"
 )
@@ -43,27 +44,19 @@ type Facts struct {
 	SeesRange Answer
 	// LocalMemory says that it declares local memory or takes a local pointer.
 	LocalMemory bool
-	Storage     Storage
+	Storage     rewrite.Storage
 	// Accesses describes its loads and stores, where they are known. It affects speed only.
 	Accesses []driver.Access
-}
-
-// Storage is the memory that a kernel's source declares.
-type Storage struct {
-	// Known is false if the source could not be read. The rest is then unset.
-	Known bool
-	// LocalArrays holds the lengths of each local array, innermost first.
-	LocalArrays [][]int
-	// PrivateBytes is roughly what one work-item's arrays take.
-	PrivateBytes int
 }
 
 // KeepsItsPlace reports whether the kernel must be ordered against all others, whatever their arguments.
 func (f *Facts) KeepsItsPlace() bool { return f.SideEffects.May() || f.Strays == Likely }
 
 // examine adds what the source tells to what the back end does.
-func examine(unit *clsource.Unit, info *driver.KernelInfo) Facts {
+func examine(unit *clsource.Unit, info *driver.KernelInfo, storage rewrite.Storage) Facts {
 	facts := FactsOf(info)
+	// Some drivers count no local memory for any kernel.
+	facts.Storage, facts.LocalMemory = storage, facts.LocalMemory || storage.LocalBytes > 0
 	facts.SeesGroups = unlessRuledOut(unit.SeesGroups(info.Name), Unknown)
 	facts.SeesRange = unlessRuledOut(!unit.Splittable(info.Name), Unknown)
 	if facts.SideEffects == Unknown && !unit.SideEffects(info.Name) {

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"kiln/internal/cache"
+	"kiln/internal/clc/rewrite"
 	"kiln/internal/clsource"
 	"kiln/internal/driver"
 	"kiln/internal/variant"
@@ -141,8 +142,9 @@ func (c *Compiler) buildAndExamine(unit *clsource.Unit, vetted bool) (code drive
 		code.Release()
 		return nil, found, err
 	}
+	storageOf := rewrite.StorageOf(unit, c.Info)
 	for _, k := range code.Kernels() {
-		found.Facts = append(found.Facts, examine(unit, k.Info()))
+		found.Facts = append(found.Facts, examine(unit, k.Info(), storageOf(k.Info())))
 	}
 	return code, found, nil
 }

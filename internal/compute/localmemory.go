@@ -49,7 +49,7 @@ func (c *Call) checkChoosable() error {
 	case !c.Range.AnyLocal:
 		return fmt.Errorf("the kernel uses local memory, so its group size is part of its algorithm and Kiln does not guess it. "+
 			"Pass {global, local%s, or declare reqd_work_group_size. If every power of two is right, pass local: \"any\"", c.suggestedByArrays())
-	case k.Info.LocalMemory > 0 && !k.Facts.Storage.Known:
+	case k.Info.LocalMemory+k.Facts.Storage.LocalBytes > 0 && !k.Facts.Storage.Known:
 		return errors.New(`local: "any" must keep within the kernel's local arrays, and Kiln could not read their lengths; pass a local size`)
 	}
 	return nil

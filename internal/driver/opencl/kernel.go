@@ -78,6 +78,9 @@ func (k *kernel) describe(askForParams bool) error {
 	info.GroupLimit = info.MaxWorkGroupSize
 	if d.isNVIDIA() {
 		info.GroupLimit = d.info.MaxWorkGroupSize
+		if info.LocalMemory == 1 { // the byte that it keeps for the null pointer
+			info.LocalMemory = 0
+		}
 	}
 	info.ViewAlignment = d.viewAlignment
 	info.SideEffects = true
