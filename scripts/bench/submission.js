@@ -26,7 +26,7 @@ function submitter(mode, launches, range, counts) {
     for (let i = 0; i < launches; i++) increment(range, counts);
   };
   if (mode === "immediate") return launchAll;
-  const recorded = gpu.record(launchAll, { mode });
+  const recorded = gpu.record(launchAll, { mode, optimize: false });
   return () => recorded.run();
 }
 

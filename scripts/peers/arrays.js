@@ -47,10 +47,12 @@ function measureSmall() {
   measure("small x+y", "Kiln", () => expr`${x} + ${y}`, SMALL_CALLS);
   measure("small y+=x", "Kiln", () => expr.into(y)`${x} + ${y}`, SMALL_CALLS);
   measure("small sum, read", "Kiln", () => sum(x), SMALL_CALLS);
-  const chain = gpu.record(() => {
+  const steps = () => {
     for (let step = 0; step < STEPS; step++) expr.into(y)`${y} * ${1 / (step + 2)} + ${x}`;
-  });
-  measure("recorded chain of 100", "Kiln", () => chain.run(), 100);
+  };
+  const fused = gpu.record(steps).optimize(), written = gpu.record(steps, { optimize: false });
+  measure("recorded chain of 100", "Kiln", () => fused.run(), 100);
+  measure("recorded chain of 100", "Kiln, as written", () => written.run(), 100);
 }
 
 measureLarge();

@@ -1,4 +1,5 @@
 // Command buffers: independent chains, updates, the cost of recording, and large kernels.
+// What is replayed runs as written, unless its case says otherwise.
 import { medianMs, report } from "./peer.js";
 
 const ITEMS = 1024, REPEATS = 31;
@@ -15,17 +16,21 @@ function measureChains(chains, name) {
   const launches = 1000, ys = Array.from({ length: chains }, () => gpu.buffer("float", ITEMS));
   using recorded = gpu.record(() => {
     for (let i = 0; i < launches; i++) saxpy(ITEMS, ys[i % chains], x, 2);
-  });
+  }, { optimize: false });
   report(name, "Kiln", medianMs(() => recorded.run(), REPEATS) * 1000 / launches, "µs a launch");
   if (ys.some((y) => y.read()[0] !== 2 * launches / chains * (REPEATS + 1))) throw new Error(`${name}: wrong result`);
 }
 
-/** @returns {void} */
-function measureUpdates() {
+/**
+ * @param {boolean} optimize
+ * @returns {void}
+ */
+function measureUpdates(optimize) {
   const commands = 100, replays = 100, y = gpu.buffer("float", ITEMS);
   using recorded = gpu.record(() => {
     for (let i = 0; i < commands; i++) saxpy(ITEMS, y, x, 0);
-  });
+  }, { optimize });
+  if (optimize) recorded.optimize();
   const changing = recorded.commands[commands / 2];
   if (changing.kind !== "launch") throw new Error("expected a launch");
   const ms = medianMs(() => {
@@ -34,7 +39,7 @@ function measureUpdates() {
       recorded.run();
     }
   }, REPEATS);
-  report("update and replay 100 commands", "Kiln", ms * 1000 / replays, "µs");
+  report(`update and replay 100 commands${optimize ? ", optimised" : ""}`, "Kiln", ms * 1000 / replays, "µs");
   if (y.read()[0] !== replays * (replays + 1) / 2 * (REPEATS + 1)) throw new Error("updates: wrong result");
 }
 
@@ -57,8 +62,9 @@ function measureLargeKernels() {
   const tile = gpu.local("float", 256), range = { global: [side, side], local: [16, 16] };
   const extras = { stencil: [], filter: [gpu.buffer("float", 64).fill(1)], matmul: [tile, tile], waves: [] };
   for (const [name, extra] of Object.entries(extras)) {
+    using recorded = gpu.record(() => kernels[name](range, out, input, side, ...extra), { optimize: false });
     const ms = medianMs(() => {
-      for (let i = 0; i < launches; i++) kernels[name](range, out, input, side, ...extra);
+      for (let i = 0; i < launches; i++) recorded.run();
     }, 5);
     report(`large kernel: ${name}`, "Kiln", ms * 1000 / launches, "µs");
   }
@@ -66,7 +72,8 @@ function measureLargeKernels() {
 
 measureChains(1, "one chain");
 measureChains(8, "8 chains");
-measureUpdates();
+measureUpdates(false);
+measureUpdates(true);
 measureLargeKernels();
 measureRecording(10_000);
 measureRecording(100_000);

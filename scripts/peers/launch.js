@@ -1,4 +1,4 @@
-// The cost of a launch: 1,000 dependent launches of 1,024 items, and a wait.
+// The cost of a launch: 1,000 dependent launches of 1,024 items, and a wait. Replays are not fused.
 import { medianMs, report } from "./peer.js";
 
 const LAUNCHES = 1000, ITEMS = 1024, REPEATS = 31;
@@ -28,6 +28,6 @@ function measure(name, who, work) {
 
 measure("immediate", "Kiln", launchAll);
 for (const mode of gpu.info.replayModes) {
-  using recorded = gpu.record(launchAll, { mode });
+  using recorded = gpu.record(launchAll, { mode, optimize: false });
   measure("replay", `Kiln, ${mode}`, () => recorded.run());
 }

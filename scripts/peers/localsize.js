@@ -2,6 +2,9 @@
 // Arguments choose sections: untuned, tuned, resolve. A summary goes to standard error.
 import { report } from "./peer.js";
 
+// The optimiser would choose local sizes of its own for launches as hot as these.
+if (kiln.env.KILN_OPTIMIZE !== "0") throw new Error("this compares kernels as written: set KILN_OPTIMIZE=0");
+
 const onGpu = gpu.info.type === "gpu";
 const DESIGNED_ON = [
   ["saxpy", "gather", "logistic", "matvec"],

@@ -60,24 +60,33 @@ static double median(double *times, int repeats) {
   return times[1 + repeats / 2];
 }
 
-// open_saxpy returns the kernel with its arguments set, and a queue on the device that Kiln would use.
-static handle open_saxpy(handle *queue) {
+// open_program builds a source, with a context and a queue on the device that Kiln would use.
+static handle open_program(const char *text, handle *context, handle *queue) {
   const char *wanted = getenv("KILN_DEVICE");
   handle device = wanted && strcmp(wanted, "cpu") == 0 ? NULL : find_device(CL_DEVICE_TYPE_GPU);
   if (!device) device = find_device(CL_DEVICE_TYPE_CPU);
 
   int status;
-  handle context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
+  *context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
   check(status);
-  *queue = clCreateCommandQueue(context, device, 0, NULL);
-  handle program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+  *queue = clCreateCommandQueue(*context, device, 0, NULL);
+  handle program = clCreateProgramWithSource(*context, 1, &text, NULL, NULL);
   check(clBuildProgram(program, 1, &device, "", NULL, NULL));
-  handle kernel = clCreateKernel(program, "saxpy", NULL);
+  return program;
+}
 
-  float ones[ITEMS], scale = 2;
-  for (int i = 0; i < ITEMS; i++) ones[i] = 1;
+static handle ones(handle context) {
+  float values[ITEMS];
+  for (int i = 0; i < ITEMS; i++) values[i] = 1;
+  return clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof values, values, NULL);
+}
+
+// open_saxpy returns the kernel with its arguments set, and a queue.
+static handle open_saxpy(handle *queue) {
+  handle context, kernel = clCreateKernel(open_program(source, &context, queue), "saxpy", NULL);
+  const float scale = 2;
   for (uint32_t arg = 0; arg < 2; arg++) {
-    handle buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof ones, ones, NULL);
+    handle buffer = ones(context);
     check(clSetKernelArg(kernel, arg, sizeof buffer, &buffer));
   }
   check(clSetKernelArg(kernel, 2, sizeof scale, &scale));

@@ -1,4 +1,5 @@
 // Timing and reporting for Kiln's side of a benchmark. peer.py is its twin.
+import { assertEqual } from "kiln/test";
 
 /**
  * Times work and a wait for the device, after one run to warm up.
@@ -26,4 +27,48 @@ export function medianMs(work, repeats = 15) {
  */
 export function report(name, who, value, unit) {
   console.log([name, who, value, unit].join("\t"));
+}
+
+/**
+ * Times a recording of `issue` as written and optimised. Throws unless both leave the same bytes in `outputs`.
+ * @param {string} name
+ * @param {DeviceBuffer[]} outputs
+ * @param {() => unknown} issue
+ * @param {(recorded: CommandBuffer) => unknown} replay
+ * @param {number} [repeats]
+ * @returns {{who: string, ms: number}[]}
+ */
+export function timeBothWays(name, outputs, issue, replay, repeats) {
+  const snapshot = () => outputs.map((buffer) => gpu.buffer("uint", buffer.bytes / 4).copy(buffer.as("uint")));
+  const before = snapshot();
+  using written = gpu.record(issue, { optimize: false });
+  using optimized = gpu.record(issue).optimize();
+  console.error(`${name}: ${optimized.launches} of ${written.launches} launches; ${optimized.commands[0].optimized}`);
+  const [expected, actual] = [written, optimized].map((recorded) => {
+    for (const [i, buffer] of outputs.entries()) buffer.as("uint").copy(before[i]);
+    replay(recorded);
+    return snapshot();
+  });
+  for (const [i, bits] of actual.entries()) assertEqual(bits, expected[i]);
+  return [
+    { who: "Kiln", ms: medianMs(() => replay(optimized), repeats) },
+    { who: "Kiln, as written", ms: medianMs(() => replay(written), repeats) },
+  ];
+}
+
+/**
+ * Runs every case, whatever becomes of the others, and then throws if any did.
+ * @param {Record<string, (name: string) => void>} cases
+ * @returns {void}
+ */
+export function measureEach(cases) {
+  const failures = [];
+  for (const [name, measure] of Object.entries(cases)) {
+    try {
+      measure(name);
+    } catch (error) {
+      failures.push(`${name}: ${error}`);
+    }
+  }
+  if (failures.length > 0) throw new Error(failures.join("\n"));
 }

@@ -19,6 +19,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 NVIDIA_LIBRARY = "libnvidia-opencl.so.1"
+# What a topic adds to the environment.
+SETTINGS = {"localsize": {"KILN_OPTIMIZE": "0"}}
 
 # Values by case and unit, then by who.
 Results = dict[tuple[str, str], dict[str, list[float]]]
@@ -69,13 +71,16 @@ def commands(topic: str, kiln: str, scratch: Path) -> list[list[str]]:
         sides.append([sys.executable, str(python)])
     if c.exists():
         binary = str(scratch / topic)
-        subprocess.run(["cc", "-O2", "-o", binary, str(c), "-l:libOpenCL.so.1", "-ldl", "-lm"], check=True)
-        sides.append([binary])
+        sides += [["cc", "-O2", "-o", binary, str(c), "-l:libOpenCL.so.1", "-ldl", "-lm"], [binary]]
     return sides
 
 
 def measure(command: list[str], env: dict[str, str], results: Results) -> bool:
-    done = subprocess.run(command, env=env, stdout=subprocess.PIPE, text=True)
+    try:
+        done = subprocess.run(command, env=env, stdout=subprocess.PIPE, text=True)
+    except FileNotFoundError as error:
+        print(f"run.py: {error}", file=sys.stderr)
+        return False
     for line in done.stdout.splitlines():
         try:
             case, who, value, unit = line.split("\t")
@@ -103,13 +108,29 @@ def rows(results: Results) -> list[list[str]]:
     return table
 
 
+def summary(results: Results) -> list[str]:
+    """Sums up how the row named Kiln compares with each side that it meets in three cases or more."""
+    gains = defaultdict(list)
+    for (case, unit), samples in results.items():
+        values = {who: statistics.median(numbers) for who, numbers in samples.items()}
+        ours = values.pop("Kiln", 0)
+        for who, value in values.items():
+            if ours and value:
+                gains[who].append((ours / value if unit.endswith("/s") else value / ours, case))
+    return [
+        f"Kiln against {who}: geometric mean {statistics.geometric_mean(gain for gain, _ in cases):.2f}x, "
+        f"lowest {min(cases)[0]:.2f}x ({min(cases)[1]})"
+        for who, cases in gains.items() if len(cases) >= 3
+    ]
+
+
 def print_table(topic: str, results: Results) -> None:
     table = [[topic, "who", "value", "unit", "Kiln is faster by"], *rows(results)]
     widths = [max(map(len, column)) for column in zip(*table)]
     table.insert(1, ["-" * width for width in widths])
     for row in table:
         print("| " + " | ".join(cell.ljust(width) for cell, width in zip(row, widths)) + " |")
-    print(flush=True)
+    print("", *summary(results), "", sep="\n", flush=True)
 
 
 def main() -> int:
@@ -126,7 +147,7 @@ def main() -> int:
         for topic in options.topics or all_topics():
             results: Results = {}
             for command in commands(topic, env["KILN"], Path(scratch)) * options.rounds:
-                succeeded &= measure(command, env, results)
+                succeeded &= measure(command, env | SETTINGS.get(topic, {}), results)
             print_table(topic, results)
     return 0 if succeeded else 1
 
