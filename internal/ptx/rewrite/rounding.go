@@ -18,6 +18,14 @@ func (in *instruction) isUnrounded(operations string) bool {
 	return among(in.operation, operations) && in.isFloat() && in.plain && !slices.ContainsFunc(in.modifiers, func(m string) bool { return among(m, "rn rz rm rp") })
 }
 
+// isLong reports whether the assembler writes an instruction with branches, which end its block.
+func (in *instruction) isLong() bool {
+	if in.isFloat() {
+		return among(in.operation, "div rcp sqrt rsqrt") && (in.has("f64") && !in.has("ftz") || !in.isUnrounded(in.operation))
+	}
+	return among(in.operation, "div rem") && !in.has("u32") || in.operation == "bfind"
+}
+
 // use is an instruction that reads a product, or a copy of it with either sign.
 type use struct {
 	*instruction
@@ -145,10 +153,9 @@ func (k *kernel) mayMerge(p *product) bool {
 	if sums+scalings == 0 || p.chosen && !p.unsettled {
 		return false
 	}
-	// Long operations have a slow path, which ends the block.
 	mayCut, cuts := false, far > 0
 	for _, in := range p.home.code[p.at+1 : max(last, p.at+1)] {
-		if among(in.operation, "div rem rcp sqrt rsqrt") && (in.types[0].bits == 64 && !in.has("ftz") || in.isFloat() && !in.isUnrounded(in.operation)) {
+		if in.isLong() {
 			mayCut, cuts = true, cuts || in.isFloat() && k.isComputed(in.inputs[len(in.inputs)-1])
 		}
 	}

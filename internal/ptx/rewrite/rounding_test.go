@@ -23,6 +23,7 @@ func TestRoundingIsKeptPinnedOrRefused(t *testing.T) {
 		"mov.f32 t, d; @p bra M; mul.f32 t, a, 0f40400000; M:" + branch:                                            "mul.rn sub.rn",
 		"mul.f32 t, a, 0f40400000;" + branch:                                                                       "",
 		"ld.param.f32 u, [factor]; mul.f32 t, a, u;" + branch:                                                      "",
+		"mul.f32 t, a, b; div.s32 i, 7, n; sub.f32 x, c, t;":                                                       "",
 		"mul.f32 t, a, b; bra.uni L; L: sub.f32 x, c, t;":                                                          "",
 		"mul.f32 t, a, 0f40400000; div.rn.f32 u, c, d; sub.f32 x, u, t;":                                           "",
 		"mul.f32 t, a, b; mul.f32 u, c, d; sub.f32 x, t, u; sub.f32 y, c, t;":                                      "",

@@ -158,6 +158,11 @@ func (w *writer) runStep(s *state, index int, items []ids) (end *state) {
 	f := &frame{kernel: kernelOf(step), launch: &step.Launch, params: step.Params}
 	for i, item := range items {
 		item.Range = step.Range
+		for axis, global := range item.Global {
+			if global > math.MaxInt32 {
+				item.place(s, axis) // its long division must not come between a product and a sum
+			}
+		}
 		f.lanes = append(f.lanes, lane{item, w.declareVariables(s, f.kernel, i)})
 	}
 	if len(items) == 1 {

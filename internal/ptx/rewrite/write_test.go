@@ -2,8 +2,10 @@ package rewrite
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -246,16 +248,63 @@ func TestQuotientsAreExact(t *testing.T) {
 	}
 }
 
-func FuzzRewrite(f *testing.F) {
-	header, kernels, _ := strings.Cut(fixtureText(), ".entry")
-	header, _, _ = strings.Cut(header, "// .globl")
-	for entry := range strings.SplitSeq(kernels, ".entry") {
-		if body, _, _ := strings.Cut(entry, "\n}"); len(body) < 4000 {
-			f.Add(header+".entry"+body+"\n}", 37)
+// TestIntegersAreFollowedExactly runs random arithmetic on ids, a frozen number and data, with guards that narrow them.
+func TestIntegersAreFollowedExactly(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	pick := func(words string) string { list := strings.Split(words, "|"); return list[random.IntN(len(list))] }
+	const literals = "0|1|2|3|4|7|8|16|31|32|255|-1|-4|-8|1020|65535|65536|2147483647|-2147483648"
+	for range 400 {
+		code := `.reg .b16 h<3>; .reg .b32 r<3>; .reg .b64 l<3>; .reg .b64 own; .reg .pred t<2>;
+			mov.u32 r0, %tid.x; mov.u32 r1, %ctaid.x; mad.lo.s32 r1, r1, 4, r0; mad.wide.s32 own, r1, 64, q; mov.b32 r2, n;
+			mov.b64 l2, 5; mov.b16 h2, -2; cvt.u64.u32 l0, r1; cvt.u16.u32 h0, r1; ld.global.u16 h1, [own+120]; ld.global.u64 l1, [own+112];`
+		for line := range 8 {
+			bits := pick("16|32|32|64")
+			name := func(bits string) string {
+				return map[string]string{"16": "h", "32": "r", "64": "l"}[bits] + pick("0|1|2")
+			}
+			to, a, b, sign := name(bits), name(bits), pick(name(bits)+"|"+name(bits)+"|"+pick(literals)+"|"+pick(literals)), pick("s|u")
+			other := pick("16|32|64")
+			compared := fmt.Sprintf("setp.%s.%s%s", pick("eq|ne|lt|le|gt|ge"), sign, bits)
+			code += []string{
+				fmt.Sprintf("%s.%s%s %s, %s, %s;", pick("add|sub|mul.lo|min|max"), sign, bits, to, a, b),
+				fmt.Sprintf("%s.%s%s %s, %s, %s;", pick("div|rem"), sign, bits, to, a, pick("1|3|4|7|255")),
+				fmt.Sprintf("%s.b%s %s, %s, %s;", pick("and|and|or|xor"), bits, to, a, b),
+				fmt.Sprintf("%s%s %s, %s, %s;", pick("shl.b|shr.s|shr.u"), bits, to, a, pick("1|2|15|30|32|70|r2")),
+				fmt.Sprintf("%s%s %s, %s;", pick("neg.s|abs.s|not.b"), bits, to, a),
+				fmt.Sprintf("cvt.%s%s.%s%s %s, %s;", sign, pick(bits+"|8"), pick("s|u"), pick(other+"|8"), to, name(other)),
+				fmt.Sprintf("mul.wide.%s32 %s, %s, %s;", sign, name("64"), name("32"), pick(literals)),
+				fmt.Sprintf("and.b64 %s, %s, 4294967295;", name("64"), name("64")),
+				fmt.Sprintf("%s t0, %s, %s; selp.b%s %s, %s, %s, t0;", compared, a, b, bits, to, name(bits), b),
+				fmt.Sprintf("%s t0, %s, %s; @t0 bra L%d; add.s%s %s, %s, 9; L%[4]d:", compared, a, b, line, bits, to, a),
+				fmt.Sprintf("%s t1, %s, %s; %s.pred t0, t0, t1; @%st0 bra End;", compared, a, b, pick("and|or"), pick("!|")),
+			}[random.IntN(11)]
+		}
+		launch := snippet(t, code+`st.global.v2.u64 [own+64], {l0, l1}; st.global.u64 [own+80], l2;
+			st.global.v4.u32 [own+96], {r0, r1, r2, n}; st.global.v4.u16 [own+88], {h0, h1, h2, h2}; End: ret;`)
+		launch.Range = over(12, 4)
+		if compare(t, specOf(t, launch), shaped(5, 1, 1+random.IntN(2), 1), 1, launch); t.Failed() {
+			t.Fatal(code)
 		}
 	}
-	f.Fuzz(func(t *testing.T, text string, number int) {
-		p, err := Read(text, "")
+}
+
+// FuzzRewrite takes a kernel of the fixture, and for each four bytes puts one of the fixture's words in place of another.
+func FuzzRewrite(f *testing.F) {
+	word := regexp.MustCompile(`\s+|[%$]?\w+|.`)
+	entries := strings.Split(fixtureText(), ".entry")
+	header, _, _ := strings.Cut(entries[0], "// .globl")
+	vocabulary := slices.Compact(slices.Sorted(slices.Values(word.FindAllString(fixtureText(), -1))))
+	for i := range entries {
+		f.Add(uint8(i), []byte{byte(i), 1, 7, 0}[:i%2*4], 37)
+	}
+	f.Fuzz(func(_ *testing.T, which uint8, edits []byte, number int) {
+		body, _, _ := strings.Cut(entries[int(which)%len(entries)], "\n}")
+		words := word.FindAllString(body, -1)
+		for ; len(edits) >= 4; edits = edits[4:] {
+			from := [][]string{words, vocabulary}[edits[3]>>7]
+			words[int(binary.LittleEndian.Uint16(edits))%len(words)] = from[int(binary.LittleEndian.Uint16(edits[2:]))%len(from)]
+		}
+		p, err := Read(header+".entry"+strings.Join(words, "")+"\n}", "")
 		if err != nil {
 			return
 		}
@@ -265,11 +314,11 @@ func FuzzRewrite(f *testing.F) {
 			for _, param := range k.Params {
 				args = append(args, map[bool]any{true: number, false: &memory{}}[param.Class == driver.ByValue])
 			}
-			for _, r := range []variant.Range{{}, over(1024, 16, 130, 2)} {
+			for _, r := range []variant.Range{{}, over(1024, 16, 130, 2), over(1<<17, 64)} {
 				launch := callOf(k, r, args...)
 				for _, launches := range [][]variant.Launch{{launch}, {launch, launch}} {
 					if spec, err := fuse(launches...); err == nil {
-						h100.Shapes(spec)
+						_, _ = h100.Write(spec, shaped(8, 2, 2, 1))
 					}
 				}
 			}
