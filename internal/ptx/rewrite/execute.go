@@ -20,7 +20,7 @@ func (w *worker) read(o operand) value {
 	case special:
 		return w.ids.special(w.state, o)
 	case ofVariable:
-		return w.lane.variables[o.index]
+		return w.arrays[o.index]
 	}
 	return constant(o.number)
 }
@@ -56,12 +56,7 @@ func (w *worker) keep(in *instruction, opcode string, inputs []value, address st
 	}
 	dynamic, names := true, slices.Repeat([]any{"#"}, len(in.results))
 	for i, o := range in.inputs {
-		v, bits := inputs[i], 32
-		if o.kind == inRegister {
-			bits = w.registers[o.index].bits
-		} else if o.kind == ofVariable {
-			bits = 64
-		}
+		v, bits := inputs[i], w.bitsOf(o)
 		switch {
 		case i == 0 && address != "":
 			names = append(names, address)
@@ -94,6 +89,16 @@ func (w *worker) keep(in *instruction, opcode string, inputs []value, address st
 		}
 		w.write(in, i, result.value())
 	}
+}
+
+func (k *kernel) bitsOf(o operand) int {
+	switch o.kind {
+	case inRegister:
+		return k.registers[o.index].bits
+	case ofVariable:
+		return 64
+	}
+	return 32
 }
 
 func (w *worker) mayDivideByZero(in *instruction, divisor value) bool {

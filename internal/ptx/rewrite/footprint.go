@@ -76,7 +76,7 @@ func (k *kernel) survey(launch *variant.Launch) survey {
 		f.params = append(f.params, i)
 	}
 	for range k.variables {
-		f.lanes[0].variables = append(f.lanes[0].variables, s.newSymbol(64).value())
+		f.lanes[0].arrays = append(f.lanes[0].arrays, s.newSymbol(64).value())
 	}
 	var global [3]value
 	if launch.Range.Dims > 0 {

@@ -42,8 +42,9 @@ type frame struct {
 }
 
 type lane struct {
-	ids       ids
-	variables []value
+	ids ids
+	// arrays holds the address of each of the kernel's variables.
+	arrays []value
 }
 
 // state is what is known at the end of a path, where more code can be written.

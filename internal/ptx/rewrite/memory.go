@@ -38,18 +38,12 @@ func (w *worker) access(in *instruction, inputs []value) {
 	space, param := strings.Replace(in.space, "const", "global", 1), -1
 	var reached []int
 	if space == "global" {
+		if reached = w.reach(in.inputs[0]); len(reached) == 1 {
+			param = reached[0]
+		}
 		if w.observe != nil {
 			w.observe(w.state, in, address, size*count)
 		}
-		for _, own := range w.pointersIn(in.inputs[0]) {
-			if param = w.params[own]; param >= 0 && !slices.Contains(reached, param) {
-				reached = append(reached, param)
-				w.buffers[param].touches++
-			}
-		}
-	}
-	if param = -1; len(reached) == 1 {
-		param = reached[0]
 	}
 	cached := param >= 0 && w.writing && w.buffers[param].alone && !w.buffers[param].constant && w.cooperation == ""
 	if !cached {
@@ -81,6 +75,17 @@ func (w *worker) access(in *instruction, inputs []value) {
 		}
 		w.write(in, i, w.extend(loaded, t.bits, t.kind == 's', w.registers[in.results[i]].bits))
 	}
+}
+
+// reach returns the variant's parameters that an address may lead into, and counts an access to each.
+func (w *worker) reach(address operand) (params []int) {
+	for _, own := range w.pointersIn(address) {
+		if param := w.params[own]; param >= 0 && !slices.Contains(params, param) {
+			params = append(params, param)
+			w.buffers[param].touches++
+		}
+	}
+	return params
 }
 
 // argument returns some bytes of one of the kernel's.
