@@ -360,12 +360,14 @@ func (p *parser) enumerators() *Type {
 	for next := int64(0); !p.accept("}"); next++ {
 		at := p.at
 		if p.identifier(); p.accept("=") {
-			negative, known := p.accept("-") && !strings.ContainsAny(p.peek(), "uU"), false
-			p.require(!negative && p.Tokens[p.at-1].Text == "=" || negative && (p.ahead(1) == "," || p.ahead(1) == "}"))
-			if next, known = p.choice().constant(); negative && next != 0 {
-				next, t = -next, Int
+			// A minus is understood only before one signed number.
+			negative := p.accept("-")
+			value := p.choice()
+			n, known := value.constant()
+			p.require(known && (!negative || value.Form == Literal && value.Type.Signed))
+			if next = n; negative && n != 0 {
+				next, t = -n, Int
 			}
-			p.require(known)
 		}
 		s := p.declare("", at, Enumerator)
 		s.Type, s.Value = Int, next

@@ -45,7 +45,7 @@ func isNumber(text string) bool {
 func continues(text, next string) bool {
 	const longestNumber = 1024
 	if isNumber(text) {
-		signed := (next == "+" || next == "-") && strings.Contains("eEpP", text[len(text)-1:])
+		signed := (next == "+" || next == "-") && strings.ContainsAny(text[len(text)-1:], "eEpP")
 		return len(text) < longestNumber && (signed || next == "." || isWordByte(next[0]))
 	}
 	if text == "." || text == ".." {

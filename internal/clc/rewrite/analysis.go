@@ -54,6 +54,8 @@ type analysis struct {
 	launch  *variant.Launch
 	objects map[*clc.Symbol]objects
 	work    int
+	// pinned says that the kernel's own tests may show a compiler the value of an id or a frozen integer.
+	pinned bool
 }
 
 // frame is what a call has apart from its state.
@@ -92,10 +94,12 @@ func (k *kernel) analyse(launch *variant.Launch, box variant.Box) (_ *findings, 
 	for i, param := range a.function.Params {
 		args[i] = a.argument(i, param.Type)
 	}
-	// A load may come before the store that it sees.
-	for before := [maxObjects]origin{foreseen}; before != a.stored; {
-		before, a.box = a.stored, box
+	// A load may come before the store that it sees, and a use before the test that pins it.
+	for settled := false; !settled; {
+		stored, pinned := a.stored, a.pinned
+		a.box = box
 		a.invoke(a.function, args)
+		settled = stored == a.stored && pinned == a.pinned
 	}
 	if launch.Range.Dims == 0 {
 		for i := range a.Uses {
@@ -308,7 +312,7 @@ func (a *analysis) carry(loop *clc.Stmt) {
 }
 
 func (a *analysis) choose(s *clc.Stmt) {
-	a.evaluate(s.Expr)
+	a.learns(a.evaluate(s.Expr), value{origin: foreseen, literal: true}, s.Expr, true)
 	start, broken := a.fork(), a.broken
 	exit := state{box: nobody}
 	if !slices.ContainsFunc(s.Body.List, func(inner *clc.Stmt) bool { return inner.Form == clc.Case && inner.Expr == nil }) {

@@ -67,7 +67,11 @@ func (a *analysis) compare(op string, x, y value, left, right *clc.Expr) (otherw
 	if t.Scalar().Kind == clc.Floating && !condition.literal {
 		a.calculates(t, 0)
 	}
-	if a.comparesPointer(x); t.Kind != clc.Integer {
+	equality := op == "==" || op == "!="
+	a.learns(x, y, left, equality)
+	a.learns(y, x, right, equality)
+	if t.Kind != clc.Integer {
+		a.comparesPointer(x)
 		a.comparesPointer(y)
 		return a.fork(), condition
 	}
@@ -80,7 +84,7 @@ func (a *analysis) compare(op string, x, y value, left, right *clc.Expr) (otherw
 	a.assumeBelow(l, r, 0)
 	holds := a.state
 	a.state = start
-	if op == "==" || op == "!=" {
+	if equality {
 		start = a.fork()
 		a.assumeBelow(r, l, 0)
 		a.merge(&holds, a.state)

@@ -73,7 +73,8 @@ func (w *writer) tile(local int) {
 	if w.Tile%local != 0 {
 		refuse("their ranges differ")
 	}
-	box, loop := w.Box(), ""
+	var loop string
+	box := w.Box()
 	if all := extent(box[0]) * extent(box[1]) * extent(box[2]); all == extent(box[0]) {
 		w.print("const long %s = %d, %s = %d;\n", ids[1], box[1].Lo, ids[2], box[2].Lo)
 		w.shape.Local[0], loop = local, w.stretch(ids[0], 0, box[0], w.Tile, local)

@@ -3,6 +3,7 @@ package rewrite
 import (
 	"errors"
 	"math"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -150,13 +151,26 @@ func derivedInteger(operands ...value) origin {
 	return unseen | all&lasting
 }
 
+// learns notes what a compiler may learn from comparing v, which e gave, with other: under if (i == 7), i is a constant.
+func (a *analysis) learns(v, other value, e *clc.Expr, equality bool) {
+	if !a.live() || !other.literal && (!equality || other.origin.within(unseen|told)) {
+		return
+	}
+	a.pinned = a.pinned || v.origin&told != 0
+	if equality && !other.origin.within(exact) {
+		for set := uint64(a.accesses[e].targets); set != 0; set &= set - 1 {
+			a.hold(bits.TrailingZeros64(set), foreseen)
+		}
+	}
+}
+
 // hide keeps what a variant knows of an integer from the floating-point code that it goes into.
 // e is the expression that gave it, or nil if that cannot be changed.
 func (a *analysis) hide(v value, e *clc.Expr) value {
 	switch {
 	case v.origin&told == 0:
 		return v
-	case e == nil || e.Form == clc.List && e.Type == nil || v.t.String() == "":
+	case e == nil || a.pinned || e.Form == clc.List && e.Type == nil || v.t.String() == "":
 		v.origin |= foreseen
 	case a.live():
 		a.hidden[e] = v.t.Scalar()
