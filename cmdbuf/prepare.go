@@ -15,7 +15,7 @@ import (
 
 // prepared is a recording in the driver's hands.
 type prepared struct {
-	schedule *plan.Schedule
+	schedule *plan.Lowered
 	replay   *queue.Replay // nil if there is nothing to run
 	follower *optimize.Recording
 }
@@ -53,12 +53,12 @@ func (r *recording) prepare() error {
 // hand gives a plan to the driver, as a loop if it does not suit a mode that was only preferred.
 func (r *recording) hand(work plan.Plan) (err error) {
 	p, start := r.prepared, time.Now()
-	if p.schedule = work.Schedule(r.mode); len(p.schedule.Commands) == 0 {
+	if p.schedule = work.Lower(r.mode); len(p.schedule.Tasks) == 0 {
 		return nil
 	}
-	p.replay, err = r.device.Queue.Prepare(p.schedule.Plan)
+	p.replay, err = r.device.Queue.Prepare(p.schedule.Schedule)
 	if tracer := r.device.Session.Trace; tracer != nil && err == nil {
-		tracer.Span("host", "prepare", "prepare", start, time.Since(start), trace.Args{"mode": r.mode, "commands": len(p.schedule.Commands)})
+		tracer.Span("host", "prepare", "prepare", start, time.Since(start), trace.Args{"mode": r.mode, "commands": len(p.schedule.Tasks)})
 	}
 	if !errors.Is(err, driver.ErrUnsupported) || r.mode == driver.Loop {
 		return err

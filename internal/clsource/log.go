@@ -42,7 +42,7 @@ func (u *Unit) Explain(log string) error {
 			failure.Omitted++
 			continue
 		}
-		u.unstage(&d)
+		u.unmirror(&d)
 		missing := u.explainMissing(&d)
 		if u.locate(&d) || d.Severity == "error" {
 			failure.Diagnostics = append(failure.Diagnostics, d)
@@ -76,16 +76,16 @@ func parseLog(log string) []Diagnostic {
 	return found
 }
 
-// stagedPath matches the copy of a file, or what stands in for one of its computed includes.
-var stagedPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/kiln-\d+/(\d{1,9})(?:\.h$|-(\d{1,9})/)`) })
+// mirroredPath matches the copy of a file, or what stands in for one of its computed includes.
+var mirroredPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/kiln-\d+/(\d{1,9})(?:\.h$|-(\d{1,9})/)`) })
 
-// unstage maps a place in what Stage made back to its file, for compilers whose logs ignore #line.
-func (u *Unit) unstage(d *Diagnostic) {
+// unmirror maps a place in what Mirror made back to its file, for compilers whose logs ignore #line.
+func (u *Unit) unmirror(d *Diagnostic) {
 	if u.main == nil {
 		return
 	}
 	f, line := u.defines, d.Line-linesBefore
-	if m := stagedPath().FindStringSubmatch(d.File); m != nil {
+	if m := mirroredPath().FindStringSubmatch(d.File); m != nil {
 		index, _ := strconv.Atoi(m[1])
 		f = u.files[min(index, len(u.files)-1)]
 		if ref, err := strconv.Atoi(m[2]); err == nil && ref < len(f.references) {
@@ -100,7 +100,7 @@ func (u *Unit) unstage(d *Diagnostic) {
 	d.File, d.Line = strings.ToValidUTF8(name, "\ufffd"), first+line-1
 }
 
-// explainMissing restores the message behind the #error that Stage put in place of a missing header.
+// explainMissing restores the message behind the #error that Mirror put in place of a missing header.
 func (u *Unit) explainMissing(d *Diagnostic) bool {
 	_, numbers, found := strings.Cut(d.Message, missingMark)
 	var f, ref, h uint
@@ -129,7 +129,7 @@ func (u *Unit) locate(d *Diagnostic) bool {
 		if f.renumbered {
 			return true
 		}
-		// An error at the end of input is reported on the blank line that Stage adds.
+		// An error at the end of input is reported on the blank line that Mirror adds.
 		index := d.Line - first
 		if last := strings.Count(f.text, "\n") - 1; index > last {
 			index, d.Line, d.Column = last, last+first, len(f.text)

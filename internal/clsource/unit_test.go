@@ -67,7 +67,7 @@ func TestDefinesAndOptionsStayOnTheirLines(t *testing.T) {
 		Defines: []Define{{"SQ(x)", "((x) * // square\n (x))"}, {"S", `"a -b"`}, {"EMPTY", ""}},
 		Options: `-w -DA -D B=2 -D "C=1 + 2" -DQ=\"q\" -DCH='c' -I "some where" -cl-mad-enable`,
 	})
-	source, cleanup, err := unit.Stage("int after;")
+	source, cleanup, err := unit.Mirror("int after;")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -138,7 +138,7 @@ func TestParentOfALinkedFolderIsTheRealOne(t *testing.T) {
 func TestCleanupRemovesTheCopies(t *testing.T) {
 	temp := t.TempDir()
 	t.Setenv("TMPDIR", temp)
-	_, cleanup, err := tree{"main.cl": `#include "a.h"`, "a.h": ""}.mustLoad(t, Request{}).Stage("")
+	_, cleanup, err := tree{"main.cl": `#include "a.h"`, "a.h": ""}.mustLoad(t, Request{}).Mirror("")
 	if err != nil {
 		t.Fatal(err)
 	}

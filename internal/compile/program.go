@@ -150,7 +150,7 @@ func (c *Compiler) buildAndExamine(unit *clsource.Unit, vetted bool) (code drive
 }
 
 func (c *Compiler) build(unit *clsource.Unit, appendix string, vetted bool) (driver.Program, error) {
-	source, cleanup, err := unit.Stage(appendix)
+	source, cleanup, err := unit.Mirror(appendix)
 	if err != nil {
 		return nil, err
 	}

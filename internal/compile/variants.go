@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"encoding/json"
 	"errors"
 	"strings"
 	"sync"
@@ -98,7 +99,17 @@ func (c *Compiler) VariantKey(topic ...string) cache.Key {
 }
 
 // LoadVariant returns the code that BuildVariant cached under a key, or nil.
-func (c *Compiler) LoadVariant(key cache.Key) driver.Program { return c.load(key, new(struct{})) }
+func (c *Compiler) LoadVariant(key cache.Key) driver.Program {
+	if !c.Info.CompilesEachLocalSize {
+		return c.load(key, new(struct{}))
+	}
+	var source driver.Source
+	if entry, found := c.Cache.Get(key); !found || json.Unmarshal(entry, &source) != nil {
+		return nil
+	}
+	code, _ := c.Backend.Build(source)
+	return code
+}
 
 // BuildVariant writes, builds and caches a variant.
 func (c *Compiler) BuildVariant(key cache.Key, spec *variant.Spec, shape variant.Shape) (driver.Program, error) {
@@ -110,6 +121,11 @@ func (c *Compiler) BuildVariant(key cache.Key, spec *variant.Spec, shape variant
 	if err != nil {
 		return nil, errors.New("its variant did not build")
 	}
-	c.store(key, code, struct{}{})
+	if !c.Info.CompilesEachLocalSize {
+		c.store(key, code, struct{}{})
+	} else if entry, err := json.Marshal(source); err == nil {
+		// Such a driver holds up every launch while it makes a binary, and has a cache of its own.
+		c.Cache.Put(key, entry)
+	}
 	return code, nil
 }

@@ -101,7 +101,7 @@ func (c *Call) Launch() error {
 }
 
 // optimized returns the tasks of the leaf, or those of a variant that is right for it.
-func (c *Call) optimized(choice *lws.Choice) ([]driver.Command, error) {
+func (c *Call) optimized(choice *lws.Choice) ([]driver.Task, error) {
 	k, level := c.Kernel, c.Kernel.device.Session.Optimize
 	if level == optimize.WhenAsked || level == optimize.Never || k.follower == nil {
 		return c.leaf.Tasks, nil
@@ -171,16 +171,16 @@ func (c *Call) validate() (*lws.Choice, error) {
 }
 
 // encode appends the call's tasks, which share its arguments. It also returns the scratch buffers that they use.
-func (c *Call) encode(tasks []driver.Command, choice *lws.Choice) ([]driver.Command, []*Buffer, error) {
+func (c *Call) encode(tasks []driver.Task, choice *lws.Choice) ([]driver.Task, []*Buffer, error) {
 	if len(choice.Parts) > 0 && c.misaligned() {
 		return c.encodeRealigned(tasks, choice)
 	}
 	return c.appendLaunches(tasks, choice.Parts, c.args), nil, nil
 }
 
-func (c *Call) appendLaunches(tasks []driver.Command, parts []lws.Part, args []driver.Arg) []driver.Command {
+func (c *Call) appendLaunches(tasks []driver.Task, parts []lws.Part, args []driver.Arg) []driver.Task {
 	for i := range parts {
-		tasks = append(tasks, driver.Command{})
+		tasks = append(tasks, driver.Task{})
 		task, part := &tasks[len(tasks)-1], &parts[i]
 		task.Kernel, task.Args, task.Dims = c.Kernel.Code, args, c.Range.Dims
 		task.Global, task.Local, task.Offset = part.Global, part.Local, part.Offset

@@ -9,15 +9,15 @@ import (
 
 // CopyFrom sets the pixels from a buffer of the same size and scalar type.
 func (m *Image) CopyFrom(source *Buffer) error {
-	return m.exchange(source, driver.Command{Kind: driver.CopyToImage, Dst: m.pixels.Region(), Src: source.Region()})
+	return m.exchange(source, driver.Task{Kind: driver.CopyToImage, Dst: m.pixels.Region(), Src: source.Region()})
 }
 
 // CopyTo stores the pixels in a buffer of the same size and scalar type.
 func (m *Image) CopyTo(target *Buffer) error {
-	return m.exchange(target, driver.Command{Kind: driver.CopyFromImage, Dst: target.Region(), Src: m.pixels.Region()})
+	return m.exchange(target, driver.Task{Kind: driver.CopyFromImage, Dst: target.Region(), Src: m.pixels.Region()})
 }
 
-func (m *Image) exchange(b *Buffer, task driver.Command) error {
+func (m *Image) exchange(b *Buffer, task driver.Task) error {
 	if m.Released() {
 		return errImageReleased
 	}
@@ -27,7 +27,7 @@ func (m *Image) exchange(b *Buffer, task driver.Command) error {
 	if !b.Type.Suits(m.pixels.Type) || b.Bytes() != m.Bytes() {
 		return fmt.Errorf("the image holds %d %s, but the buffer %d %s", m.pixels.Length, m.Scalar, b.Length, b.Type.Name)
 	}
-	return m.Device().move("copy", m.Bytes(), []driver.Command{task}, &m.pixels, b)
+	return m.Device().move("copy", m.Bytes(), []driver.Task{task}, &m.pixels, b)
 }
 
 // Copy sets the pixels from an image of the same format, on any device.

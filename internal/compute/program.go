@@ -84,7 +84,7 @@ func (d *Device) ask(kernel driver.Kernel, answer []byte) error {
 	defer out.Drop()
 	one, region := [3]int{1, 1, 1}, driver.Region{Memory: out.Memory, Size: len(answer)}
 	return d.Queue.Aside(false, func(backend driver.Device) error {
-		if err := backend.Submit(&driver.Command{Kernel: kernel, Args: []driver.Arg{{Region: region}}, Dims: 1, Global: one, Local: one}); err != nil {
+		if err := backend.Submit(&driver.Task{Kernel: kernel, Args: []driver.Arg{{Region: region}}, Dims: 1, Global: one, Local: one}); err != nil {
 			return err
 		}
 		return backend.Read(region, answer)

@@ -16,10 +16,10 @@ func (c *Call) misaligned() bool {
 }
 
 // encodeRealigned has the launch work on aligned copies of such views.
-func (c *Call) encodeRealigned(tasks []driver.Command, choice *lws.Choice) (_ []driver.Command, scratch []*Buffer, err error) {
+func (c *Call) encodeRealigned(tasks []driver.Task, choice *lws.Choice) (_ []driver.Task, scratch []*Buffer, err error) {
 	k := c.Kernel
 	args := slices.Clone(c.args)
-	var copiesBack []driver.Command
+	var copiesBack []driver.Task
 	for i, arg := range c.args {
 		if args[i].Offset%k.Info.ViewAlignment == 0 {
 			continue

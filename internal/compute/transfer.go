@@ -50,7 +50,7 @@ func (b *Buffer) Write(data []byte, offset int) error {
 		return err
 	}
 	defer snapshot.Release()
-	return d.move("write", len(data), []driver.Command{driver.CopyOf(to, snapshot.Region())}, b, snapshot)
+	return d.move("write", len(data), []driver.Task{driver.CopyOf(to, snapshot.Region())}, b, snapshot)
 }
 
 func (b *Buffer) byteRange(offset, size int) (driver.Region, error) {
@@ -73,7 +73,7 @@ func (b *Buffer) Fill(element []byte) error {
 		return d.move("fill", 0, nil)
 	}
 	if pattern := fillPattern(element, to); pattern != nil {
-		return d.move("fill", to.Size, []driver.Command{{Kind: driver.Fill, Dst: to, Pattern: pattern}}, b)
+		return d.move("fill", to.Size, []driver.Task{{Kind: driver.Fill, Dst: to, Pattern: pattern}}, b)
 	}
 	// No pattern fits, so place one element and double the filled part until it covers the buffer.
 	seed, err := d.bytesBuffer(element)
@@ -81,7 +81,7 @@ func (b *Buffer) Fill(element []byte) error {
 		return err
 	}
 	defer seed.Release()
-	tasks := []driver.Command{driver.CopyOf(to.Within(0, len(element)), seed.Region())}
+	tasks := []driver.Task{driver.CopyOf(to.Within(0, len(element)), seed.Region())}
 	for done := len(element); done < to.Size; done *= 2 {
 		size := min(done, to.Size-done)
 		tasks = append(tasks, driver.CopyOf(to.Within(done, size), to.Within(0, size)))
@@ -118,14 +118,14 @@ func (b *Buffer) Copy(source *Buffer) error {
 		return d.move("copy", to.Size, nil)
 	}
 	if !to.Overlaps(from) {
-		return d.move("copy", to.Size, []driver.Command{driver.CopyOf(to, from)}, b, source)
+		return d.move("copy", to.Size, []driver.Task{driver.CopyOf(to, from)}, b, source)
 	}
 	scratch, err := d.NewScratch(cltype.UChar.Type(), to.Size)
 	if err != nil {
 		return err
 	}
 	defer scratch.Release()
-	tasks := []driver.Command{driver.CopyOf(scratch.Region(), from), driver.CopyOf(to, scratch.Region())}
+	tasks := []driver.Task{driver.CopyOf(scratch.Region(), from), driver.CopyOf(to, scratch.Region())}
 	return d.move("copy", to.Size, tasks, b, scratch)
 }
 
@@ -151,7 +151,7 @@ func (d *Device) bytesBuffer(data []byte) (*Buffer, error) {
 }
 
 // move issues tasks that are no launches as one command.
-func (d *Device) move(kind string, bytes int, tasks []driver.Command, buffers ...*Buffer) error {
+func (d *Device) move(kind string, bytes int, tasks []driver.Task, buffers ...*Buffer) error {
 	switch {
 	case d.Recording():
 		command := &Command{Kind: kind, Bytes: bytes, Node: plan.Node{Tasks: driver.CloneAll(tasks)}}

@@ -49,7 +49,7 @@ func TestWaitsAreRefusedWhileRecording(t *testing.T) {
 
 func TestBackEndsRefusalChangesNothing(t *testing.T) {
 	r := newRig(t)
-	r.backend.Kernels[0].Refuse = func(launch *driver.Command) error {
+	r.backend.Kernels[0].Refuse = func(launch *driver.Task) error {
 		if launch.Offset[0] > 0 {
 			return errors.New("no offsets here")
 		}

@@ -163,7 +163,7 @@ func TestLoaderManagedDispatch(t *testing.T) {
 		t.Fatal(err)
 	}
 	region, got := driver.Region{Memory: memory, Size: 4}, make([]byte, 4)
-	err = errors.Join(device.Submit(&driver.Command{Kind: driver.Fill, Dst: region, Pattern: []byte("ab")}), device.Read(region, got))
+	err = errors.Join(device.Submit(&driver.Task{Kind: driver.Fill, Dst: region, Pattern: []byte("ab")}), device.Read(region, got))
 	if err != nil || string(got) != "abab" {
 		t.Errorf("read %q, %v", got, err)
 	}

@@ -1,4 +1,4 @@
-// Package driver is the interface that back ends implement and the commands they run.
+// Package driver is the interface that back ends implement and the tasks they run.
 //
 // Back ends are thin: package compute has validated everything they receive.
 // Each device has one in-order queue. Calls come from one goroutine at a time,
@@ -32,11 +32,11 @@ type Device interface {
 	// Load restores what Program.Binary returned on the same device and driver version.
 	Load(binary []byte) (Program, error)
 
-	// Submit queues one command and keeps no reference to it or its slices.
-	Submit(*Command) error
-	// Prepare lowers a plan. It returns an error wrapping ErrUnsupported when
-	// these commands cannot run in the plan's mode; Loop takes every plan.
-	Prepare(Plan) (Replay, error)
+	// Submit queues one task and keeps no reference to it or its slices.
+	Submit(*Task) error
+	// Prepare lowers a schedule. It returns an error wrapping ErrUnsupported when
+	// these tasks cannot run in the schedule's mode; Loop takes every schedule.
+	Prepare(Schedule) (Replay, error)
 
 	// Write takes effect in queue order and is done with data when it returns.
 	Write(to Region, data []byte) error
@@ -101,21 +101,21 @@ type Program interface {
 type Kernel interface {
 	Info() *KernelInfo
 	// Suggest asks the driver for the local size of a launch whose Local is unset.
-	Suggest(*Command) (local [3]int, ok bool)
+	Suggest(*Task) (local [3]int, ok bool)
 	// Check refuses a launch that is past the back end's own limits; Submit, Prepare and Update
 	// take only launches that passed. The answer depends on the range, the local size, the sizes
 	// of values and the sum of the local arguments. The error does not name the kernel.
-	Check(*Command) error
+	Check(*Task) error
 }
 
-// Replay is a prepared plan.
+// Replay is a prepared schedule.
 type Replay interface {
 	Releaser
-	// Run queues and starts the plan times times over, without waiting for it.
+	// Run queues and starts the schedule times times over, without waiting for it.
 	// Earlier runs may still be pending.
 	Run(times int) error
-	// Update swaps a launch for one of the same kernel that keeps the plan's
+	// Update swaps a launch for one of the same kernel that keeps the schedule's
 	// edges valid. Runs already queued keep the old one. After an error the replay
-	// is not run again; ErrUnsupported asks the caller to prepare a new plan.
-	Update(index int, launch *Command) error
+	// is not run again; ErrUnsupported asks the caller to prepare a new schedule.
+	Update(index int, launch *Task) error
 }

@@ -95,9 +95,6 @@ type KernelInfo struct {
 
 	// ViewAlignment divides every Region.Offset that the back end can pass to this kernel.
 	ViewAlignment int
-	// SideEffects is set unless the kernel is known to touch nothing but its
-	// arguments: it may print, or use program-scope variables.
-	SideEffects bool
 	// Fallback says why a kernel of a CUDA device runs through OpenCL instead.
 	Fallback string
 	// Analysis is nil where the back end cannot read machine code.

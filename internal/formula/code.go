@@ -32,7 +32,7 @@ func (f *Formula) scalarCode() string {
 	}
 	code.WriteString(") {\n")
 	for _, s := range f.statements {
-		fmt.Fprintf(&code, "  %s %s = (%[1]s)(%[3]s);\n", s.t, s.name, s.value)
+		fmt.Fprintf(&code, "  const %s %s = (%[1]s)(%[3]s);\n", s.t, s.name, s.value)
 	}
 	fmt.Fprintf(&code, "  return %s;\n}\n", f.result)
 	return code.String()

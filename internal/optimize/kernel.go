@@ -31,7 +31,7 @@ type Kernel struct {
 	sampled int // launches that the sites stand for
 
 	args  []driver.Arg
-	tasks []driver.Command
+	tasks []driver.Task
 }
 
 // site is the launches for which the same facts hold.
@@ -106,7 +106,7 @@ func (k *Kernel) notedSites() (noted []notedSite) {
 }
 
 // Tasks returns what to submit for a launch: the leaf's own tasks, or a variant's, which last until the next call.
-func (k *Kernel) Tasks(level Level, leaf *plan.Node) ([]driver.Command, error) {
+func (k *Kernel) Tasks(level Level, leaf *plan.Node) ([]driver.Task, error) {
 	k.Recall()
 	k.o.issued(&k.heat, 1)
 	if k.launches++; k.launches <= firstSamples || level == AtOnce {

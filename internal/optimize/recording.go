@@ -186,7 +186,7 @@ func (r *Recording) prepare(backend driver.Device) *faster {
 	}
 	if slices.ContainsFunc(f.variants, func(v *plan.Variant) bool { return v != nil }) {
 		var err error
-		if f.replay, err = backend.Prepare(work.Schedule(r.mode).Plan); err != nil {
+		if f.replay, err = backend.Prepare(work.Lower(r.mode).Schedule); err != nil {
 			return &faster{}
 		}
 	}

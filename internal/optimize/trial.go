@@ -99,7 +99,7 @@ func (e *effort) try(backend driver.Device, mode driver.Mode, leaves []plan.Entr
 }
 
 func launchable(backend driver.Device, node *plan.Node) bool {
-	return !slices.ContainsFunc(node.Tasks, func(task driver.Command) bool {
+	return !slices.ContainsFunc(node.Tasks, func(task driver.Task) bool {
 		info := task.Kernel.Info()
 		return task.Local[0]*task.Local[1]*task.Local[2] > info.GroupLimit || info.LocalMemory > backend.Info().LocalMemory || task.Kernel.Check(&task) != nil
 	})
@@ -215,11 +215,11 @@ func (r *runner) Release() {
 func (t trial) enter(c *candidate, copies *sandbox.Sandbox, leaves []plan.Entry) (runners []*runner, err error) {
 	add := func(work plan.Plan, b *build, times int) error {
 		// The recording's own mode lets independent launches overlap, as they would without a variant.
-		schedule := work.Schedule(t.mode)
-		schedule.Commands = copies.TranslateAll(schedule.Commands)
-		replay, err := t.Prepare(schedule.Plan)
+		schedule := work.Lower(t.mode)
+		schedule.Tasks = copies.TranslateAll(schedule.Tasks)
+		replay, err := t.Prepare(schedule.Schedule)
 		if err == nil {
-			runners = append(runners, &runner{replay, b, times, len(schedule.Commands), math.MaxInt64})
+			runners = append(runners, &runner{replay, b, times, len(schedule.Tasks), math.MaxInt64})
 		}
 		return err
 	}
@@ -239,7 +239,7 @@ func (t trial) enter(c *candidate, copies *sandbox.Sandbox, leaves []plan.Entry)
 	return runners, err
 }
 
-func setPasses(task *driver.Command, passes int) {
+func setPasses(task *driver.Task, passes int) {
 	binary.LittleEndian.PutUint32(task.Args[len(task.Args)-1].Value, uint32(passes))
 }
 
@@ -304,7 +304,7 @@ func (l lender) Alloc(bytes int, _ driver.Memory) (driver.Memory, func(), error)
 	}, nil
 }
 
-func (l lender) Submit(tasks ...driver.Command) error {
+func (l lender) Submit(tasks ...driver.Task) error {
 	for i := range tasks {
 		if err := l.Device.Submit(&tasks[i]); err != nil {
 			return err

@@ -46,9 +46,9 @@ func (v *Variant) Bind(args []driver.Arg, step int, own []driver.Arg) {
 }
 
 // AppendTasks adds the variant's launches, given those of its last step as written.
-func (v *Variant) AppendTasks(tasks, written []driver.Command, args []driver.Arg) []driver.Command {
+func (v *Variant) AppendTasks(tasks, written []driver.Task, args []driver.Arg) []driver.Task {
 	if r := &v.Range; r.Dims > 0 {
-		return append(tasks, driver.Command{Kernel: v.Kernel, Args: args, Dims: r.Dims, Global: r.Global, Local: r.Local})
+		return append(tasks, driver.Task{Kernel: v.Kernel, Args: args, Dims: r.Dims, Global: r.Global, Local: r.Local})
 	}
 	for _, task := range written {
 		task.Kernel, task.Args = v.Kernel, args

@@ -40,7 +40,7 @@ var moveSources = func() (sources [2][widestAlignment + 1]string) {
 }()
 
 // MoveElement returns the plain form of a copy or fill of elements of a size, or nil if there is none.
-func MoveElement(task *driver.Command, size int) *Element {
+func MoveElement(task *driver.Task, size int) *Element {
 	if size > widestAlignment || moveSources[0][size] == "" || (task.Dst.Offset|task.Dst.Size|task.Src.Offset)%size != 0 {
 		return nil
 	}

@@ -85,7 +85,7 @@ func (p *Pass) Repeating(leaves []Entry) []Segment {
 
 // isPlain reports whether a leaf is work of Kiln's own on buffers.
 func (n *Node) isPlain() bool {
-	return !slices.ContainsFunc(n.Tasks, func(task driver.Command) bool {
+	return !slices.ContainsFunc(n.Tasks, func(task driver.Task) bool {
 		return task.Kind != driver.Copy && task.Kind != driver.Fill && (task.Kind != driver.Launch || !n.Launch.Kernel.Program.Vetted)
 	})
 }

@@ -19,7 +19,7 @@ func (block) Release() {}
 var readsThenWrites = &compile.Kernel{Facts: compile.Facts{Writes: []compile.Answer{compile.No, compile.Unknown}, SideEffects: compile.No}}
 
 // planOf makes a command of each task.
-func planOf(tasks []driver.Command) (p Plan) {
+func planOf(tasks []driver.Task) (p Plan) {
 	for i, task := range tasks {
 		node := &Node{Tasks: tasks[i : i+1]}
 		if task.Kind == driver.Launch {
@@ -34,13 +34,13 @@ func span(id, offset, size int) driver.Region {
 	return driver.Region{Memory: block{id}, Offset: offset, Size: size}
 }
 
-func launch(reads, writes driver.Region) driver.Command {
-	return driver.Command{Kind: driver.Launch, Args: []driver.Arg{{Region: reads}, {Region: writes}}}
+func launch(reads, writes driver.Region) driver.Task {
+	return driver.Task{Kind: driver.Launch, Args: []driver.Arg{{Region: reads}, {Region: writes}}}
 }
 
 func TestIndependentChainsShareNoEdge(t *testing.T) {
 	const chains, length = 8, 1000
-	var tasks []driver.Command
+	var tasks []driver.Task
 	for chain := range chains {
 		for range length {
 			tasks = append(tasks, launch(span(0, 0, 64), span(1, 64*chain, 64)))
@@ -58,9 +58,9 @@ func TestIndependentChainsShareNoEdge(t *testing.T) {
 }
 
 func TestBarrierOrdersUnrelatedCommands(t *testing.T) {
-	var tasks []driver.Command
+	var tasks []driver.Task
 	for id := range 5 {
-		tasks = append(tasks, driver.Command{Kind: driver.Fill, Dst: span(id, 0, 4)})
+		tasks = append(tasks, driver.Task{Kind: driver.Fill, Dst: span(id, 0, 4)})
 	}
 	p := planOf(tasks)
 	p[2].Launch = &Launch{Kernel: &compile.Kernel{}} // of which nothing is known
@@ -77,7 +77,7 @@ func TestEveryConflictIsOrdered(t *testing.T) {
 		region := rapid.Custom(func(t *rapid.T) driver.Region {
 			return span(rapid.IntRange(0, 1).Draw(t, "block"), rapid.IntRange(0, width).Draw(t, "offset"), rapid.IntRange(1, 6).Draw(t, "size"))
 		})
-		tasks := make([]driver.Command, rapid.SampledFrom([]int{10, 60, 700}).Draw(t, "count"))
+		tasks := make([]driver.Task, rapid.SampledFrom([]int{10, 60, 700}).Draw(t, "count"))
 		for i := range tasks {
 			tasks[i] = launch(region.Draw(t, "reads"), region.Draw(t, "writes"))
 		}
@@ -98,16 +98,16 @@ func TestEveryConflictIsOrdered(t *testing.T) {
 	})
 }
 
-func conflict(a, b driver.Command) bool {
+func conflict(a, b driver.Task) bool {
 	return a.Args[1].Overlaps(b.Args[0].Region) || a.Args[1].Overlaps(b.Args[1].Region) || a.Args[0].Overlaps(b.Args[1].Region)
 }
 
 func TestEdgesGrowLinearly(t *testing.T) {
 	// Each wide read conflicts with every narrow write.
 	const half = 20_000
-	var tasks []driver.Command
+	var tasks []driver.Task
 	for i := range half {
-		tasks = append(tasks, driver.Command{Kind: driver.Fill, Dst: span(0, 4*i, 4)})
+		tasks = append(tasks, driver.Task{Kind: driver.Fill, Dst: span(0, 4*i, 4)})
 	}
 	for i := range half {
 		tasks = append(tasks, launch(span(0, 0, 4*half), span(1+i, 0, 4)))

@@ -13,7 +13,7 @@ import (
 // Node is a leaf (a launch, a copy, a fill or a variant), or else a sequence of other nodes. It never changes.
 type Node struct {
 	// Tasks do the work in order: a launch may be split, or work on copies of its views.
-	Tasks []driver.Command
+	Tasks []driver.Task
 	// Launch is set for a launch.
 	Launch *Launch
 	// Element, unless nil, is the same work in a form that can be fused.
@@ -71,7 +71,7 @@ type Use struct {
 }
 
 // AppendUses adds what one of a leaf's tasks reads and writes.
-func (n *Node) AppendUses(uses []Use, task *driver.Command) []Use {
+func (n *Node) AppendUses(uses []Use, task *driver.Task) []Use {
 	if n.Variant != nil {
 		for _, child := range n.Children {
 			uses = child.AppendUses(uses, &child.Tasks[0])

@@ -6,26 +6,26 @@ import (
 	"kiln/internal/driver"
 )
 
-// Schedule is a plan lowered to the list of tasks that a back end takes.
-type Schedule struct {
-	driver.Plan
+// Lowered is a plan as the list of tasks that a back end takes.
+type Lowered struct {
+	driver.Schedule
 	// starts holds the index of the first task of each entry.
 	starts []int
 	// inOrder is set when each task follows the one before, whatever memory they use.
 	inOrder bool
 }
 
-// Schedule lowers the plan for a replay mode.
-func (p Plan) Schedule(mode driver.Mode) *Schedule {
-	s := &Schedule{Plan: driver.Plan{Mode: mode}, inOrder: true}
+// Lower schedules the plan for a replay mode.
+func (p Plan) Lower(mode driver.Mode) *Lowered {
+	s := &Lowered{Schedule: driver.Schedule{Mode: mode}, inOrder: true}
 	total := 0
 	s.starts = make([]int, len(p))
 	for i, entry := range p {
 		s.starts[i], total = total, total+entry.TaskCount()
 	}
-	s.Commands = make([]driver.Command, 0, total)
+	s.Tasks = make([]driver.Task, 0, total)
 	for leaf := range p.Leaves() {
-		s.Commands = append(s.Commands, leaf.Tasks...)
+		s.Tasks = append(s.Tasks, leaf.Tasks...)
 	}
 	if mode == driver.Graph {
 		s.After = p.hazards()
@@ -36,9 +36,9 @@ func (p Plan) Schedule(mode driver.Mode) *Schedule {
 
 // Swap reports whether an entry's launch can give way to another with no change to
 // the schedule's shape and edges. If so it returns the index of the first task to replace.
-func (s *Schedule) Swap(entry int, old, updated *Node) (first int, ok bool) {
+func (s *Lowered) Swap(entry int, old, updated *Node) (first int, ok bool) {
 	sameRegion := func(a, b driver.Arg) bool { return a.Region == b.Region }
-	return s.starts[entry], slices.EqualFunc(old.Tasks, updated.Tasks, func(a, b driver.Command) bool {
+	return s.starts[entry], slices.EqualFunc(old.Tasks, updated.Tasks, func(a, b driver.Task) bool {
 		return a.Kind == driver.Launch && b.Kind == driver.Launch && (s.inOrder || slices.EqualFunc(a.Args, b.Args, sameRegion))
 	})
 }

@@ -45,5 +45,5 @@ func (s *Sketch) Node(kernel *compile.Kernel) *Node {
 			launch.Args[i].Memory = arg.Memory
 		}
 	}
-	return &Node{Tasks: make([]driver.Command, s.Tasks), Launch: launch}
+	return &Node{Tasks: make([]driver.Task, s.Tasks), Launch: launch}
 }

@@ -95,7 +95,7 @@ func (n *Node) obstacle() error {
 		return errors.New("its local size is left to the driver")
 	case slices.ContainsFunc(l.Kernel.Params, func(p compile.Param) bool { return p.Class == driver.ImageParam || p.Class == driver.SamplerParam }):
 		return errors.New("it uses images")
-	case slices.ContainsFunc(n.Tasks, func(task driver.Command) bool { return task.Kind != driver.Launch }):
+	case slices.ContainsFunc(n.Tasks, func(task driver.Task) bool { return task.Kind != driver.Launch }):
 		return errors.New("it works on aligned copies of its views")
 	}
 	return nil

@@ -30,12 +30,12 @@ var maxGroups = [3]int{math.MaxInt32, math.MaxUint16, math.MaxUint16}
 
 // Grids is a launch's range, cut as NVIDIA's OpenCL cuts it.
 type Grids struct {
-	launch              *driver.Command
+	launch              *driver.Task
 	local, groups, cuts [3]int
 }
 
 // GridsOf takes a local size that is left to the driver for the one that makes the most grids.
-func GridsOf(launch *driver.Command) Grids {
+func GridsOf(launch *driver.Task) Grids {
 	g := Grids{launch: launch, local: launch.Local}
 	if g.local[0] == 0 {
 		g.local = [3]int{launch.Global[0], 1, 1}
@@ -65,7 +65,7 @@ func (g *Grids) At(index int) (size [3]int, environment Environment) {
 
 // CheckLaunch refuses what the compiler's code cannot run rightly, through either driver.
 // That code keeps the Environment, and get_global_size, in 32 signed bits.
-func CheckLaunch(kernel *driver.KernelInfo, launch *driver.Command) error {
+func CheckLaunch(kernel *driver.KernelInfo, launch *driver.Task) error {
 	spell := func(size [3]int) string {
 		return strings.ReplaceAll(strings.Trim(fmt.Sprint(size[:launch.Dims]), "[]"), " ", "x")
 	}

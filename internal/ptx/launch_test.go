@@ -11,7 +11,7 @@ import (
 func TestGridsTileTheRange(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 500 {
-		launch, groups := driver.Command{Dims: 3}, [3]int{}
+		launch, groups := driver.Task{Dims: 3}, [3]int{}
 		for axis := range groups {
 			groups[axis] = max(1, random.IntN(4)*65535+random.IntN(5)-2)
 			launch.Local[axis], launch.Offset[axis] = 1+random.IntN(8), random.IntN(1000)
@@ -62,7 +62,7 @@ func TestCheckLaunch(t *testing.T) {
 		{nil, one, one, [3]int{}, 8, ""},
 	} {
 		err := CheckLaunch(&driver.KernelInfo{Params: []driver.Param{{Name: "n"}}, Analysis: c.analysis},
-			&driver.Command{Dims: 3, Global: c.global, Local: c.local, Offset: c.offset, Args: []driver.Arg{{Value: make([]byte, c.bytes)}}})
+			&driver.Task{Dims: 3, Global: c.global, Local: c.local, Offset: c.offset, Args: []driver.Arg{{Value: make([]byte, c.bytes)}}})
 		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%+v gave %v", c, err)
 		}

@@ -77,7 +77,7 @@ func (q *Queue) Close(free func()) {
 }
 
 // Submit queues tasks, which it does not keep.
-func (q *Queue) Submit(tasks ...driver.Command) error {
+func (q *Queue) Submit(tasks ...driver.Task) error {
 	for i := range tasks {
 		q.inFlight = withKernel(q.inFlight, tasks[i].Kernel)
 	}
@@ -99,7 +99,7 @@ func (q *Queue) Submit(tasks ...driver.Command) error {
 	return nil
 }
 
-func (q *Queue) send(tasks []driver.Command) error {
+func (q *Queue) send(tasks []driver.Task) error {
 	for i := range tasks {
 		if err := q.driver.Submit(&tasks[i]); err != nil {
 			return err

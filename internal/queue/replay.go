@@ -38,13 +38,13 @@ type Improver interface {
 }
 
 // Prepare has the driver lower a schedule.
-func (q *Queue) Prepare(schedule driver.Plan) (*Replay, error) {
-	r := &Replay{Tasks: len(schedule.Commands), batch: 1}
+func (q *Queue) Prepare(schedule driver.Schedule) (*Replay, error) {
+	r := &Replay{Tasks: len(schedule.Tasks), batch: 1}
 	if err := q.Alongside(func() (err error) { r.Replay, err = q.driver.Prepare(schedule); return err }); err != nil {
 		return nil, err
 	}
-	for i := range schedule.Commands {
-		r.kernels = withKernel(r.kernels, schedule.Commands[i].Kernel)
+	for i := range schedule.Tasks {
+		r.kernels = withKernel(r.kernels, schedule.Tasks[i].Kernel)
 	}
 	return r, nil
 }

@@ -47,7 +47,7 @@ func (q *Queue) holdBack(issue func() error) (err error) {
 	return issue()
 }
 
-func (q *Queue) submitLater(tasks []driver.Command) error {
+func (q *Queue) submitLater(tasks []driver.Task) error {
 	kept := driver.CloneAll(tasks)
 	return q.later(job{lasting: true, run: func() error {
 		if err := q.send(kept); err != nil || q.sinceFence < window {

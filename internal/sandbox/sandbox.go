@@ -24,7 +24,7 @@ type Device interface {
 	Alloc(bytes int, like driver.Memory) (memory driver.Memory, free func(), err error)
 	IsImage(driver.Memory) bool
 	MaxAllocation() int
-	Submit(...driver.Command) error
+	Submit(...driver.Task) error
 	Read(from driver.Region, into []byte) error
 }
 
@@ -135,7 +135,7 @@ func (s *Sandbox) Translate(region driver.Region) driver.Region {
 }
 
 // TranslateAll returns tasks that work on the stand-ins.
-func (s *Sandbox) TranslateAll(tasks []driver.Command) []driver.Command {
+func (s *Sandbox) TranslateAll(tasks []driver.Task) []driver.Task {
 	tasks = driver.CloneAll(tasks)
 	for i := range tasks {
 		task := &tasks[i]
@@ -159,18 +159,18 @@ func (s *Sandbox) Run(node *plan.Node) error {
 
 // Restore gives stand-ins their first contents again: those marked in which, or all if it is nil.
 func (s *Sandbox) Restore(which []bool) error {
-	var tasks []driver.Command
+	var tasks []driver.Task
 	for i, in := range s.standIns {
 		switch size := in.source.Size; {
 		case which != nil && !which[i]:
 		case in.image.Memory != nil:
 			tasks = append(tasks,
-				driver.Command{Kind: driver.CopyFromImage, Dst: in.buffer, Src: in.source},
-				driver.Command{Kind: driver.CopyToImage, Dst: in.image, Src: in.buffer})
+				driver.Task{Kind: driver.CopyFromImage, Dst: in.buffer, Src: in.source},
+				driver.Task{Kind: driver.CopyToImage, Dst: in.image, Src: in.buffer})
 		default:
 			tasks = append(tasks, driver.CopyOf(in.buffer.Within(0, size), in.source))
 			if slack := in.buffer.Within(size, in.buffer.Size-size); which == nil && slack.Size > 0 {
-				tasks = append(tasks, driver.Command{Kind: driver.Fill, Dst: slack, Pattern: []byte{0}})
+				tasks = append(tasks, driver.Task{Kind: driver.Fill, Dst: slack, Pattern: []byte{0}})
 			}
 		}
 	}
@@ -182,7 +182,7 @@ func (s *Sandbox) Digests() ([]uint64, error) {
 	digests := make([]uint64, len(s.standIns))
 	for i, in := range s.standIns {
 		if in.image.Memory != nil {
-			if err := s.device.Submit(driver.Command{Kind: driver.CopyFromImage, Dst: in.buffer, Src: in.image}); err != nil {
+			if err := s.device.Submit(driver.Task{Kind: driver.CopyFromImage, Dst: in.buffer, Src: in.image}); err != nil {
 				return nil, err
 			}
 		}

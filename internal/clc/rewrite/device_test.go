@@ -82,11 +82,11 @@ func (r *rig) program(text string) func(name string, size variant.Range, args ..
 	}
 }
 
-func commandOf(k driver.Kernel, size variant.Range) *driver.Command {
-	return &driver.Command{Kernel: k, Dims: size.Dims, Global: size.Global, Local: size.Local, Offset: size.Offset}
+func commandOf(k driver.Kernel, size variant.Range) *driver.Task {
+	return &driver.Task{Kernel: k, Dims: size.Dims, Global: size.Global, Local: size.Local, Offset: size.Offset}
 }
 
-func (r *rig) asWritten(spec *variant.Spec) (commands []*driver.Command) {
+func (r *rig) asWritten(spec *variant.Spec) (commands []*driver.Task) {
 	for _, step := range spec.Steps {
 		command := commandOf(r.built[step.Kernel], step.Range)
 		for _, arg := range step.Args {
@@ -97,7 +97,7 @@ func (r *rig) asWritten(spec *variant.Spec) (commands []*driver.Command) {
 	return commands
 }
 
-func (r *rig) variantOf(spec *variant.Spec, shape variant.Shape, passes int) (*driver.Command, string) {
+func (r *rig) variantOf(spec *variant.Spec, shape variant.Shape, passes int) (*driver.Task, string) {
 	r.Helper()
 	source, err := New(r.device.Info()).Write(spec, shape)
 	r.ok(err)
@@ -112,7 +112,7 @@ func (r *rig) variantOf(spec *variant.Spec, shape variant.Shape, passes int) (*d
 }
 
 // outcome runs commands on the buffers' first contents, and returns their last.
-func (r *rig) outcome(passes int, commands ...*driver.Command) map[driver.Region][]byte {
+func (r *rig) outcome(passes int, commands ...*driver.Task) map[driver.Region][]byte {
 	for region, data := range r.initial {
 		r.ok(r.device.Write(region, data))
 	}
@@ -141,7 +141,7 @@ func (r *rig) agree(spec *variant.Spec, shapes ...variant.Shape) (text string) {
 	}
 	want, changed := r.outcome(passes, r.asWritten(spec)...), false
 	for _, shape := range shapes {
-		var command *driver.Command
+		var command *driver.Task
 		command, text = r.variantOf(spec, shape, passes)
 		for region, got := range r.outcome(1, command) {
 			if changed = changed || !bytes.Equal(got, r.initial[region]); !bytes.Equal(got, want[region]) {

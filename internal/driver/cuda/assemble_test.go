@@ -27,11 +27,11 @@ func TestAssemblyBuildsWithoutOpenCL(t *testing.T) {
 	x := r.from([]byte{1, 0, 0, 0, 0, 0, 0, 0})
 	for _, p := range []driver.Program{built, loaded} {
 		k := p.Kernels()[0]
-		if info := k.Info(); info.RequiredSize != [3]int{2, 1, 1} || len(info.Params) != 2 || info.Params[0].Class != driver.GlobalPointer || info.SideEffects {
+		if info := k.Info(); info.RequiredSize != [3]int{2, 1, 1} || len(info.Params) != 2 || info.Params[0].Class != driver.GlobalPointer || info.Analysis.Strays {
 			t.Errorf("the kernel is described as %+v", info)
 		}
 		two := [3]int{2, 1, 1}
-		r.submit(driver.Command{Kernel: k, Dims: 1, Global: two, Local: two, Args: []driver.Arg{{Region: x}, {Value: []byte{2, 0, 0, 0}}}})
+		r.submit(driver.Task{Kernel: k, Dims: 1, Global: two, Local: two, Args: []driver.Arg{{Region: x}, {Value: []byte{2, 0, 0, 0}}}})
 	}
 	if got := r.word(x); got != 17 {
 		t.Errorf("two steps gave %d, not 17", got)
@@ -65,7 +65,7 @@ func TestProgramsAreBuiltBesideLaunches(t *testing.T) {
 	}
 	k, x, one := r.build(stepBySource, "")["step_by"], r.from(make([]byte, 4)), [3]int{1, 1, 1}
 	for range 4 {
-		r.submit(driver.Command{Kernel: k, Dims: 1, Global: one, Local: one, Args: []driver.Arg{{Region: x}, {Value: []byte{1, 0, 0, 0}}}})
+		r.submit(driver.Task{Kernel: k, Dims: 1, Global: one, Local: one, Args: []driver.Arg{{Region: x}, {Value: []byte{1, 0, 0, 0}}}})
 	}
 	builders.Wait()
 	if got := r.word(x); got != 40 {

@@ -62,24 +62,24 @@ func (b *batch) addEnvironment(environment *ptx.Environment) {
 }
 
 // add appends the grids of a launch, copy or fill.
-func (b *batch) add(d *device, command *driver.Command) error {
-	switch command.Kind {
+func (b *batch) add(d *device, task *driver.Task) error {
+	switch task.Kind {
 	case driver.Copy:
-		d.builtins.copy(b, addressOf(&command.Dst), addressOf(&command.Src), command.Dst.Size)
+		d.builtins.copy(b, addressOf(&task.Dst), addressOf(&task.Src), task.Dst.Size)
 	case driver.Fill:
-		d.builtins.fill(b, addressOf(&command.Dst), command.Dst.Size, command.Pattern)
+		d.builtins.fill(b, addressOf(&task.Dst), task.Dst.Size, task.Pattern)
 	default:
-		k := command.Kernel.(*kernel)
-		f, err := k.functionFor(command)
+		k := task.Kernel.(*kernel)
+		f, err := k.functionFor(task)
 		if err != nil {
 			return fmt.Errorf("kernel %s: %w", k.info.Name, err)
 		}
-		b.addLaunch(k, f, command)
+		b.addLaunch(k, f, task)
 	}
 	return nil
 }
 
-func (b *batch) addLaunch(k *kernel, f *function, launch *driver.Command) {
+func (b *batch) addLaunch(k *kernel, f *function, launch *driver.Task) {
 	grids := ptx.GridsOf(launch)
 	for index := range grids.Count() {
 		size, environment := grids.At(index)

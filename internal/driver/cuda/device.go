@@ -38,7 +38,7 @@ type device struct {
 
 	// Submit reuses these, so that it allocates nothing.
 	scratch     batch
-	scratchTwin driver.Command
+	scratchTwin driver.Task
 }
 
 func (d *device) open() error {

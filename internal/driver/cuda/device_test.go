@@ -22,20 +22,20 @@ func TestCopiesAndFillsAtAnyAlignment(t *testing.T) {
 		random := rand.New(rand.NewPCG(1, 2))
 		want := noise(2 * size)
 		x := r.from(want)
-		var commands []driver.Command
+		var tasks []driver.Task
 		for range 300 {
 			length := 1 + random.IntN(1<<random.IntN(16))
 			from, to := random.IntN(size-length), size+random.IntN(size-length)
-			commands = append(commands, driver.Command{Kind: driver.Copy, Dst: part(x, to, length), Src: part(x, from, length)})
+			tasks = append(tasks, driver.Task{Kind: driver.Copy, Dst: part(x, to, length), Src: part(x, from, length)})
 			copy(want[to:], want[from:][:length])
 
 			pattern := noise(1 << random.IntN(8))
 			count := 1 + length/8/len(pattern)
 			at := random.IntN(len(want)/len(pattern)-count) * len(pattern)
-			commands = append(commands, fill(part(x, at, count*len(pattern)), pattern...))
+			tasks = append(tasks, fill(part(x, at, count*len(pattern)), pattern...))
 			copy(want[at:], bytes.Repeat(pattern, count))
 		}
-		run(r, commands...)
+		run(r, tasks...)
 		sameBytes(t, name, r.read(x), want)
 	}
 }
@@ -49,7 +49,7 @@ func TestTransfersKeepQueueOrder(t *testing.T) {
 		r.submit(spin, fill(x, 0))
 		r.must(r.Write(x, data))
 		clear(data)
-		r.submit(driver.Command{Kind: driver.Copy, Dst: y, Src: x})
+		r.submit(driver.Task{Kind: driver.Copy, Dst: y, Src: x})
 		r.must(r.Write(x, data))
 		sameBytes(t, fmt.Sprint(size, " bytes behind a kernel"), r.read(y), want)
 		sameBytes(t, fmt.Sprint(size, " bytes on an idle GPU"), r.read(y), want)
@@ -62,7 +62,7 @@ func TestUpdatesAffectOnlyLaterRuns(t *testing.T) {
 	spin := launch(kernels["spin"], line(1, 1), r.alloc(4), uint32(1<<22))
 	for _, mode := range []driver.Mode{driver.Graph, driver.Loop} {
 		x := r.from(make([]byte, 1024))
-		step := func(items int, n uint32) driver.Command { return launch(kernels["step_by"], line(items, 32), x, n) }
+		step := func(items int, n uint32) driver.Task { return launch(kernels["step_by"], line(items, 32), x, n) }
 		replay, want := r.prepare(mode, step(256, 1), step(256, 2), step(256, 3)), uint32(0)
 		r.submit(spin)
 		for round, times := range []int{1, 1, 1000, 3, 500, 1, 300} {
@@ -93,8 +93,8 @@ func TestImmediateLaunchesKeepTheirArguments(t *testing.T) {
 	if got := [2]uint32{r.word(x), r.word(part(x, 2048, 4))}; got != want {
 		t.Errorf("got %d, want %d", got, want)
 	}
-	command := launch(kernels["step_by"], line(32, 32), x, uint32(1))
-	for _, c := range []*driver.Command{&command, {Kind: driver.Fill, Dst: x, Pattern: []byte{1}}} {
+	task := launch(kernels["step_by"], line(32, 32), x, uint32(1))
+	for _, c := range []*driver.Task{&task, {Kind: driver.Fill, Dst: x, Pattern: []byte{1}}} {
 		if count := testing.AllocsPerRun(100, func() { _ = r.Submit(c) }); count > 0 {
 			t.Errorf("Submit allocates %v times", count)
 		}
@@ -105,10 +105,10 @@ func TestLongAndWideGraphs(t *testing.T) {
 	r := openCUDA(t)
 	k := r.build(stepSource, "")["step_by"]
 	for _, size := range []struct{ chains, length, times int }{{3, 2000, 2}, {100, 3, 2}, {4, 2, 1000}} {
-		x, plan := r.from(make([]byte, 4*size.chains)), driver.Plan{Mode: driver.Graph}
+		x, plan := r.from(make([]byte, 4*size.chains)), driver.Schedule{Mode: driver.Graph}
 		var addends []uint32
 		for i := range size.chains * size.length {
-			plan.Commands = append(plan.Commands, launch(k, line(1, 1), part(x, i/size.length*4, 4), uint32(i%size.length)))
+			plan.Tasks = append(plan.Tasks, launch(k, line(1, 1), part(x, i/size.length*4, 4), uint32(i%size.length)))
 			plan.After = append(plan.After, []int{i - 1}[:min(1, i%size.length)])
 			addends = append(addends, uint32(i))
 		}
@@ -136,13 +136,13 @@ func TestLinksOfAChainSeeEarlierWrites(t *testing.T) {
 		var results [2][]byte
 		for side, mode := range []driver.Mode{driver.Graph, driver.Loop} {
 			a, b, c := r.from(noise(4*items)), r.alloc(4*items), r.alloc(4*items)
-			var commands []driver.Command
+			var tasks []driver.Task
 			for step := range steps {
 				second := kernels[[]string{"plain", "plain", "restricted"}[step%3]]
-				commands = append(commands, launch(kernels["plain"], line(items, 64), b, a), launch(second, line(items, 256), c, b),
-					fill(part(c, 4*step, 4), byte(step)), driver.Command{Kind: driver.Copy, Dst: a, Src: c})
+				tasks = append(tasks, launch(kernels["plain"], line(items, 64), b, a), launch(second, line(items, 256), c, b),
+					fill(part(c, 4*step, 4), byte(step)), driver.Task{Kind: driver.Copy, Dst: a, Src: c})
 			}
-			r.must(r.prepare(mode, commands...).Run(times))
+			r.must(r.prepare(mode, tasks...).Run(times))
 			results[side] = r.read(a)
 		}
 		sameBytes(t, fmt.Sprint(items, " items"), results[0], results[1])
@@ -153,9 +153,9 @@ func TestTimeCoversBothSides(t *testing.T) {
 	r := openCUDA(t)
 	k, x := r.build(stepSource, "")["spin"], r.alloc(4)
 	onCUDA, onOpenCL := launch(k, line(1, 1), x, uint32(1<<22)), launch(k, shape{global: []int{1}}, x, uint32(1<<22))
-	measure := func(commands ...driver.Command) float64 {
+	measure := func(tasks ...driver.Task) float64 {
 		elapsed, err := r.Time(func() error {
-			r.submit(commands...)
+			r.submit(tasks...)
 			return nil
 		})
 		r.must(err)
@@ -163,8 +163,8 @@ func TestTimeCoversBothSides(t *testing.T) {
 	}
 	measure(onOpenCL, onCUDA)
 	one := measure(onCUDA)
-	for _, commands := range [][]driver.Command{{}, {onOpenCL}, {onCUDA, onCUDA}, {onCUDA, onOpenCL, onCUDA}} {
-		if got, want := measure(commands...)/one, float64(len(commands)); got < 0.8*want || got > 1.2*want {
+	for _, tasks := range [][]driver.Task{{}, {onOpenCL}, {onCUDA, onCUDA}, {onCUDA, onOpenCL, onCUDA}} {
+		if got, want := measure(tasks...)/one, float64(len(tasks)); got < 0.8*want || got > 1.2*want {
 			t.Errorf("%v launches took %.2f times as long as one", want, got)
 		}
 	}

@@ -161,26 +161,26 @@ func (r rig) word(region driver.Region) uint32 {
 	return binary.LittleEndian.Uint32(r.read(part(region, 0, 4)))
 }
 
-func (r rig) submit(commands ...driver.Command) {
+func (r rig) submit(tasks ...driver.Task) {
 	r.t.Helper()
-	for i := range commands {
-		r.must(r.Submit(&commands[i]))
+	for i := range tasks {
+		r.must(r.Submit(&tasks[i]))
 	}
 }
 
-func (r rig) prepare(mode driver.Mode, commands ...driver.Command) driver.Replay {
+func (r rig) prepare(mode driver.Mode, tasks ...driver.Task) driver.Replay {
 	r.t.Helper()
-	replay, err := r.Prepare(inOrder(mode, commands...))
+	replay, err := r.Prepare(inOrder(mode, tasks...))
 	r.own(replay, err)
 	return replay
 }
 
-func inOrder(mode driver.Mode, commands ...driver.Command) driver.Plan {
-	after := make([][]int, len(commands))
+func inOrder(mode driver.Mode, tasks ...driver.Task) driver.Schedule {
+	after := make([][]int, len(tasks))
 	for i := 1; i < len(after); i++ {
 		after[i] = []int{i - 1}
 	}
-	return driver.Plan{Mode: mode, Commands: commands, After: after}
+	return driver.Schedule{Mode: mode, Tasks: tasks, After: after}
 }
 
 func part(whole driver.Region, offset, size int) driver.Region {
@@ -200,8 +200,8 @@ type shape struct{ global, local, offset []int }
 type localBytes int
 
 // launch takes regions, local sizes, samplers, and values as bytes or numbers of a fixed size.
-func launch(k driver.Kernel, s shape, args ...any) driver.Command {
-	c := driver.Command{Kernel: k, Dims: len(s.global), Global: [3]int{1, 1, 1}}
+func launch(k driver.Kernel, s shape, args ...any) driver.Task {
+	c := driver.Task{Kernel: k, Dims: len(s.global), Global: [3]int{1, 1, 1}}
 	if s.local != nil {
 		c.Local = c.Global
 	}
@@ -226,8 +226,8 @@ func launch(k driver.Kernel, s shape, args ...any) driver.Command {
 
 func line(global, local int) shape { return shape{global: []int{global}, local: []int{local}} }
 
-func fill(region driver.Region, pattern ...byte) driver.Command {
-	return driver.Command{Kind: driver.Fill, Dst: region, Pattern: pattern}
+func fill(region driver.Region, pattern ...byte) driver.Task {
+	return driver.Task{Kind: driver.Fill, Dst: region, Pattern: pattern}
 }
 
 func sameBytes(t testing.TB, what string, got, want []byte) {
@@ -242,11 +242,11 @@ func sameBytes(t testing.TB, what string, got, want []byte) {
 	t.Errorf("%s: byte %d of %d is %d, want %d", what, at, len(want), got[at], want[at])
 }
 
-// ways are the three ways to run commands once.
-var ways = map[string]func(rig, ...driver.Command){
+// ways are the three ways to run tasks once.
+var ways = map[string]func(rig, ...driver.Task){
 	"submit": rig.submit,
-	"loop":   func(r rig, commands ...driver.Command) { r.must(r.prepare(driver.Loop, commands...).Run(1)) },
-	"graph":  func(r rig, commands ...driver.Command) { r.must(r.prepare(driver.Graph, commands...).Run(1)) },
+	"loop":   func(r rig, tasks ...driver.Task) { r.must(r.prepare(driver.Loop, tasks...).Run(1)) },
+	"graph":  func(r rig, tasks ...driver.Task) { r.must(r.prepare(driver.Graph, tasks...).Run(1)) },
 }
 
 const stepSource = `

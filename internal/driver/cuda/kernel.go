@@ -20,7 +20,7 @@ type kernel struct {
 func (k *kernel) Info() *driver.KernelInfo { return &k.info }
 
 // Suggest reports false: NVIDIA's OpenCL has no such query.
-func (k *kernel) Suggest(*driver.Command) ([3]int, bool) { return [3]int{}, false }
+func (k *kernel) Suggest(*driver.Task) ([3]int, bool) { return [3]int{}, false }
 
 // twin returns the kernel on the OpenCL side, which must be open.
 func (k *kernel) twin() (_ driver.Kernel, err error) {
@@ -37,7 +37,7 @@ func (k *kernel) twin() (_ driver.Kernel, err error) {
 }
 
 // Check refuses a launch that is past NVIDIA's limits, and readies the code that it needs.
-func (k *kernel) Check(launch *driver.Command) error {
+func (k *kernel) Check(launch *driver.Task) error {
 	if err := ptx.CheckLaunch(&k.info, launch); err != nil || sideOf(launch, cudaSide) == openCLSide {
 		return err
 	}
@@ -46,7 +46,7 @@ func (k *kernel) Check(launch *driver.Command) error {
 }
 
 // functionFor returns code that can run a launch. After Check it only looks that up.
-func (k *kernel) functionFor(launch *driver.Command) (f *function, err error) {
+func (k *kernel) functionFor(launch *driver.Task) (f *function, err error) {
 	f = k.function
 	if threads := launch.Local[0] * launch.Local[1] * launch.Local[2]; threads > f.maxThreads {
 		f, err = k.leanFunction(threads)

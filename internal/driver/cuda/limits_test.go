@@ -25,13 +25,13 @@ func TestCheckReadiesLargeGroups(t *testing.T) {
 func TestCheckRefusesWhatCannotLaunch(t *testing.T) {
 	r := openCUDA(t)
 	k, x := r.Device.(*device).builtins.selfCheck, r.alloc(512)
-	for want, command := range map[string]driver.Command{
+	for want, task := range map[string]driver.Task{
 		"":                       launch(k, line(1, 1), x, x, localBytes(48<<10-16), uint8(0), [64]byte{}),
 		"bytes of local memory":  launch(k, line(1, 1), x, x, localBytes(1<<20), uint8(0), [64]byte{}),
 		"takes 64 bytes, not 60": launch(k, line(1, 1), x, x, localBytes(8), uint8(0), [60]byte{}),
 		"offset 2147483648":      launch(k, shape{global: []int{1}, offset: []int{1 << 31}}, x, x, localBytes(8), uint8(0), [64]byte{}),
 	} {
-		if err := k.Check(&command); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+		if err := k.Check(&task); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -57,14 +57,14 @@ func TestPTXThatCUDARefusesRunsThroughOpenCL(t *testing.T) {
 func TestMemoryChangesHandsWithTheSides(t *testing.T) {
 	r := openCUDA(t)
 	k, x := r.build(stepSource, "")["step_by"], r.from(make([]byte, 4))
-	onOpenCL := func(to driver.Region, n uint32) driver.Command { return launch(k, shape{global: []int{1}}, to, n) }
+	onOpenCL := func(to driver.Region, n uint32) driver.Task { return launch(k, shape{global: []int{1}}, to, n) }
 	r.must(r.prepare(driver.Loop, onOpenCL(x, 1), launch(k, line(1, 1), x, uint32(2)), onOpenCL(x, 3)).Run(3))
 
 	// This one is imported, and then freed, while OpenCL has the rest.
 	late, err := r.Alloc(4 << 20)
 	r.must(err)
 	y := driver.Region{Memory: late, Size: 4}
-	r.submit(driver.Command{Kind: driver.Copy, Dst: y, Src: x}, onOpenCL(y, 4), driver.Command{Kind: driver.Copy, Dst: x, Src: y})
+	r.submit(driver.Task{Kind: driver.Copy, Dst: y, Src: x}, onOpenCL(y, 4), driver.Task{Kind: driver.Copy, Dst: x, Src: y})
 	r.must(r.Finish())
 	late.Release()
 

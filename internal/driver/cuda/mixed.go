@@ -6,7 +6,7 @@ import (
 	"kiln/internal/driver"
 )
 
-// mixedLoop replays a plan with commands on the OpenCL side, as stretches that each stay on one side.
+// mixedLoop replays a schedule with tasks on the OpenCL side, as stretches that each stay on one side.
 type mixedLoop struct {
 	device    *device
 	stretches []stretch
@@ -15,28 +15,28 @@ type mixedLoop struct {
 type stretch struct {
 	driver.Replay
 	side  side
-	first int // command
+	first int // task
 }
 
-func (d *device) newMixedLoop(commands []driver.Command) (driver.Replay, error) {
+func (d *device) newMixedLoop(tasks []driver.Task) (driver.Replay, error) {
 	// Copies and fills at the start follow the end of the run before, hence two rounds.
-	sides, current := make([]side, len(commands)), cudaSide
+	sides, current := make([]side, len(tasks)), cudaSide
 	for range 2 {
-		for i := range commands {
-			current = sideOf(&commands[i], current)
+		for i := range tasks {
+			current = sideOf(&tasks[i], current)
 			sides[i] = current
 		}
 	}
 	l := &mixedLoop{device: d}
-	for first, end := 0, 0; first < len(commands); first = end {
-		for end < len(commands) && sides[end] == sides[first] {
+	for first, end := 0, 0; first < len(tasks); first = end {
+		for end < len(tasks) && sides[end] == sides[first] {
 			end++
 		}
 		prepare := d.newLoop
 		if sides[first] == openCLSide {
 			prepare = d.newOpenCLLoop
 		}
-		replay, err := prepare(commands[first:end])
+		replay, err := prepare(tasks[first:end])
 		if err != nil {
 			l.Release()
 			return nil, err
@@ -46,14 +46,14 @@ func (d *device) newMixedLoop(commands []driver.Command) (driver.Replay, error) 
 	return l, nil
 }
 
-func (d *device) newOpenCLLoop(commands []driver.Command) (_ driver.Replay, err error) {
-	twins := make([]driver.Command, len(commands))
-	for i := range commands {
-		if twins[i], err = d.forOpenCL(&commands[i], nil); err != nil {
+func (d *device) newOpenCLLoop(tasks []driver.Task) (_ driver.Replay, err error) {
+	twins := make([]driver.Task, len(tasks))
+	for i := range tasks {
+		if twins[i], err = d.forOpenCL(&tasks[i], nil); err != nil {
 			return nil, err
 		}
 	}
-	return d.opencl.Prepare(driver.Plan{Mode: driver.Loop, Commands: twins})
+	return d.opencl.Prepare(driver.Schedule{Mode: driver.Loop, Tasks: twins})
 }
 
 // Run queues the stretches, and waits wherever they change sides.
@@ -76,7 +76,7 @@ func (l *mixedLoop) Run(times int) error {
 }
 
 // Update swaps a launch for one on the same side.
-func (l *mixedLoop) Update(index int, launch *driver.Command) error {
+func (l *mixedLoop) Update(index int, launch *driver.Task) error {
 	s := l.stretches[sort.Search(len(l.stretches), func(i int) bool { return l.stretches[i].first > index })-1]
 	if sideOf(launch, s.side) != s.side {
 		return driver.ErrUnsupported

@@ -49,12 +49,12 @@ func (d *device) NewSampler(options driver.SamplerOptions) (driver.Sampler, erro
 	return d.opencl.NewSampler(options)
 }
 
-// sideOf says where a command runs. Copies and fills stay on the current
+// sideOf says where a task runs. Copies and fills stay on the current
 // side, because a change of sides costs far more than either does.
-func sideOf(command *driver.Command, current side) side {
-	switch command.Kind {
+func sideOf(task *driver.Task, current side) side {
+	switch task.Kind {
 	case driver.Launch:
-		if command.Local[0] != 0 && command.Kernel.(*kernel).info.Fallback == "" {
+		if task.Local[0] != 0 && task.Kernel.(*kernel).info.Fallback == "" {
 			return cudaSide
 		}
 	case driver.Copy, driver.Fill:
@@ -63,24 +63,24 @@ func sideOf(command *driver.Command, current side) side {
 	return openCLSide
 }
 
-// forOpenCL returns a command in terms of the OpenCL side's objects. It appends its arguments to args.
-func (d *device) forOpenCL(command *driver.Command, args []driver.Arg) (driver.Command, error) {
-	twin := *command
+// forOpenCL returns a task in terms of the OpenCL side's objects. It appends its arguments to args.
+func (d *device) forOpenCL(task *driver.Task, args []driver.Arg) (driver.Task, error) {
+	twin := *task
 	err := d.needOpenCL()
 	share := func(region *driver.Region) {
 		if err == nil {
 			*region, err = d.share(*region)
 		}
 	}
-	if command.Kind != driver.Launch {
+	if task.Kind != driver.Launch {
 		share(&twin.Dst)
 		share(&twin.Src)
 		return twin, err
 	}
 	if err == nil {
-		twin.Kernel, err = command.Kernel.(*kernel).twin()
+		twin.Kernel, err = task.Kernel.(*kernel).twin()
 	}
-	args = append(args, command.Args...)
+	args = append(args, task.Args...)
 	twin.Args = args
 	for i := range twin.Args {
 		share(&twin.Args[i].Region)
@@ -88,9 +88,9 @@ func (d *device) forOpenCL(command *driver.Command, args []driver.Arg) (driver.C
 	return twin, err
 }
 
-func (d *device) submitToOpenCL(command *driver.Command) (err error) {
+func (d *device) submitToOpenCL(task *driver.Task) (err error) {
 	twin := &d.scratchTwin
-	if *twin, err = d.forOpenCL(command, twin.Args[:0]); err != nil {
+	if *twin, err = d.forOpenCL(task, twin.Args[:0]); err != nil {
 		return err
 	}
 	if err := d.enter(openCLSide); err != nil {

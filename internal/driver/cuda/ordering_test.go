@@ -38,7 +38,7 @@ STIR(exchanged, global uint *, global const uint *, atomic_xchg(to + i, value))
 STIR(assembled, global const uint *, global const uint *,
      asm volatile("st.global.u32 [%0], %1;" :: "l"(to + i), "r"(value) : "memory"))`
 
-// stirring makes random commands on the rows of a buffer, and works out on the host what they do.
+// stirring makes random tasks on the rows of a buffer, and works out on the host what they do.
 type stirring struct {
 	rig
 	random  *rand.Rand
@@ -48,7 +48,7 @@ type stirring struct {
 	want    []uint32
 }
 
-func (s *stirring) command(kinds int) driver.Command {
+func (s *stirring) task(kinds int) driver.Task {
 	rows := s.random.Perm(len(s.want) / s.items)
 	to, from := part(s.buffer, 4*s.items*rows[0], 4*s.items), part(s.buffer, 4*s.items*rows[1], 4*s.items)
 	names := []string{"plain", "plain", "plain", "restricted", "cast_away", "exchanged", "assembled", "from_constant"}
@@ -59,7 +59,7 @@ func (s *stirring) command(kinds int) driver.Command {
 	case 4:
 		return fill(part(to, at, 32), byte(at), 1, 2, 3)
 	case 5:
-		return driver.Command{Kind: driver.Copy, Dst: part(to, at, 32), Src: part(from, 4, 32)}
+		return driver.Task{Kind: driver.Copy, Dst: part(to, at, 32), Src: part(from, 4, 32)}
 	}
 	return launch(s.kernels[names[s.random.IntN(len(names))]], line(s.items, 32<<s.random.IntN(2)), to, from, s.random.Uint32())
 }
@@ -68,8 +68,8 @@ func (s *stirring) words(region driver.Region) []uint32 {
 	return s.want[region.Offset/4:][:region.Size/4]
 }
 
-func (s *stirring) expect(commands ...driver.Command) {
-	for _, c := range commands {
+func (s *stirring) expect(tasks ...driver.Task) {
+	for _, c := range tasks {
 		switch c.Kind {
 		case driver.Fill:
 			copy(s.words(c.Dst), slices.Repeat([]uint32{binary.LittleEndian.Uint32(c.Pattern)}, c.Dst.Size/4))
@@ -84,9 +84,9 @@ func (s *stirring) expect(commands ...driver.Command) {
 	}
 }
 
-// interfere queues a write, an immediate command or a launch through OpenCL.
+// interfere queues a write, an immediate task or a launch through OpenCL.
 func (s *stirring) interfere() {
-	c := s.command(1)
+	c := s.task(1)
 	switch s.random.IntN(4) {
 	case 0:
 		row := c.Args[0].Region
@@ -98,12 +98,12 @@ func (s *stirring) interfere() {
 	case 1:
 		c.Local = [3]int{}
 	}
-	next := s.command(6)
+	next := s.task(6)
 	s.submit(c, next)
 	s.expect(c, next)
 }
 
-func edgesOf(tasks []driver.Command) [][]int {
+func edgesOf(tasks []driver.Task) [][]int {
 	var p plan.Plan
 	for i, task := range tasks {
 		node := &plan.Node{Tasks: tasks[i : i+1]}
@@ -112,27 +112,27 @@ func edgesOf(tasks []driver.Command) [][]int {
 		}
 		p = append(p, plan.Entry{Node: node, First: i, Last: i})
 	}
-	return p.Schedule(driver.Graph).After
+	return p.Lower(driver.Graph).After
 }
 
 func (s *stirring) replay(mode driver.Mode, length, times int) {
-	commands := make([]driver.Command, length)
-	for i := range commands {
-		commands[i] = s.command(6)
+	tasks := make([]driver.Task, length)
+	for i := range tasks {
+		tasks[i] = s.task(6)
 	}
-	replay, err := s.Prepare(driver.Plan{Mode: mode, Commands: slices.Clone(commands), After: edgesOf(commands)})
+	replay, err := s.Prepare(driver.Schedule{Mode: mode, Tasks: slices.Clone(tasks), After: edgesOf(tasks)})
 	s.own(replay, err)
 	for round := range 6 {
 		runs := 1 + round%2*(times-1)
 		s.must(replay.Run(runs))
 		for range runs {
-			s.expect(commands...)
+			s.expect(tasks...)
 		}
-		if index := s.random.IntN(length); commands[index].Kind == driver.Launch {
-			c := commands[index].Clone()
+		if index := s.random.IntN(length); tasks[index].Kind == driver.Launch {
+			c := tasks[index].Clone()
 			binary.LittleEndian.PutUint32(c.Args[2].Value, s.random.Uint32())
 			c.Local[0] = 128
-			commands[index] = c
+			tasks[index] = c
 			s.must(replay.Update(index, &c))
 		}
 		s.interfere()
@@ -174,12 +174,12 @@ func TestNeighboursLeaveNoStaleCacheLines(t *testing.T) {
 	units := r.Info().ComputeUnits
 	for _, groups := range []int{1, units} {
 		x := r.from(make([]byte, 8))
-		commands := []driver.Command{launch(kernels["watch"], line(256*units, 256), r.alloc(4), part(x, 4, 4), uint32(60*steps))}
+		tasks := []driver.Task{launch(kernels["watch"], line(256*units, 256), r.alloc(4), part(x, 4, 4), uint32(60*steps))}
 		var addends []uint32
 		for step := range uint32(steps) {
-			commands, addends = append(commands, launch(kernels["plain"], line(groups, 1), part(x, 0, 4), 7*step)), append(addends, 7*step)
+			tasks, addends = append(tasks, launch(kernels["plain"], line(groups, 1), part(x, 0, 4), 7*step)), append(addends, 7*step)
 		}
-		replay, err := r.Prepare(driver.Plan{Mode: driver.Graph, Commands: commands, After: edgesOf(commands)})
+		replay, err := r.Prepare(driver.Schedule{Mode: driver.Graph, Tasks: tasks, After: edgesOf(tasks)})
 		r.own(replay, err)
 		r.must(replay.Run(times))
 		if got, want := r.word(x), stepped(0, times, addends...); got != want {
@@ -197,7 +197,7 @@ func TestCopiesAndFillsPast32BitsOnBothSides(t *testing.T) {
 	r.must(d.needOpenCL())
 	for i, pattern := range [][]byte{{1}, {2, 3, 4, 5}, noise(128), {6}, {7, 8, 9, 10}, noise(64)} {
 		r.must(d.enter(side(i / 3)))
-		r.submit(fill(first, pattern...), driver.Command{Kind: driver.Copy, Dst: second, Src: first})
+		r.submit(fill(first, pattern...), driver.Task{Kind: driver.Copy, Dst: second, Src: first})
 		for _, at := range []int{0, 1 << 31, size - 128} {
 			sameBytes(t, fmt.Sprint("pattern ", i, " at ", at), r.read(part(second, at, 128)), slices.Repeat(pattern, 128/len(pattern)))
 		}

@@ -97,7 +97,7 @@ func TestLinksAreTheEdgesOfChains(t *testing.T) {
 
 func TestUnrolledRunsKeepTheirOrder(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		after := randomEdges(t, maxSmallPlan)
+		after := randomEdges(t, maxSmallSchedule)
 		size, unrolled := len(after), unroll(after, 3)
 		for a := range size {
 			for b := range size {

@@ -96,12 +96,6 @@ func adopt(info driver.KernelInfo, kernels map[string]ptx.Kernel) compiledKernel
 		info.Fallback = t.Refusal
 	case known == nil || !slices.EqualFunc(info.Params, t.Params, func(p driver.Param, t ptx.Param) bool { return p.Class == t.Class }):
 		info.Fallback = "its PTX does not match its declaration"
-	default:
-		info.SideEffects = known.Prints || known.Strays
-		info.Params = slices.Clone(info.Params)
-		for i := range info.Params {
-			info.Params[i].ReadOnly = known.ReadOnly[i]
-		}
 	}
 	return compiledKernel{info, t}
 }

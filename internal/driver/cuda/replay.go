@@ -7,34 +7,34 @@ import (
 	"kiln/internal/driver"
 )
 
-// Each launch of a graph costs the GPU about as much as one small kernel, so a plan of at most
-// maxSmallPlan grids is also built several times over, once it has been repeated enough to pay for that.
+// Each launch of a graph costs the GPU about as much as one small kernel, so a schedule of at most
+// maxSmallSchedule grids is also built several times over, once it has been repeated enough to pay for that.
 const (
-	maxSmallPlan  = 32
-	unrolledNodes = 256
-	unrollAfter   = 256
+	maxSmallSchedule = 32
+	unrolledNodes    = 256
+	unrollAfter      = 256
 )
 
-// Prepare lowers a plan to a graph or a loop.
-func (d *device) Prepare(plan driver.Plan) (driver.Replay, error) {
-	crosses := func(command driver.Command) bool { return sideOf(&command, cudaSide) == openCLSide }
-	switch mixed := slices.ContainsFunc(plan.Commands, crosses); {
-	case plan.Mode == driver.Loop && mixed:
-		return d.newMixedLoop(plan.Commands)
-	case plan.Mode == driver.Loop:
-		return d.newLoop(plan.Commands)
-	case plan.Mode != driver.Graph:
-		return nil, fmt.Errorf("replay mode %q is %w by %s", plan.Mode, driver.ErrUnsupported, d.info.Name)
+// Prepare lowers a schedule to a graph or a loop.
+func (d *device) Prepare(schedule driver.Schedule) (driver.Replay, error) {
+	crosses := func(task driver.Task) bool { return sideOf(&task, cudaSide) == openCLSide }
+	switch mixed := slices.ContainsFunc(schedule.Tasks, crosses); {
+	case schedule.Mode == driver.Loop && mixed:
+		return d.newMixedLoop(schedule.Tasks)
+	case schedule.Mode == driver.Loop:
+		return d.newLoop(schedule.Tasks)
+	case schedule.Mode != driver.Graph:
+		return nil, fmt.Errorf("replay mode %q is %w by %s", schedule.Mode, driver.ErrUnsupported, d.info.Name)
 	case mixed:
-		return nil, whyNoGraph(&plan.Commands[slices.IndexFunc(plan.Commands, crosses)])
+		return nil, whyNoGraph(&schedule.Tasks[slices.IndexFunc(schedule.Tasks, crosses)])
 	}
-	return d.newGraphReplay(plan)
+	return d.newGraphReplay(schedule)
 }
 
-func whyNoGraph(command *driver.Command) error {
+func whyNoGraph(task *driver.Task) error {
 	reason := "an image copy runs through OpenCL"
-	if command.Kind == driver.Launch {
-		info := command.Kernel.Info()
+	if task.Kind == driver.Launch {
+		info := task.Kernel.Info()
 		cause := info.Fallback
 		if cause == "" {
 			cause = `its local size is "driver"`
@@ -44,19 +44,19 @@ func whyNoGraph(command *driver.Command) error {
 	return fmt.Errorf("a graph is %w here: %s", driver.ErrUnsupported, reason)
 }
 
-// encoded is a plan's commands as grids.
+// encoded is a schedule's tasks as grids.
 type encoded struct {
 	device *device
 	batch  batch
-	// firsts holds each command's first grid, and then the number of grids.
+	// firsts holds each task's first grid, and then the number of grids.
 	firsts []int
 	update batch
 }
 
-func (e *encoded) encode(d *device, commands []driver.Command) error {
-	e.device, e.firsts = d, make([]int, len(commands)+1)
-	for i := range commands {
-		if err := e.batch.add(d, &commands[i]); err != nil {
+func (e *encoded) encode(d *device, tasks []driver.Task) error {
+	e.device, e.firsts = d, make([]int, len(tasks)+1)
+	for i := range tasks {
+		if err := e.batch.add(d, &tasks[i]); err != nil {
 			return err
 		}
 		e.firsts[i+1] = len(e.batch.grids)
@@ -65,7 +65,7 @@ func (e *encoded) encode(d *device, commands []driver.Command) error {
 }
 
 // swap replaces a launch with one that stays on the CUDA side and has as many grids.
-func (e *encoded) swap(index int, launch *driver.Command) error {
+func (e *encoded) swap(index int, launch *driver.Task) error {
 	if sideOf(launch, cudaSide) == openCLSide {
 		return driver.ErrUnsupported
 	}
@@ -80,15 +80,15 @@ func (e *encoded) swap(index int, launch *driver.Command) error {
 	return nil
 }
 
-// loop replays commands on the CUDA side by launching each in turn.
+// loop replays tasks on the CUDA side by launching each in turn.
 type loop struct {
 	encoded
 	shortcuts shortcuts
 }
 
-func (d *device) newLoop(commands []driver.Command) (driver.Replay, error) {
+func (d *device) newLoop(tasks []driver.Task) (driver.Replay, error) {
 	l := &loop{shortcuts: shortcuts{}}
-	if err := l.encode(d, commands); err != nil {
+	if err := l.encode(d, tasks); err != nil {
 		return nil, err
 	}
 	for grid := range l.batch.grids {
@@ -97,7 +97,7 @@ func (d *device) newLoop(commands []driver.Command) (driver.Replay, error) {
 	return l, nil
 }
 
-// Run queues the commands times times over.
+// Run queues the tasks times times over.
 func (l *loop) Run(times int) error {
 	if err := l.device.enter(cudaSide); err != nil {
 		return err
@@ -106,7 +106,7 @@ func (l *loop) Run(times int) error {
 }
 
 // Update changes a launch. Queued launches took their own copy of the arguments.
-func (l *loop) Update(index int, launch *driver.Command) error {
+func (l *loop) Update(index int, launch *driver.Task) error {
 	err := l.swap(index, launch)
 	if err == nil {
 		l.shortcuts.attach(l.device, &l.batch, l.firsts[index], 1)
@@ -117,37 +117,37 @@ func (l *loop) Update(index int, launch *driver.Command) error {
 // Release frees the shortcuts.
 func (l *loop) Release() { l.shortcuts.release() }
 
-// graphReplay replays a plan as a graph.
+// graphReplay replays a schedule as a graph.
 type graphReplay struct {
 	encoded
 	once *graph
 
-	// The rest is for a small plan.
+	// The rest is for a small schedule.
 	after    [][]int // by grid
 	repeats  int     // runs that unrolled could have made
 	unrolled *graph
-	stale    [maxSmallPlan]bool // the grids that changed since unrolled last ran
+	stale    [maxSmallSchedule]bool // the grids that changed since unrolled last ran
 }
 
-func (d *device) newGraphReplay(plan driver.Plan) (_ driver.Replay, err error) {
+func (d *device) newGraphReplay(schedule driver.Schedule) (_ driver.Replay, err error) {
 	r := &graphReplay{}
-	if err := r.encode(d, plan.Commands); err != nil {
+	if err := r.encode(d, schedule.Tasks); err != nil {
 		return nil, err
 	}
 	after := make([][]int, len(r.batch.grids))
-	for command, earlier := range plan.After {
-		first := r.firsts[command]
+	for task, earlier := range schedule.After {
+		first := r.firsts[task]
 		for _, other := range earlier {
 			after[first] = append(after[first], r.firsts[other+1]-1)
 		}
-		for grid := first + 1; grid < r.firsts[command+1]; grid++ {
+		for grid := first + 1; grid < r.firsts[task+1]; grid++ {
 			after[grid] = []int{grid - 1}
 		}
 	}
 	if r.once, err = d.newGraph(&r.batch, after); err != nil {
 		return nil, err
 	}
-	if len(after) <= maxSmallPlan {
+	if len(after) <= maxSmallSchedule {
 		r.after = after
 	}
 	return r, nil
@@ -187,7 +187,7 @@ func (r *graphReplay) runUnrolled(runs, times int) (err error) {
 }
 
 // Update changes a launch's nodes in place.
-func (r *graphReplay) Update(index int, launch *driver.Command) error {
+func (r *graphReplay) Update(index int, launch *driver.Task) error {
 	if err := r.swap(index, launch); err != nil {
 		return err
 	}

@@ -25,7 +25,7 @@ type comparison struct {
 	args   []any
 }
 
-func (c comparison) on(r rig, kernels map[string]driver.Kernel, run func(rig, ...driver.Command)) []byte {
+func (c comparison) on(r rig, kernels map[string]driver.Kernel, run func(rig, ...driver.Task)) []byte {
 	size := 8
 	for _, extent := range c.shape.global {
 		size *= extent
@@ -149,7 +149,7 @@ func TestImagesShareBuffersInOrder(t *testing.T) {
 	sampler, err := r.NewSampler(driver.SamplerOptions{Addressing: clampToEdge, Filter: nearest})
 	r.own(sampler, err)
 	image, pixels, out := driver.Region{Memory: memory, Size: 1024}, r.alloc(1024), r.alloc(1024)
-	commands := []driver.Command{
+	tasks := []driver.Task{
 		fill(pixels, 0, 0, 0, 0x10),
 		launch(kernels["step_by"], line(256, 64), pixels, uint32(1)),
 		{Kind: driver.CopyToImage, Dst: image, Src: pixels},
@@ -157,12 +157,12 @@ func TestImagesShareBuffersInOrder(t *testing.T) {
 		launch(kernels["sample"], line(64, 64), out, image, sampler),
 		launch(kernels["step_by"], line(256, 64), out, uint32(2)),
 	}
-	if _, err := r.Prepare(inOrder(driver.Graph, commands...)); !errors.Is(err, driver.ErrUnsupported) {
+	if _, err := r.Prepare(inOrder(driver.Graph, tasks...)); !errors.Is(err, driver.ErrUnsupported) {
 		t.Errorf("a graph of image commands gave %v", err)
 	}
 	for _, way := range []string{"submit", "loop"} {
 		r.must(r.Write(image, make([]byte, image.Size)))
-		ways[way](r, commands...)
+		ways[way](r, tasks...)
 		if got, want := r.word(part(out, 1020, 4)), stepped(0x10000000, 1, 1, 2); got != want {
 			t.Errorf("%s gave %#x, want %#x", way, got, want)
 		}
@@ -210,8 +210,8 @@ func TestIdsPast32BitsAreRefused(t *testing.T) {
 	for _, r := range []rig{openCUDA(t), openRig(t, plainCandidate())} {
 		k, out := r.build(fixture(t, "builtins"), "")["called"], r.alloc(8)
 		for _, s := range []shape{{[]int{1}, []int{1}, []int{1 << 31}}, line(1<<32, 256), {global: []int{1 << 32}}} {
-			command := launch(k, s, out)
-			if err := k.Check(&command); err == nil || !strings.Contains(err.Error(), "2^31 - 1") {
+			task := launch(k, s, out)
+			if err := k.Check(&task); err == nil || !strings.Contains(err.Error(), "2^31 - 1") {
 				t.Errorf("%v gave %v", s, err)
 			}
 		}
@@ -260,7 +260,7 @@ func TestPrintfKeepsItsOrder(t *testing.T) {
 	output, isParent := inChild(t, func() {
 		r := openCUDA(t)
 		kernels := r.build(fixture(t, "effects"), "")
-		prints := func(name string, n int32) driver.Command { return launch(kernels[name], line(1, 1), n) }
+		prints := func(name string, n int32) driver.Task { return launch(kernels[name], line(1, 1), n) }
 		r.submit(prints("prints", 1), prints("prints_vector", 2))
 		r.must(r.prepare(driver.Graph, prints("prints", 3), prints("prints", 4)).Run(200))
 		r.must(r.Finish())
@@ -277,7 +277,7 @@ func TestLongPrintoutsAreWhole(t *testing.T) {
 	output, isParent := inChild(t, func() {
 		r := openCUDA(t)
 		kernels := r.build(`kernel void say() { printf("line %d\n", (int)get_global_id(0)); }`+stepSource, "")
-		pair := []driver.Command{launch(kernels["say"], line(lines, 256)), launch(kernels["step_by"], line(1, 1), r.alloc(4), uint32(1))}
+		pair := []driver.Task{launch(kernels["say"], line(lines, 256)), launch(kernels["step_by"], line(1, 1), r.alloc(4), uint32(1))}
 		for _, run := range ways {
 			run(r, slices.Repeat(pair, launches)...)
 		}

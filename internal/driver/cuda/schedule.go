@@ -3,7 +3,7 @@ package cuda
 import "slices"
 
 const (
-	// segmentNodes bounds one CUDA graph, which keeps the cost of preparing linear in the number of commands.
+	// segmentNodes bounds one CUDA graph, which keeps the cost of preparing linear in the number of tasks.
 	segmentNodes = 2048
 	// maxBranches bounds the nodes that start from one point. The driver gives each
 	// a stream of its own, at a microsecond a replay, and gains nothing past this many.

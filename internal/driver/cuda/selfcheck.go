@@ -13,7 +13,7 @@ import (
 var errSelfCheck = errors.New("the CUDA route failed its self-check")
 
 // checkedRanges differ in every number that a kernel can ask for, and include ones cut into several grids.
-var checkedRanges = []driver.Command{
+var checkedRanges = []driver.Task{
 	{Dims: 1, Global: [3]int{96, 1, 1}, Local: [3]int{32, 1, 1}, Offset: [3]int{5, 0, 0}},
 	{Dims: 2, Global: [3]int{1, 2 * 65600, 1}, Local: [3]int{1, 2, 1}, Offset: [3]int{0, 7, 0}},
 	{Dims: 3, Global: [3]int{10, 21, 44}, Local: [3]int{2, 3, 4}, Offset: [3]int{100, 200, 300}},
@@ -53,12 +53,12 @@ func (d *device) checkSelf() error {
 }
 
 // compareSides runs a launch on each side, and clears and reads its output on the CUDA side.
-func (d *device) compareSides(launch *driver.Command, out driver.Region) error {
+func (d *device) compareSides(launch *driver.Task, out driver.Region) error {
 	var results [2][]byte
-	for i, submit := range []func(*driver.Command) error{d.Submit, d.submitToOpenCL} {
+	for i, submit := range []func(*driver.Task) error{d.Submit, d.submitToOpenCL} {
 		results[i] = make([]byte, out.Size)
 		err := cmp.Or(
-			d.Submit(&driver.Command{Kind: driver.Fill, Dst: out, Pattern: []byte{0}}),
+			d.Submit(&driver.Task{Kind: driver.Fill, Dst: out, Pattern: []byte{0}}),
 			submit(launch),
 			d.enter(cudaSide),
 			d.Read(out, results[i]),

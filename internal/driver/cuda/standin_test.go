@@ -140,7 +140,7 @@ func (d *standIn) Time(submit func() error) (time.Duration, error) {
 	return time.Duration(d.spins-before) * time.Millisecond, err
 }
 
-func (d *standIn) Submit(c *driver.Command) error {
+func (d *standIn) Submit(c *driver.Task) error {
 	switch c.Kind {
 	case driver.Copy:
 		copy(bytesIn(c.Dst), bytesIn(c.Src))
@@ -154,7 +154,7 @@ func (d *standIn) Submit(c *driver.Command) error {
 	return nil
 }
 
-func (d *standIn) runItem(c *driver.Command, index int) {
+func (d *standIn) runItem(c *driver.Task, index int) {
 	little := binary.LittleEndian
 	buffer := func(i int) []byte { return bytesIn(c.Args[i].Region) }
 	switch c.Kernel.Info().Name {
@@ -176,23 +176,23 @@ func (d *standIn) runItem(c *driver.Command, index int) {
 }
 
 type standInLoop struct {
-	device   *standIn
-	commands []driver.Command
+	device *standIn
+	tasks  []driver.Task
 }
 
-func (d *standIn) Prepare(plan driver.Plan) (driver.Replay, error) {
-	return standInLoop{d, plan.Commands}, nil
+func (d *standIn) Prepare(plan driver.Schedule) (driver.Replay, error) {
+	return standInLoop{d, plan.Tasks}, nil
 }
 
 func (l standInLoop) Run(times int) error {
-	for i := range times * len(l.commands) {
-		_ = l.device.Submit(&l.commands[i%len(l.commands)])
+	for i := range times * len(l.tasks) {
+		_ = l.device.Submit(&l.tasks[i%len(l.tasks)])
 	}
 	return nil
 }
 
-func (l standInLoop) Update(index int, launch *driver.Command) error {
-	l.commands[index] = launch.Clone()
+func (l standInLoop) Update(index int, launch *driver.Task) error {
+	l.tasks[index] = launch.Clone()
 	return nil
 }
 

@@ -5,13 +5,13 @@ import "kiln/internal/driver"
 // shortcutAfter is how many immediate launches of one shape pay for a shortcut.
 const shortcutAfter = 16
 
-// Submit queues one command.
-func (d *device) Submit(command *driver.Command) error {
-	if sideOf(command, d.side()) == openCLSide {
-		return d.submitToOpenCL(command)
+// Submit queues one task.
+func (d *device) Submit(task *driver.Task) error {
+	if sideOf(task, d.side()) == openCLSide {
+		return d.submitToOpenCL(task)
 	}
 	d.scratch.reset()
-	if err := d.scratch.add(d, command); err != nil {
+	if err := d.scratch.add(d, task); err != nil {
 		return err
 	}
 	if err := d.enter(cudaSide); err != nil {

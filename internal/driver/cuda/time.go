@@ -91,7 +91,7 @@ func (d *device) delayOpenCL() error {
 	}
 	one := [3]int{1, 1, 1}
 	args := []driver.Arg{{Value: binary.LittleEndian.AppendUint32(nil, cycles)}}
-	return d.opencl.Submit(&driver.Command{Kernel: k, Args: args, Dims: 1, Global: one, Local: one})
+	return d.opencl.Submit(&driver.Task{Kernel: k, Args: args, Dims: 1, Global: one, Local: one})
 }
 
 // startOpenCLLap holds a call to the OpenCL side's Time open on another goroutine.

@@ -75,7 +75,7 @@ type Kernel struct {
 	Name string
 	Run  func(data []byte, n []byte)
 	// Refuse, unless nil, stands for the back end's own limits.
-	Refuse func(*driver.Command) error
+	Refuse func(*driver.Task) error
 }
 
 func (k *Kernel) Info() *driver.KernelInfo {
@@ -85,9 +85,9 @@ func (k *Kernel) Info() *driver.KernelInfo {
 	}
 }
 
-func (*Kernel) Suggest(*driver.Command) ([3]int, bool) { return [3]int{}, false }
+func (*Kernel) Suggest(*driver.Task) ([3]int, bool) { return [3]int{}, false }
 
-func (k *Kernel) Check(launch *driver.Command) error {
+func (k *Kernel) Check(launch *driver.Task) error {
 	if k.Refuse == nil {
 		return nil
 	}
@@ -104,7 +104,7 @@ func (program) Release()                   {}
 
 type replay struct {
 	device *Device
-	tasks  []driver.Command
+	tasks  []driver.Task
 }
 
 func (r *replay) Run(times int) error {
@@ -114,7 +114,7 @@ func (r *replay) Run(times int) error {
 	return nil
 }
 
-func (r *replay) Update(index int, launch *driver.Command) error {
+func (r *replay) Update(index int, launch *driver.Task) error {
 	r.tasks[index] = launch.Clone()
 	return nil
 }
@@ -153,7 +153,7 @@ func (d *Device) Build(driver.Source) (driver.Program, error) {
 	return p, nil
 }
 
-func (d *Device) Submit(task *driver.Command) error {
+func (d *Device) Submit(task *driver.Task) error {
 	switch task.Kind {
 	case driver.Launch:
 		task.Kernel.(*Kernel).Run(Bytes(task.Args[0].Region), task.Args[1].Value)
@@ -168,8 +168,8 @@ func (d *Device) Submit(task *driver.Command) error {
 	return nil
 }
 
-func (d *Device) Prepare(schedule driver.Plan) (driver.Replay, error) {
-	return &replay{d, slices.Clone(schedule.Commands)}, nil
+func (d *Device) Prepare(schedule driver.Schedule) (driver.Replay, error) {
+	return &replay{d, slices.Clone(schedule.Tasks)}, nil
 }
 
 func (*Device) Write(to driver.Region, data []byte) error {

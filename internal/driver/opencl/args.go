@@ -55,9 +55,9 @@ func (o *instance) argError(result C.kiln_result) error {
 
 // encoder holds what one call passes to C. It is reused, so that launches allocate nothing.
 type encoder struct {
-	command C.kiln_command
-	args    []C.kiln_arg
-	values  []byte
+	task   C.kiln_command
+	args   []C.kiln_arg
+	values []byte
 }
 
 func (e *encoder) argList() (*C.kiln_arg, C.int, *C.uchar) {

@@ -21,17 +21,17 @@ func BenchmarkLaunch(b *testing.B) {
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*batch), "ns/launch")
 		})
 	}
-	commands := make([]*driver.Command, batch)
-	for i := range commands {
-		commands[i] = launch
+	tasks := make([]*driver.Task, batch)
+	for i := range tasks {
+		tasks[i] = launch
 	}
 	measure("immediate", func() {
-		for _, command := range commands {
-			must(0, d.Submit(command))
+		for _, task := range tasks {
+			must(0, d.Submit(task))
 		}
 	})
 	for _, mode := range d.Info().ReplayModes {
-		replay := prepare(b, d, mode, commands...)
+		replay := prepare(b, d, mode, tasks...)
 		measure(string(mode), func() { must(0, replay.Run(1)) })
 	}
 }
@@ -45,9 +45,9 @@ func BenchmarkPrepare(b *testing.B) {
 			b.Run(fmt.Sprint(mode, "/", count), func(b *testing.B) {
 				for b.Loop() {
 					program := must(d.Build(driver.Source{Text: testKernels}))
-					add, plan := kernelsOf(program)["add"], driver.Plan{Mode: mode}
+					add, plan := kernelsOf(program)["add"], driver.Schedule{Mode: mode}
 					for i := range count {
-						plan.Commands = append(plan.Commands, *launchOf(add, 1, data, i))
+						plan.Tasks = append(plan.Tasks, *launchOf(add, 1, data, i))
 					}
 					must(d.Prepare(plan)).Release()
 					program.Release()

@@ -13,11 +13,11 @@ func (m *memory) needsView(region driver.Region, class driver.Class) bool {
 	return region.Offset != 0 || class == driver.ConstantPointer && m.bytes > limit && region.Size <= limit
 }
 
-// stageConstants serves devices with pointViews, where a constant argument, whose size matters,
+// copyConstants serves devices with pointViews, where a constant argument, whose size matters,
 // cannot be a view. It returns copies of such views to scratch buffers followed by a launch
 // that reads those, or nil if there are none. The queue's order lets all launches share the buffers.
-func (d *Device) stageConstants(launch *driver.Command) ([]driver.Command, error) {
-	var copies []driver.Command
+func (d *Device) copyConstants(launch *driver.Task) ([]driver.Task, error) {
+	var copies []driver.Task
 	var args []driver.Arg
 	info := launch.Kernel.Info()
 	for i := range launch.Args {
@@ -40,7 +40,7 @@ func (d *Device) stageConstants(launch *driver.Command) ([]driver.Command, error
 			args = slices.Clone(launch.Args)
 		}
 		args[i].Region = driver.Region{Memory: scratch, Size: region.Size}
-		fetch := driver.Command{Kind: driver.Copy, Dst: args[i].Region, Src: region}
+		fetch := driver.Task{Kind: driver.Copy, Dst: args[i].Region, Src: region}
 		if isFar(&fetch) {
 			if fetch, err = d.far.launchFor(d, &fetch); err != nil {
 				return nil, err
@@ -51,12 +51,12 @@ func (d *Device) stageConstants(launch *driver.Command) ([]driver.Command, error
 	if copies == nil {
 		return nil, nil
 	}
-	staged := *launch
-	staged.Args = args
-	return append(copies, staged), nil
+	substituted := *launch
+	substituted.Args = args
+	return append(copies, substituted), nil
 }
 
-// scratchFor returns the buffer for a launch's nth staged argument.
+// scratchFor returns the buffer for a launch's nth copied argument.
 // It is hardly larger than needed, because a launch's constants share one limit.
 func (d *Device) scratchFor(nth, bytes int) (driver.Memory, error) {
 	key := [2]int{nth, roundUp(bytes, 256)}

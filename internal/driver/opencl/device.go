@@ -20,7 +20,7 @@ type Device struct {
 
 	encoder   encoder
 	views     viewCache
-	scratch   map[[2]int]driver.Memory // for stageConstants
+	scratch   map[[2]int]driver.Memory // for copyConstants
 	far       farKernels
 	allocated int // bytes, on a device without hostMemory
 
@@ -150,7 +150,7 @@ func (d *Device) Time(submit func() error) (time.Duration, error) {
 	return time.Since(start), err
 }
 
-// timeOnDevice uses markers, since the event of a native replay does not span its commands.
+// timeOnDevice uses markers, since the event of a native replay does not span its tasks.
 func (d *Device) timeOnDevice(submit func() error) (time.Duration, error) {
 	before, err := d.mark()
 	if err != nil {

@@ -60,7 +60,7 @@ func TestErrorsNameTheCall(t *testing.T) {
 	add, data := build(t, d, testKernels)["add"], upload(t, d, []int32{0})
 	tooWide := launchOf(add, 1<<20, data, 1)
 	tooWide.Local[0] = 1 << 20
-	for want, launch := range map[string]*driver.Command{
+	for want, launch := range map[string]*driver.Task{
 		"kernel add: clEnqueueNDRangeKernel: CL_INVALID_WORK_":              tooWide,
 		"kernel add, parameter amount: clSetKernelArg: CL_INVALID_ARG_SIZE": launchOf(add, 1, data, int64(1)),
 	} {
@@ -110,9 +110,9 @@ func TestOverlappingViewsComeAndGo(t *testing.T) {
 }
 
 func TestConstantViewsOfALargeBuffer(t *testing.T) {
-	for _, staged := range []bool{false, true} {
+	for _, substituted := range []bool{false, true} {
 		d := openDevice(t)
-		if staged { // NVIDIA's route, which any driver can take
+		if substituted { // NVIDIA's route, which any driver can take
 			asNVIDIA := *d.hardware
 			asNVIDIA.pointViews = true
 			d.hardware = &asNVIDIA
@@ -205,8 +205,8 @@ func TestImagesAndSamplers(t *testing.T) {
 		image := newImage(driver.ImageLayout{Width: 2, Height: 1}, 32)
 		packed, out := upload(t, d, make([]int32, 16)), upload(t, d, make([]int32, 4))
 		ok(t, prepare(t, d, mode,
-			&driver.Command{Kind: driver.CopyFromImage, Dst: packed, Src: volume},
-			&driver.Command{Kind: driver.CopyToImage, Dst: image, Src: part(packed, 8, 8)},
+			&driver.Task{Kind: driver.CopyFromImage, Dst: packed, Src: volume},
+			&driver.Task{Kind: driver.CopyToImage, Dst: image, Src: part(packed, 8, 8)},
 			launchOf(k, 1, out, image, how),
 		).Run(2))
 		expect(t, d, out, 13, 14, 15, 16)

@@ -6,7 +6,7 @@ import (
 	"kiln/internal/driver"
 )
 
-// AcquireImports must be queued before any command that uses memory from ImportMemory.
+// AcquireImports must be queued before any task that uses memory from ImportMemory.
 func (d *Device) AcquireImports(imports []driver.Memory) error {
 	return d.handOver("clEnqueueAcquireExternalMemObjectsKHR", imports)
 }

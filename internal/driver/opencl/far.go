@@ -24,13 +24,13 @@ type farKernels struct {
 	program driver.Program // built at first use
 }
 
-func isFar(transfer *driver.Command) bool {
+func isFar(transfer *driver.Task) bool {
 	return (transfer.Kind == driver.Copy || transfer.Kind == driver.Fill) &&
 		max(transfer.Dst.Offset, transfer.Src.Offset)+transfer.Dst.Size > math.MaxInt32
 }
 
 // launchFor returns a launch that does what a copy or fill does.
-func (f *farKernels) launchFor(d *Device, transfer *driver.Command) (launch driver.Command, err error) {
+func (f *farKernels) launchFor(d *Device, transfer *driver.Task) (launch driver.Task, err error) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	if f.program == nil {
@@ -50,7 +50,7 @@ func (f *farKernels) launchFor(d *Device, transfer *driver.Command) (launch driv
 		args = append(args, whole(transfer.Src), ulong(transfer.Src.Offset))
 	}
 	kernels := f.program.Kernels()
-	return driver.Command{
+	return driver.Task{
 		Kind: driver.Launch, Kernel: kernels[slices.IndexFunc(kernels, func(k driver.Kernel) bool { return k.Info().Name == name })],
 		Args: args, Dims: 1, Global: [3]int{farItems, 1, 1}, Local: [3]int{farGroup, 1, 1},
 	}, nil

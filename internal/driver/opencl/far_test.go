@@ -13,7 +13,7 @@ func TestFarKernels(t *testing.T) {
 		t.Skip("an interpreter takes too long over their work-items")
 	}
 	data := upload(t, d, make([]int32, 16))
-	for _, transfer := range []driver.Command{
+	for _, transfer := range []driver.Task{
 		{Kind: driver.Fill, Dst: part(data, 4, 4), Pattern: bytesOf([]int32{1, 2})},
 		{Kind: driver.Fill, Dst: part(data, 1, 2), Pattern: bytesOf(int32(7))},
 		{Kind: driver.Copy, Dst: part(data, 8, 4), Src: part(data, 0, 4)},

@@ -107,8 +107,8 @@ func part(region driver.Region, first, count int) driver.Region {
 }
 
 // launchOf makes a 1D launch in groups of one.
-func launchOf(k driver.Kernel, items int, args ...any) *driver.Command {
-	launch := &driver.Command{Kernel: k, Dims: 1, Global: [3]int{items, 1, 1}, Local: [3]int{1, 1, 1}}
+func launchOf(k driver.Kernel, items int, args ...any) *driver.Task {
+	launch := &driver.Task{Kernel: k, Dims: 1, Global: [3]int{items, 1, 1}, Local: [3]int{1, 1, 1}}
 	for _, arg := range args {
 		switch arg := arg.(type) {
 		case driver.Region:
@@ -124,11 +124,11 @@ func launchOf(k driver.Kernel, items int, args ...any) *driver.Command {
 	return launch
 }
 
-func prepare(t testing.TB, d *Device, mode driver.Mode, commands ...*driver.Command) driver.Replay {
+func prepare(t testing.TB, d *Device, mode driver.Mode, tasks ...*driver.Task) driver.Replay {
 	t.Helper()
-	plan := driver.Plan{Mode: mode}
-	for _, command := range commands {
-		plan.Commands = append(plan.Commands, *command)
+	plan := driver.Schedule{Mode: mode}
+	for _, task := range tasks {
+		plan.Tasks = append(plan.Tasks, *task)
 	}
 	replay, err := d.Prepare(plan)
 	ok(t, err)

@@ -83,7 +83,6 @@ func (k *kernel) describe(askForParams bool) error {
 		}
 	}
 	info.ViewAlignment = d.viewAlignment
-	info.SideEffects = true
 	return group.err
 }
 
@@ -137,7 +136,7 @@ func (k *kernel) restoreNames(source string) {
 }
 
 // Suggest asks the driver which local size it would choose for a launch.
-func (k *kernel) Suggest(launch *driver.Command) ([3]int, bool) {
+func (k *kernel) Suggest(launch *driver.Task) ([3]int, bool) {
 	d := k.program.device
 	if d.suggest.address == 0 || k.ready() != nil || d.setArgs(k.immediate, launch.Args) != nil {
 		return [3]int{}, false

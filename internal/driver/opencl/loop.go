@@ -9,62 +9,62 @@ import (
 	"kiln/internal/driver"
 )
 
-// loop replays commands from C. Each launch has a kernel object that already holds its arguments.
+// loop replays tasks from C. Each launch has a kernel object that already holds its arguments.
 type loop struct {
-	device   *Device
-	commands []driver.Command
-	encoded  []C.kiln_command
-	objects  []*instance       // by command; nil for a transfer
-	shares   map[*instance]int // how many commands use each object
+	device  *Device
+	tasks   []driver.Task
+	encoded []C.kiln_command
+	objects []*instance       // by task; nil for a transfer
+	shares  map[*instance]int // how many tasks use each object
 }
 
-// Prepare lowers a plan to a loop or to native command buffers.
-func (d *Device) Prepare(plan driver.Plan) (driver.Replay, error) {
+// Prepare lowers a schedule to a loop or to native command buffers.
+func (d *Device) Prepare(schedule driver.Schedule) (driver.Replay, error) {
 	if d.pointViews {
-		return d.prepareStaging(plan)
+		return d.prepareSubstitutes(schedule)
 	}
-	return d.lower(plan.Mode, plan.Commands)
+	return d.lower(schedule.Mode, schedule.Tasks)
 }
 
-func (d *Device) lower(mode driver.Mode, commands []driver.Command) (driver.Replay, error) {
+func (d *Device) lower(mode driver.Mode, tasks []driver.Task) (driver.Replay, error) {
 	switch {
 	case mode == driver.Loop:
-		l, err := d.newLoop(commands)
+		l, err := d.newLoop(tasks)
 		if err != nil {
 			return nil, err
 		}
 		return l, nil
 	case mode == driver.Native && d.native != nil:
-		return d.newNative(commands)
+		return d.newNative(tasks)
 	}
 	return nil, fmt.Errorf("replay mode %q is %w by %s", mode, driver.ErrUnsupported, d.info.Name)
 }
 
-func (d *Device) newLoop(commands []driver.Command) (*loop, error) {
+func (d *Device) newLoop(tasks []driver.Task) (*loop, error) {
 	l := &loop{
-		device:   d,
-		commands: commands,
-		encoded:  make([]C.kiln_command, len(commands)),
-		objects:  make([]*instance, len(commands)),
-		shares:   map[*instance]int{},
+		device:  d,
+		tasks:   tasks,
+		encoded: make([]C.kiln_command, len(tasks)),
+		objects: make([]*instance, len(tasks)),
+		shares:  map[*instance]int{},
 	}
 	recent := map[driver.Kernel][]*instance{}
-	for i := range commands {
-		command := &commands[i]
-		if command.Kind != driver.Launch {
-			encodeTransfer(&l.encoded[i], command)
+	for i := range tasks {
+		task := &tasks[i]
+		if task.Kind != driver.Launch {
+			encodeTransfer(&l.encoded[i], task)
 			continue
 		}
-		object := findHolder(recent[command.Kernel], command.Args)
+		object := findHolder(recent[task.Kernel], task.Args)
 		if object == nil {
 			var err error
-			if object, err = l.bind(command); err != nil {
+			if object, err = l.bind(task); err != nil {
 				l.Release()
 				return nil, err
 			}
-			recent[command.Kernel] = append(recent[command.Kernel], object)
+			recent[task.Kernel] = append(recent[task.Kernel], object)
 		}
-		l.assign(i, command, object)
+		l.assign(i, task, object)
 	}
 	return l, nil
 }
@@ -82,7 +82,7 @@ func findHolder(objects []*instance, args []driver.Arg) *instance {
 }
 
 // bind returns a kernel object of its own for a launch.
-func (l *loop) bind(launch *driver.Command) (*instance, error) {
+func (l *loop) bind(launch *driver.Task) (*instance, error) {
 	k := launch.Kernel.(*kernel)
 	object, err := k.borrow()
 	if err != nil {
@@ -95,28 +95,28 @@ func (l *loop) bind(launch *driver.Command) (*instance, error) {
 	return object, nil
 }
 
-func (l *loop) assign(index int, launch *driver.Command, object *instance) {
+func (l *loop) assign(index int, launch *driver.Task, object *instance) {
 	l.objects[index] = object
 	l.shares[object]++
 	encodeLaunch(&l.encoded[index], launch, object)
 }
 
-// Run queues the commands times times over.
+// Run queues the tasks times times over.
 func (l *loop) Run(times int) error {
 	result := l.run(l.encoded, times)
 	if result.index >= 0 {
-		return enqueueError(&l.commands[result.index], int32(result.status))
+		return enqueueError(&l.tasks[result.index], int32(result.status))
 	}
 	return waitError(check("clFlush", int32(result.status)))
 }
 
-// run queues steps, which are the loop's commands or stand for them.
+// run queues steps, which are the loop's tasks or stand for them.
 func (l *loop) run(steps []C.kiln_command, times int) C.kiln_result {
 	return C.kiln_run_loop(&l.device.cQueue, &steps[0], C.int(len(steps)), C.size_t(times))
 }
 
 // Update changes one launch. Queued launches took their own copy of the arguments.
-func (l *loop) Update(index int, launch *driver.Command) (err error) {
+func (l *loop) Update(index int, launch *driver.Task) (err error) {
 	old := l.objects[index]
 	object := old
 	if l.shares[old] == 1 {

@@ -11,7 +11,7 @@ import (
 	"kiln/internal/driver"
 )
 
-// nativeChunk is the most commands in one command buffer. PoCL needs quadratic time
+// nativeChunk is the most tasks in one command buffer. PoCL needs quadratic time
 // to record one, and stack space in proportion to replay it.
 const nativeChunk = 256
 
@@ -19,28 +19,28 @@ const nativeChunk = 256
 type native struct {
 	// loop keeps the recorded kernel objects unchanged: PoCL 3.1 reads their arguments at replay.
 	loop *loop
-	// steps holds the command buffers, and between them any command that the driver cannot record.
+	// steps holds the command buffers, and between them any task that the driver cannot record.
 	steps  []C.kiln_command
-	places []place // by command
+	places []place // by task
 	// updated holds the arguments of each launch that mutable dispatch has changed.
 	updated map[int]*instance
 }
 
-// place locates a command in a native replay.
+// place locates a task in a native replay.
 type place struct {
 	step    int
 	mutable handle
 }
 
-func (d *Device) newNative(commands []driver.Command) (driver.Replay, error) {
-	l, err := d.newLoop(commands)
+func (d *Device) newNative(tasks []driver.Task) (driver.Replay, error) {
+	l, err := d.newLoop(tasks)
 	if err != nil {
 		return nil, err
 	}
 	n := &native{loop: l, updated: map[int]*instance{}}
-	for len(n.places) < len(commands) {
+	for len(n.places) < len(tasks) {
 		first := len(n.places)
-		chunk := commands[first:min(first+nativeChunk, len(commands))]
+		chunk := tasks[first:min(first+nativeChunk, len(tasks))]
 		if stop := slices.IndexFunc(chunk, d.cannotRecord); stop >= 0 {
 			chunk = chunk[:stop]
 		}
@@ -56,12 +56,12 @@ func (d *Device) newNative(commands []driver.Command) (driver.Replay, error) {
 }
 
 // cannotRecord is true of a launch with a sampler on PoCL, which would corrupt its heap.
-func (d *Device) cannotRecord(command driver.Command) bool {
+func (d *Device) cannotRecord(task driver.Task) bool {
 	return d.info.Platform == driver.PoCL &&
-		slices.ContainsFunc(command.Args, func(arg driver.Arg) bool { return arg.Sampler != nil })
+		slices.ContainsFunc(task.Args, func(arg driver.Arg) bool { return arg.Sampler != nil })
 }
 
-func (n *native) record(commands []C.kiln_command) error {
+func (n *native) record(tasks []C.kiln_command) error {
 	d := n.loop.device
 	queue, properties := d.queue, [3]uint64{C.CL_COMMAND_BUFFER_FLAGS_KHR, d.native.flags, 0}
 	buffer, err := d.native.create.create(1, uintptr(unsafe.Pointer(&queue)), uintptr(unsafe.Pointer(&properties)))
@@ -70,8 +70,8 @@ func (n *native) record(commands []C.kiln_command) error {
 	}
 	n.steps = append(n.steps, C.kiln_command{kind: C.KILN_COMMAND_BUFFER, command_buffer: C.kiln_handle(buffer)})
 	r := &recorder{nativeAPI: d.native, buffer: buffer}
-	for i := range commands {
-		mutable, err := r.record(&commands[i])
+	for i := range tasks {
+		mutable, err := r.record(&tasks[i])
 		if err != nil {
 			return err
 		}
@@ -86,7 +86,7 @@ func (n *native) Run(times int) error {
 }
 
 // Update changes one launch through mutable dispatch, where the device can change those fields.
-func (n *native) Update(index int, launch *driver.Command) error {
+func (n *native) Update(index int, launch *driver.Task) error {
 	d, recorded, where := n.loop.device, &n.loop.encoded[index], n.places[index]
 	object := n.updated[index]
 	if object == nil {

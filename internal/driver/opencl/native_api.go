@@ -15,13 +15,13 @@ type nativeAPI struct {
 	create, finalize, release, enqueue, update     function
 	launch, copy, fill, copyToImage, copyFromImage function
 
-	takesProperties bool   // in transfer commands, from revision 0.9.5
+	takesProperties bool   // in transfer tasks, from revision 0.9.5
 	inheritsOrder   bool   // from the in-order queue, which 1.0.0 guarantees
 	flags           uint64 // for each new command buffer
 	mutableFields   uint64
 }
 
-// leakyPlatform's command buffers are not used. Intel's CPU runtime (2026.2) loses 2 KB for every command
+// leakyPlatform's command buffers are not used. Intel's CPU runtime (2026.2) loses 2 KB for every task
 // that it replays, and releasing the event, the command buffer or the queue gives none of it back.
 // It is a variable because this package's tests have no other driver that updates arguments.
 var leakyPlatform = driver.Intel
@@ -88,7 +88,7 @@ func knownMutableRevision(v version) bool {
 	return v >= makeVersion(0, 9, 2) && v <= makeVersion(0, 9, 5)
 }
 
-// recorder appends commands to one command buffer, each after the last.
+// recorder appends tasks to one command buffer, each after the last.
 type recorder struct {
 	*nativeAPI
 	buffer     handle
@@ -123,11 +123,11 @@ func (r *recorder) record(c *C.kiln_command) (handle, error) {
 	return r.mutable, err
 }
 
-// add surrounds a command's own arguments with those that all commands share.
+// add surrounds a task's own arguments with those that all tasks share.
 //
 //go:uintptrescapes
-func (r *recorder) add(command *function, own ...uintptr) error {
-	isLaunch := command == &r.launch
+func (r *recorder) add(task *function, own ...uintptr) error {
+	isLaunch := task == &r.launch
 	leading := []uintptr{r.buffer, 0}
 	if isLaunch || r.takesProperties {
 		leading = append(leading, 0)
@@ -141,8 +141,8 @@ func (r *recorder) add(command *function, own ...uintptr) error {
 	if isLaunch && r.mutableFields != 0 {
 		mutable = &r.mutable
 	}
-	status := command.rawWithLast(slices.Concat(leading, own), waits,
+	status := task.rawWithLast(slices.Concat(leading, own), waits,
 		uintptr(unsafe.Pointer(after)), uintptr(unsafe.Pointer(&r.next)), uintptr(unsafe.Pointer(mutable)))
 	r.last, r.started = r.next, true
-	return check(command.name, int32(status))
+	return check(task.name, int32(status))
 }

@@ -57,7 +57,7 @@ func (p *Program) analyse(info *driver.KernelInfo) {
 }
 
 // Check refuses a launch that is past NVIDIA's limits. Other drivers have only those that they report.
-func (k *kernel) Check(launch *driver.Command) error {
+func (k *kernel) Check(launch *driver.Task) error {
 	if !k.program.device.isNVIDIA() {
 		return nil
 	}

@@ -16,17 +16,17 @@ func TestRunsKeepQueueOrder(t *testing.T) {
 	mix := build(t, d, testKernels)["mix3"]
 	eachMode(t, d, func(t *testing.T, mode driver.Mode) {
 		out, zero := upload(t, d, []int32{0}), upload(t, d, []int32{0})
-		var commands []*driver.Command
+		var tasks []*driver.Task
 		for salt := range nativeChunk + 3 {
-			commands = append(commands, launchOf(mix, 1, out, zero, salt))
+			tasks = append(tasks, launchOf(mix, 1, out, zero, salt))
 		}
-		replay := prepare(t, d, mode, commands...)
+		replay := prepare(t, d, mode, tasks...)
 		var want int32
 		for range 3 {
 			ok(t, replay.Run(2))
 			ok(t, d.Submit(launchOf(mix, 1, out, zero, -1)))
-			for i := range 2 * len(commands) {
-				want = want*3 + int32(i%len(commands))
+			for i := range 2 * len(tasks) {
+				want = want*3 + int32(i%len(tasks))
 			}
 			want = want*3 - 1
 		}
@@ -106,7 +106,7 @@ func TestUpdateOfSizesWhenIdle(t *testing.T) {
 	})
 }
 
-// model draws commands over one buffer and applies them to a copy on the host.
+// model draws tasks over one buffer and applies them to a copy on the host.
 type model struct {
 	mix  driver.Kernel
 	data driver.Region
@@ -115,7 +115,7 @@ type model struct {
 
 const modelViews = 24
 
-func (m model) draw(t *rapid.T, kind driver.Kind) (*driver.Command, func([]int32)) {
+func (m model) draw(t *rapid.T, kind driver.Kind) (*driver.Task, func([]int32)) {
 	count := rapid.IntRange(1, 4*m.step).Draw(t, "count")
 	to := rapid.IntRange(0, modelViews/2-4).Draw(t, "to") * m.step
 	from := rapid.IntRange(modelViews/2, modelViews-4).Draw(t, "from") * m.step
@@ -124,11 +124,11 @@ func (m model) draw(t *rapid.T, kind driver.Kind) (*driver.Command, func([]int32
 	}
 	salt := rapid.IntRange(0, 2).Draw(t, "salt")
 	dst, src := part(m.data, to, count), part(m.data, from, count)
-	command := &driver.Command{Kind: kind, Dst: dst, Src: src, Pattern: bytesOf(int32(salt))}
+	task := &driver.Task{Kind: kind, Dst: dst, Src: src, Pattern: bytesOf(int32(salt))}
 	if kind == driver.Launch {
-		command = launchOf(m.mix, count, dst, src, salt)
+		task = launchOf(m.mix, count, dst, src, salt)
 	}
-	return command, func(host []int32) {
+	return task, func(host []int32) {
 		for i := range count {
 			host[to+i] = map[driver.Kind]int32{
 				driver.Launch: host[to+i]*3 + host[from+i] + int32(salt),
@@ -154,21 +154,21 @@ func TestEveryModeMatchesAModel(t *testing.T) {
 			}
 			ok(t, d.Write(m.data, bytesOf(host)))
 			kinds := rapid.SliceOfN(rapid.SampledFrom([]driver.Kind{driver.Launch, driver.Copy, driver.Fill}), 1, 8).Draw(t, "kinds")
-			commands, effects := make([]driver.Command, len(kinds)), make([]func([]int32), len(kinds))
+			tasks, effects := make([]driver.Task, len(kinds)), make([]func([]int32), len(kinds))
 			for i, kind := range kinds {
-				command, effect := m.draw(t, kind)
-				commands[i], effects[i] = *command, effect
-				ok(t, d.Submit(command))
+				task, effect := m.draw(t, kind)
+				tasks[i], effects[i] = *task, effect
+				ok(t, d.Submit(task))
 				effect(host)
 			}
-			replay := must(d.Prepare(driver.Plan{Mode: mode, Commands: slices.Clone(commands)}))
+			replay := must(d.Prepare(driver.Schedule{Mode: mode, Tasks: slices.Clone(tasks)}))
 			replays := []driver.Replay{replay}
 			for i, kind := range kinds {
 				if kind == driver.Launch {
-					command, effect := m.draw(t, kind)
-					commands[i], effects[i] = *command, effect
-					if err := replay.Update(i, command); errors.Is(err, driver.ErrUnsupported) {
-						replay = must(d.Prepare(driver.Plan{Mode: mode, Commands: slices.Clone(commands)}))
+					task, effect := m.draw(t, kind)
+					tasks[i], effects[i] = *task, effect
+					if err := replay.Update(i, task); errors.Is(err, driver.ErrUnsupported) {
+						replay = must(d.Prepare(driver.Schedule{Mode: mode, Tasks: slices.Clone(tasks)}))
 						replays = append(replays, replay)
 					} else {
 						ok(t, err)
@@ -199,7 +199,7 @@ func TestUnknownRevisionsAreRefused(t *testing.T) {
 			t.Errorf("revision %#x: want %v", revision, want)
 		}
 	}
-	if _, err := openDevice(t).Prepare(driver.Plan{Mode: driver.Graph}); !errors.Is(err, driver.ErrUnsupported) {
+	if _, err := openDevice(t).Prepare(driver.Schedule{Mode: driver.Graph}); !errors.Is(err, driver.ErrUnsupported) {
 		t.Errorf("graph mode gave %v", err)
 	}
 }

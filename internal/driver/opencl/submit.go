@@ -14,43 +14,43 @@ import (
 	"kiln/internal/driver"
 )
 
-// Submit queues one command, with a single call into C.
-func (d *Device) Submit(command *driver.Command) error {
-	staged, err := d.stage(command)
-	if staged == nil && err == nil {
-		return d.submit(command)
+// Submit queues one task, with a single call into C.
+func (d *Device) Submit(task *driver.Task) error {
+	substituted, err := d.substitute(task)
+	if substituted == nil && err == nil {
+		return d.submit(task)
 	}
-	for i := 0; i < len(staged) && err == nil; i++ {
-		err = d.submit(&staged[i])
+	for i := 0; i < len(substituted) && err == nil; i++ {
+		err = d.submit(&substituted[i])
 	}
 	return err
 }
 
-func (d *Device) submit(command *driver.Command) error {
+func (d *Device) submit(task *driver.Task) error {
 	e := &d.encoder
 	var object *instance
-	if command.Kind == driver.Launch {
-		k := command.Kernel.(*kernel)
+	if task.Kind == driver.Launch {
+		k := task.Kernel.(*kernel)
 		if err := k.ready(); err != nil {
 			return err
 		}
 		object = k.immediate
-		if err := e.encodeChanges(object, command.Args); err != nil {
+		if err := e.encodeChanges(object, task.Args); err != nil {
 			return err
 		}
-		encodeLaunch(&e.command, command, object)
+		encodeLaunch(&e.task, task, object)
 	} else {
 		e.args = e.args[:0]
-		encodeTransfer(&e.command, command)
+		encodeTransfer(&e.task, task)
 	}
 	changes, count, values := e.argList()
-	switch result := C.kiln_submit(&d.cQueue, &e.command, changes, count, values); {
+	switch result := C.kiln_submit(&d.cQueue, &e.task, changes, count, values); {
 	case result.status == C.CL_SUCCESS:
 		return nil
 	case result.index >= 0:
 		return object.argError(result)
 	default:
-		return enqueueError(command, int32(result.status))
+		return enqueueError(task, int32(result.status))
 	}
 }
 
@@ -58,22 +58,22 @@ func sizes(values [3]int) [3]C.size_t {
 	return [3]C.size_t{C.size_t(values[0]), C.size_t(values[1]), C.size_t(values[2])}
 }
 
-func encodeLaunch(to *C.kiln_command, launch *driver.Command, object *instance) {
+func encodeLaunch(to *C.kiln_command, launch *driver.Task, object *instance) {
 	to.kind, to.kernel, to.dims = C.KILN_LAUNCH, C.kiln_handle(object.handle), C.uint32_t(launch.Dims)
 	to.global, to.local, to.offset = sizes(launch.Global), sizes(launch.Local), sizes(launch.Offset)
 }
 
-func encodeTransfer(to *C.kiln_command, command *driver.Command) {
-	dst := command.Dst.Memory.(*memory)
-	to.dst, to.dst_offset, to.size = C.kiln_handle(dst.handle), C.size_t(command.Dst.Offset), C.size_t(command.Dst.Size)
-	if command.Kind == driver.Fill {
+func encodeTransfer(to *C.kiln_command, task *driver.Task) {
+	dst := task.Dst.Memory.(*memory)
+	to.dst, to.dst_offset, to.size = C.kiln_handle(dst.handle), C.size_t(task.Dst.Offset), C.size_t(task.Dst.Size)
+	if task.Kind == driver.Fill {
 		to.kind = C.KILN_FILL
-		to.pattern_size = C.size_t(copy(unsafe.Slice((*byte)(&to.pattern[0]), len(to.pattern)), command.Pattern))
+		to.pattern_size = C.size_t(copy(unsafe.Slice((*byte)(&to.pattern[0]), len(to.pattern)), task.Pattern))
 		return
 	}
-	src := command.Src.Memory.(*memory)
-	to.src, to.src_offset = C.kiln_handle(src.handle), C.size_t(command.Src.Offset)
-	switch command.Kind {
+	src := task.Src.Memory.(*memory)
+	to.src, to.src_offset = C.kiln_handle(src.handle), C.size_t(task.Src.Offset)
+	switch task.Kind {
 	case driver.CopyToImage:
 		to.kind, to.global = C.KILN_COPY_TO_IMAGE, sizes(dst.extent)
 	case driver.CopyFromImage:
@@ -91,13 +91,13 @@ var enqueueNames = [...]string{
 	driver.CopyFromImage: "clEnqueueCopyImageToBuffer",
 }
 
-func enqueueError(command *driver.Command, status int32) error {
-	err := check(enqueueNames[command.Kind], status)
+func enqueueError(task *driver.Task, status int32) error {
+	err := check(enqueueNames[task.Kind], status)
 	switch {
 	case status == nvidiaIllegalAccess || status == C.CL_INVALID_COMMAND_QUEUE:
 		return waitError(err)
-	case command.Kind == driver.Launch:
-		return fmt.Errorf("kernel %s: %w", command.Kernel.Info().Name, err)
+	case task.Kind == driver.Launch:
+		return fmt.Errorf("kernel %s: %w", task.Kernel.Info().Name, err)
 	}
 	return err
 }

@@ -22,12 +22,12 @@ const (
 	linesBefore, linesAfter = 1, 1
 )
 
-// Stage returns the source to compile, followed by appendix, and a function to call after the build.
+// Mirror returns the source to compile, followed by appendix, and a function to call after the build.
 //
 // Headers are copied to a temporary folder and every include is pointed at its
 // copy. The compiler then does all the preprocessing itself, yet reads exactly
 // the bytes that were hashed. #line directives keep the real names and numbers.
-func (u *Unit) Stage(appendix string) (source driver.Source, cleanup func(), err error) {
+func (u *Unit) Mirror(appendix string) (source driver.Source, cleanup func(), err error) {
 	if u.il != nil {
 		return driver.Source{IL: u.il, Options: u.options()}, func() {}, nil
 	}
@@ -95,7 +95,7 @@ func (m *mirror) render(f *file) string {
 		out.WriteString(before)
 		switch ref.kind {
 		case computed:
-			out.WriteString(includeLine(m.stageComputed(f, i, lineDirective(line, name))))
+			out.WriteString(includeLine(m.mirrorComputed(f, i, lineDirective(line, name))))
 		case probe:
 			out.WriteString(m.probeOperand(ref.headers[0]))
 		default:
@@ -128,9 +128,9 @@ func (m *mirror) redirect(f *file, ref, header int) string {
 	return fmt.Sprintf("#error %s %d %d %d ", missingMark, f.index, ref, header)
 }
 
-// stageComputed moves an #include MACRO into a folder where each name that it
+// mirrorComputed moves an #include MACRO into a folder where each name that it
 // may expand to leads to the right copy. It returns the file that now holds the directive.
-func (m *mirror) stageComputed(f *file, index int, position string) string {
+func (m *mirror) mirrorComputed(f *file, index int, position string) string {
 	ref := f.references[index]
 	ups := 0
 	for _, h := range ref.headers {

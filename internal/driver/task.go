@@ -2,10 +2,10 @@ package driver
 
 import "slices"
 
-// Kind says what a command does.
+// Kind says what a task does.
 type Kind uint8
 
-// The kinds of command.
+// The kinds of task.
 const (
 	Launch        Kind = iota
 	Copy               // Src to Dst: equal sizes, no overlap
@@ -37,8 +37,8 @@ type Arg struct {
 	Sampler Sampler
 }
 
-// Command is one validated, non-empty unit of device work.
-type Command struct {
+// Task is one validated, non-empty unit of device work.
+type Task struct {
 	Kind Kind
 
 	Kernel Kernel
@@ -53,22 +53,22 @@ type Command struct {
 	Pattern []byte
 }
 
-// CopyOf returns the command that copies between two regions.
-func CopyOf(to, from Region) Command { return Command{Kind: Copy, Dst: to, Src: from} }
+// CopyOf returns the task that copies between two regions.
+func CopyOf(to, from Region) Task { return Task{Kind: Copy, Dst: to, Src: from} }
 
-// Clone returns a command that shares no slice with c.
-func (c *Command) Clone() Command {
-	clone := *c
-	clone.Pattern = slices.Clone(c.Pattern)
-	clone.Args = CloneArgs(c.Args)
+// Clone returns a task that shares no slice with t.
+func (t *Task) Clone() Task {
+	clone := *t
+	clone.Pattern = slices.Clone(t.Pattern)
+	clone.Args = CloneArgs(t.Args)
 	return clone
 }
 
-// CloneAll returns commands that share no slice with these.
-func CloneAll(commands []Command) []Command {
-	clones := make([]Command, len(commands))
-	for i := range commands {
-		clones[i] = commands[i].Clone()
+// CloneAll returns tasks that share no slice with these.
+func CloneAll(tasks []Task) []Task {
+	clones := make([]Task, len(tasks))
+	for i := range tasks {
+		clones[i] = tasks[i].Clone()
 	}
 	return clones
 }
@@ -82,7 +82,7 @@ func CloneArgs(args []Arg) []Arg {
 	return clones
 }
 
-// Mode is a way to replay a plan.
+// Mode is a way to replay a schedule.
 type Mode string
 
 // The replay modes.
@@ -92,12 +92,12 @@ const (
 	Graph  Mode = "graph"
 )
 
-// Plan is a non-empty list of commands to replay. A back end may keep its
-// slices, and may change Commands' elements in Update; the caller changes neither.
-type Plan struct {
-	Mode     Mode
-	Commands []Command
-	// After lists, for each command, the earlier ones that must finish first.
-	// It is set in Graph mode only; other modes run the commands in order.
+// Schedule is a non-empty list of tasks to replay. A back end may keep its
+// slices, and may change Tasks' elements in Update; the caller changes neither.
+type Schedule struct {
+	Mode  Mode
+	Tasks []Task
+	// After lists, for each task, the earlier ones that must finish first.
+	// It is set in Graph mode only; other modes run the tasks in order.
 	After [][]int
 }
