@@ -71,7 +71,7 @@ float twice(float x) { return x + x; }
 kernel void k(global float *out, global const float *in, int w, int h, float scale) {
   int x = get_global_id(0), y = get_global_id(1), k, done = 0;
   if (x < 3 || x >= w || y >= h) return;
-  float sum = 0, x2 = x * 0.1f + scale;
+  float sum = 0, x2 = x * scale + 0.1f;
   global const float *column = in + x;
   for (k = y; k < h; k++) {
     int at = k * w, y = x + k;
