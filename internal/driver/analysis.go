@@ -8,6 +8,8 @@ type Analysis struct {
 	// Sizes holds the bytes that each parameter takes, or 0 where that is not known.
 	Sizes  []int
 	Prints bool
+	// PrintedValues is the most that one of its formats takes.
+	PrintedValues int
 	// Strays says that the kernel may reach memory other than its arguments:
 	// by a pointer that it loaded, in a program-scope variable, or by code that is not understood.
 	Strays bool

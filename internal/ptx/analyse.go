@@ -1,6 +1,10 @@
 package ptx
 
-import "kiln/internal/driver"
+import (
+	"strings"
+
+	"kiln/internal/driver"
+)
 
 // effects is a set of things that code may do.
 type effects uint32
@@ -47,6 +51,11 @@ func (m *Module) Analyse(kernel string) *driver.Analysis {
 	a := &driver.Analysis{Prints: all.any(prints), Strays: all.any(strays), Accesses: findStrides(entry.body)}
 	for axis := range a.ReadsGlobalSize {
 		a.ReadsGlobalSize[axis] = all.any(readsGlobalSize << axis)
+	}
+	for _, s := range m.reach(entry) {
+		if a.Prints && strings.HasPrefix(s.name, "_$_str") {
+			a.PrintedValues = max(a.PrintedValues, len(conversions(s)))
+		}
 	}
 	for _, p := range own.params {
 		a.ReadOnly = append(a.ReadOnly, p.texture || p.isBuffer() && !all.any(strayWrite) && !own.exposed[p.name])

@@ -81,6 +81,9 @@ func CheckLaunch(kernel *driver.KernelInfo, launch *driver.Task) error {
 			return fmt.Errorf("%d groups in dimension %d are more than NVIDIA's 32-bit ids can number", g.groups[axis], axis)
 		}
 	}
+	if known != nil && known.PrintedValues > mostPrinted {
+		return fmt.Errorf("a printf takes at most %d values on this device, not %d; split it into several", mostPrinted, known.PrintedValues)
+	}
 	if g.Count() > maxGrids {
 		return fmt.Errorf("%d by %d groups are more than can be launched", g.groups[1], g.groups[2])
 	}

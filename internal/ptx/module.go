@@ -10,7 +10,7 @@ import (
 )
 
 // Version changes whenever an analysis or translation of some input does.
-const Version = "6"
+const Version = "7"
 
 // Module is a PTX file. Passes leave it as it is, and return a new one.
 type Module struct {

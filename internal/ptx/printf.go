@@ -11,16 +11,18 @@ var (
 	anyConversion = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%[-+ #*.\dvhl]*.?`) })
 	// cudaConversion is what the CUDA programming guide lists.
 	cudaConversion = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^%(%|[-+ #0]*\d*(\.\d*)?(h|l|ll)?[cdiouxXpeEfgGaAs])$`)
+		return regexp.MustCompile(`^%[-+ #0]*\d*(\.\d*)?(h|l|ll)?[cdiouxXpeEfgGaAs]$`)
 	})
 )
 
-// foreignConversion returns the first conversion in a character array that CUDA's printf
-// does not document, or "". Any such array that a kernel uses might be its format.
-func foreignConversion(variable *symbol) string {
+// mostPrinted is how many values one printf takes, through either driver. The rest come out as garbage.
+const mostPrinted = 32
+
+// conversions returns those in a character array. Any such array that a kernel uses might be its format.
+func conversions(variable *symbol) []string {
 	start := slices.IndexFunc(variable.head, func(t token) bool { return t.text == "{" })
 	if start < 0 || !strings.HasPrefix(join(variable.head[:start]), ".align 1 ") {
-		return ""
+		return nil
 	}
 	var text []byte
 	for _, t := range variable.head[start:] {
@@ -28,9 +30,14 @@ func foreignConversion(variable *symbol) string {
 			text = append(text, byte(number(t.text)))
 		}
 	}
-	for _, conversion := range anyConversion().FindAll(text, -1) {
-		if !cudaConversion().Match(conversion) {
-			return string(conversion)
+	return slices.DeleteFunc(anyConversion().FindAllString(string(text), -1), func(conversion string) bool { return conversion == "%%" })
+}
+
+// foreignConversion returns the first conversion that CUDA's printf does not document, or "".
+func foreignConversion(variable *symbol) string {
+	for _, conversion := range conversions(variable) {
+		if !cudaConversion().MatchString(conversion) {
+			return conversion
 		}
 	}
 	return ""

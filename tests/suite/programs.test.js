@@ -139,3 +139,10 @@ test("a kernel keeps its split beside one that sees its group", () => {
   const out = gpu.buffer("int", prime);
   assertEqual([plain.suggestLocalSize(prime, out).split, counted.suggestLocalSize(prime, out).split], [true, false]);
 });
+
+test("a printf that NVIDIA's driver would garble is refused", () => {
+  if (!/nvidia/i.test(gpu.info.vendor)) skip("other drivers have no such limit");
+  const printing = (count) => gpu.compile(`kernel void k(int x) { if (x) printf("${"%d %% ".repeat(count)}"${", x".repeat(count)}); }`).k;
+  printing(32)(1, 0);
+  assertThrows(() => printing(33)(1, 0), "at most 32 values");
+});
