@@ -1,6 +1,11 @@
 package compute
 
-import "kiln/lws"
+import (
+	"strconv"
+
+	"kiln/internal/cache"
+	"kiln/lws"
+)
 
 // SizeRequest describes the call to package lws.
 func (c *Call) SizeRequest() lws.Request {
@@ -13,7 +18,7 @@ func (c *Call) SizeRequest() lws.Request {
 		},
 		Range:   c.Range.Range,
 		AnySize: c.Range.AnyLocal,
-		Tuned:   func() ([3]int, bool) { return k.device.Session.Tuned.Lookup(c.TuningKey()) },
+		Tuned:   c.tuned,
 		Suggest: c.suggest,
 	}
 	request.Kernel.MostItems, request.Kernel.LongestSide = c.groupBounds()
@@ -24,7 +29,24 @@ func (c *Call) SizeRequest() lws.Request {
 }
 
 // TuningKey says under what a tuned size for the call is stored.
+// The lengths of local arguments bound the sizes that were tried, so they are part of it.
 func (c *Call) TuningKey() lws.Key {
+	key := c.plainTuningKey()
+	if elements := c.sizeKey().localElements; elements > 0 {
+		key.Program = cache.KeyOf(key.Program, strconv.Itoa(elements)).String()
+	}
+	return key
+}
+
+func (c *Call) tuned() ([3]int, bool) {
+	store := c.Kernel.device.Session.Tuned
+	if local, found := store.Lookup(c.TuningKey()); found {
+		return local, true
+	}
+	return store.Lookup(c.plainTuningKey()) // as the first release stored it
+}
+
+func (c *Call) plainTuningKey() lws.Key {
 	k, info := c.Kernel, c.Kernel.device.info
 	return lws.Key{
 		Device: info.Name, Driver: info.DriverVersion, Backend: info.Backend,

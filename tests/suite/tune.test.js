@@ -80,6 +80,13 @@ test('a kernel that can tell its group size gets a tuned one only under local: "
   assert(tiled.tune(any(64), gpu.from(counting(64))).local[0] <= 16);
 });
 
+test("a size tuned within short local arguments is not used with longer ones", () => {
+  const { keep } = build("kernel void keep(global int *x, local int *t) { t[get_local_id(0)] = 3; x[get_global_id(0)] = t[get_local_id(0)]; }");
+  const argsFor = (length) => [any(256), gpu.buffer("int", 256), gpu.local("int", length)];
+  keep.tune(...argsFor(8));
+  assertEqual([8, 64].map((length) => keep.suggestLocalSize(...argsFor(length)).source === "tuned"), [true, false]);
+});
+
 test("kernels that cannot be tuned say why", () => {
   const out = gpu.buffer("int", 64);
   assert(/local: "any"/.test(groupSize.tune(64, out).note));
