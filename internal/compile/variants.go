@@ -111,6 +111,9 @@ func (c *Compiler) LoadVariant(key cache.Key) driver.Program {
 	return code
 }
 
+// ErrDriverFailed says that a variant was not built for a reason other than its code, such as a lack of memory.
+var ErrDriverFailed = errors.New("its variant did not build, since the driver failed")
+
 // BuildVariant writes, builds and caches a variant.
 func (c *Compiler) BuildVariant(key cache.Key, spec *variant.Spec, shape variant.Shape) (driver.Program, error) {
 	source, err := c.Language().Write(spec, shape)
@@ -118,8 +121,10 @@ func (c *Compiler) BuildVariant(key cache.Key, spec *variant.Spec, shape variant
 		return nil, err
 	}
 	code, err := c.Backend.Build(source)
-	if err != nil {
+	if _, refused := errors.AsType[*driver.BuildError](err); refused {
 		return nil, errors.New("its variant did not build")
+	} else if err != nil {
+		return nil, ErrDriverFailed
 	}
 	if !c.Info.CompilesEachLocalSize {
 		c.store(key, code, struct{}{})

@@ -66,33 +66,46 @@ func (c *candidate) keyOf(shape variant.Shape) cache.Key {
 	return c.compiler.VariantKey(c.key, fmt.Sprint(shape))
 }
 
-// fetch builds the missing shapes, each on a goroutine of its own within builder. It reports whether none is left.
+// fetch builds the missing shapes, each on a goroutine of its own within builder, which may decline. It reports whether none is left.
 func (c *candidate) fetch(builder func(func())) bool {
 	if builder == nil || len(c.missing) == 0 {
 		return len(c.missing) == 0
 	}
-	codes, failures := make([]driver.Program, len(c.missing)), make([]error, len(c.missing))
+	shapes := c.missing
+	codes, failures := make([]driver.Program, len(shapes)), make([]error, len(shapes))
 	var group sync.WaitGroup
-	for i, shape := range c.missing {
+	for i, shape := range shapes {
 		group.Go(func() {
 			defer func() {
 				if recover() != nil {
 					failures[i] = errors.New("its variant could not be written")
 				}
 			}()
-			builder(func() { codes[i], failures[i] = c.compiler.BuildVariant(c.keyOf(shape), c.spec, shape) })
+			builder(func() {
+				// Other work may have built the same while this waited for its turn.
+				if codes[i] = c.compiler.LoadVariant(c.keyOf(shape)); codes[i] == nil {
+					codes[i], failures[i] = c.compiler.BuildVariant(c.keyOf(shape), c.spec, shape)
+				}
+			})
 		})
 	}
 	group.Wait()
+	c.missing = nil
 	for i, code := range codes {
-		if failures[i] == nil {
-			failures[i] = c.add(c.missing[i], code)
+		if code != nil {
+			failures[i] = c.add(shapes[i], code)
+		} else if failures[i] == nil {
+			c.missing = append(c.missing, shapes[i])
 		}
 	}
-	if c.missing = nil; len(c.builds) == 0 {
+	switch {
+	case len(c.builds)+len(c.missing) > 0:
+	case errors.Is(errors.Join(failures...), compile.ErrDriverFailed): // which may not happen again, so it is not stored
+		c.judged, c.Refusal = true, compile.ErrDriverFailed.Error()
+	default:
 		c.judge(nil, failures[0].Error())
 	}
-	return true
+	return len(c.missing) == 0
 }
 
 // add takes over built code, unless the device cannot launch it.

@@ -14,6 +14,18 @@ const AsWritten = "as written: "
 
 // Describe says what was done to a command and, where nothing was, why not.
 func (r *Recording) Describe(command int) string {
+	const passes = "fused across the passes of run(times)"
+	switch once := r.describeOnce(command); {
+	case r.looping.Load() == nil:
+		return once
+	case strings.HasPrefix(once, AsWritten):
+		return passes
+	default:
+		return once + "; " + passes
+	}
+}
+
+func (r *Recording) describeOnce(command int) string {
 	f := r.faster.Load()
 	switch {
 	case f == nil && r.once.phase.Load() == cold:
@@ -32,12 +44,6 @@ func (r *Recording) Describe(command int) string {
 	}
 	if len(parts) == 0 {
 		return AsWritten + "it has no work to do"
-	}
-	if r.looping.Load() != nil {
-		if strings.HasPrefix(parts[0], AsWritten) {
-			parts = nil
-		}
-		parts = append(parts, "fused across the passes of run(times)")
 	}
 	return strings.Join(parts, "; ")
 }

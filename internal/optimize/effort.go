@@ -33,21 +33,22 @@ type effort struct {
 	phase atomic.Int32
 	// cached says that all its variants were built or judged, in this run or an earlier one.
 	cached bool
-	// floor is the heat that earlier forms of the work had earned.
-	floor time.Duration
+	// floor is the heat that earlier forms of the work had earned, and analysis about how long a pass over it takes.
+	floor, analysis time.Duration
 	// stale and released tell a builder that its result is no longer wanted.
 	stale, released atomic.Bool
 	// looked is closed once the builder has been through the cache, and done when it has ended.
 	looked, done chan struct{}
 
 	segments   []plan.Segment
+	setUp      time.Duration // see setUpCost
 	candidates map[string]*candidate
 	bySpec     map[*variant.Spec]*candidate
 }
 
 // warm starts the builder if the heat can repay it. The mutex is held.
 func (e *effort) warm(heat time.Duration) {
-	if e.phase.Load() == cold && heat-e.floor >= e.o.hotAfter && e.o.queue.Busy() >= e.o.quietAt {
+	if e.phase.Load() == cold && heat-e.floor >= e.o.hotAfter+e.analysis && e.o.queue.Busy() >= e.o.quietAt {
 		e.start(false)
 	}
 }
@@ -70,7 +71,7 @@ func (e *effort) start(urgent bool) {
 		segments, complete := e.pass(run, nil)
 		if !complete {
 			close(looked)
-			segments, _ = e.pass(run, func(build func()) { o.inSlot(urgent, build) })
+			segments, _ = e.pass(run, func(build func()) { e.inSlot(urgent, build) })
 		} else {
 			defer close(looked)
 		}
@@ -90,7 +91,7 @@ func (e *effort) pass(run func(plan.Pass) []plan.Segment, builder func(func())) 
 		key := spec.Key()
 		c := e.candidates[key]
 		switch {
-		case e.stale.Load() || e.released.Load():
+		case e.unwanted():
 			return spec, nil
 		case c == nil && (e.variants() == maxVariants || len(e.candidates) == 4*maxVariants):
 			return nil, fmt.Errorf("there are %d variants already", maxVariants)
@@ -105,6 +106,8 @@ func (e *effort) pass(run func(plan.Pass) []plan.Segment, builder func(func())) 
 	}}), complete
 }
 
+func (e *effort) unwanted() bool { return e.stale.Load() || e.released.Load() }
+
 func (e *effort) variants() (count int) {
 	for _, c := range e.candidates {
 		if c.Refusal == "" {
@@ -116,16 +119,16 @@ func (e *effort) variants() (count int) {
 
 // finish hands the segments over, and returns what is left to do without the mutex.
 func (e *effort) finish(segments []plan.Segment) (store func()) {
-	o, store := e.o, func() {}
+	o, store, setUp := e.o, func() {}, e.setUpCost(segments)
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	switch {
 	case e.released.Load():
-		e.free()
+		o.orphans = append(o.orphans, e) // its older variants have run, so only the script's goroutine may free them
 	case e.stale.Swap(false):
 		e.phase.Store(cold)
 	default:
-		e.segments = segments
+		e.segments, e.setUp = segments, setUp
 		e.phase.Store(built)
 		if !e.cached {
 			e.cached = true
@@ -133,18 +136,22 @@ func (e *effort) finish(segments []plan.Segment) (store func()) {
 		}
 	}
 	if o.builders--; o.builders == 0 && o.closing != nil {
+		o.freeOrphans()
 		o.closing()
 	}
 	return store
 }
 
-// inSlot runs a build once a slot is free. Unless someone waits for it, it yields to
-// the user's work, which on a CPU device needs the same cores.
-func (o *Optimizer) inSlot(urgent bool, build func()) {
+// inSlot runs a build once a slot is free, if it is still wanted. An urgent one never yields.
+func (e *effort) inSlot(urgent bool, build func()) {
 	const niceness = 10
+	o := e.o
 	o.slots <- struct{}{}
 	defer func() { <-o.slots }()
-	if !urgent && o.compiler.Info.Type == "cpu" {
+	if e.unwanted() {
+		return
+	}
+	if !urgent && o.yields {
 		runtime.LockOSThread() // and never unlocked, so that the thread ends with the goroutine
 		if thread := syscall.Gettid(); thread != syscall.Getpid() {
 			_ = syscall.Setpriority(syscall.PRIO_PROCESS, thread, niceness)
@@ -201,6 +208,14 @@ func (e *effort) free() {
 		c.keepOnly(nil)
 	}
 	e.phase.Store(settled)
+}
+
+// freeOrphans frees the efforts that were released while they were building. The mutex is held.
+func (o *Optimizer) freeOrphans() {
+	for _, e := range o.orphans {
+		e.free()
+	}
+	o.orphans = nil
 }
 
 // chosen returns the variant that has been found best for a spec, or nil.

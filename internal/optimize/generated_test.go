@@ -6,7 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"strings"
 	"testing"
 
@@ -15,7 +14,6 @@ import (
 	"kiln/internal/clsource"
 	"kiln/internal/cltype"
 	"kiln/internal/compute"
-	"kiln/internal/devices"
 	"kiln/internal/optimize"
 )
 
@@ -23,31 +21,6 @@ var (
 	firstSeed = flag.Uint64("seed", 1, "the first seed of the generated recordings")
 	seedCount = flag.Uint64("seeds", 3, "how many to run")
 )
-
-func must[T any](t testing.TB) func(T, error) T {
-	return func(value T, err error) T {
-		t.Helper()
-		check(t, err)
-		return value
-	}
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func openDevice(t testing.TB, session *compute.Session) *compute.Device {
-	found, err := devices.Find(os.Getenv("KILN_DEVICE"), "")
-	check(t, err)
-	backend, err := found.Open()
-	check(t, err)
-	device := compute.NewDevice(session, backend)
-	t.Cleanup(device.Close)
-	return device
-}
 
 // A scene's memory has room for rows buffers, and for each to be shifted a little.
 const rows, margin = 4, 8
@@ -262,7 +235,7 @@ func (s *scene) playLaunches() {
 }
 
 func TestOptimisingKeepsEveryByte(t *testing.T) {
-	device, saved := openDevice(t, &compute.Session{Optimize: optimize.WhenAsked}), 0
+	device, saved := newRig(t, optimize.WhenAsked, "").Device, 0
 	for seed := *firstSeed; seed < *firstSeed+*seedCount; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			s := newScene(t, device, seed)

@@ -2,6 +2,7 @@ package optimize
 
 import (
 	"encoding/json"
+	"hash/maphash"
 	"sync/atomic"
 	"time"
 
@@ -48,18 +49,26 @@ type notedSite struct {
 	Example *plan.Sketch
 }
 
-// recall reads what earlier runs noted under a key. That serves only the first work
+var topicSeed = maphash.MakeSeed()
+
+// recall reads what earlier runs noted on a topic. That serves only the first work
 // to ask: a script that makes the same recording over and over must earn each variant.
-func (o *Optimizer) recall(h *heat, key cache.Key) {
+func (o *Optimizer) recall(h *heat, topic ...string) {
+	var hash maphash.Hash
+	hash.SetSeed(topicSeed)
+	for _, part := range topic {
+		maphash.WriteComparable(&hash, part)
+	}
 	o.mutex.Lock()
-	first := !o.recalled[key] && len(o.recalled) < mostRecalled
+	first := !o.recalled[hash.Sum64()] && len(o.recalled) < mostRecalled
 	if first {
-		o.recalled[key] = true
+		o.recalled[hash.Sum64()] = true
 	}
 	o.mutex.Unlock()
 	if !first {
 		return
 	}
+	key := o.compiler.VariantKey(topic...)
 	var earlier history
 	if entry, found := o.compiler.Cache.Get(key); found && json.Unmarshal(entry, &earlier) != nil {
 		earlier = history{}
@@ -69,12 +78,15 @@ func (o *Optimizer) recall(h *heat, key cache.Key) {
 	h.key, h.earlier = key, earlier
 }
 
+// isRemembered reports whether later runs will hear of the work. The mutex is held.
+func (h *heat) isRemembered() bool { return h.key != cache.Key{} }
+
 // note returns what stores the history, which needs no mutex. The mutex is held.
 func (o *Optimizer) note(h *heat) (store func()) {
 	h.noted = o.heatOf(h)
-	key, noted := h.key, history{h.earlier.Heat + h.noted, h.sites()}
+	key, remembered, noted := h.key, h.isRemembered(), history{h.earlier.Heat + h.noted, h.sites()}
 	return func() {
-		if entry, err := json.Marshal(noted); err == nil && key != (cache.Key{}) {
+		if entry, err := json.Marshal(noted); err == nil && remembered {
 			o.compiler.Cache.Put(key, entry)
 		}
 	}
@@ -108,7 +120,7 @@ func (o *Optimizer) perRun(h *heat) time.Duration {
 func (o *Optimizer) review() {
 	for _, h := range o.active {
 		now := o.heatOf(h)
-		if h.warmed(now); now >= max(worthNoting, 4*h.noted) {
+		if h.warmed(now); h.isRemembered() && now >= max(worthNoting, 4*h.noted) {
 			go o.note(h)()
 		}
 	}
@@ -132,6 +144,7 @@ func (o *Optimizer) reviewSoon() {
 func (o *Optimizer) idle() {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
+	o.freeOrphans()
 	o.review()
 	for _, h := range o.active {
 		h.past, h.active = o.heatOf(h), false

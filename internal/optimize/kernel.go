@@ -43,8 +43,11 @@ type site struct {
 	example *plan.Node
 	// resuming is set until a launch has given cached variants their moment to load.
 	resuming bool
-	variant  *plan.Variant // once settled
-	cost     time.Duration // of the trial, once built
+	// unused is set while only earlier runs have had its launches.
+	unused  bool
+	variant *plan.Variant // once settled
+	// widestGroup is the most work-items in a group that the variant is known to take.
+	widestGroup int
 }
 
 // Kernel returns the follower for a kernel with at most plan.MaxParams parameters. The caller releases it.
@@ -58,14 +61,18 @@ func (o *Optimizer) Kernel(kernel *compile.Kernel) *Kernel {
 func (k *Kernel) Recall() {
 	k.recalled.Do(func() {
 		o := k.o
-		o.recall(&k.heat, o.compiler.VariantKey("launches", k.kernel.Program.Hash(), k.kernel.Name))
+		o.recall(&k.heat, "launches", k.kernel.Program.Hash(), k.kernel.Name)
 		o.mutex.Lock()
 		defer o.mutex.Unlock()
 		for _, noted := range k.heat.earlier.Sites {
 			if k.released || len(k.sites) == mostSites {
 				break
 			}
+			if !noted.suits(k.kernel) {
+				continue
+			}
 			s := k.addSite(noted.Known)
+			s.unused = true
 			s.cached, s.launches, s.samples, k.sampled = noted.Cached, noted.Launches, firstSamples, k.sampled+noted.Launches
 			if noted.Cached && noted.Example != nil {
 				s.example, s.resuming = noted.Example.Node(k.kernel), true
@@ -73,6 +80,12 @@ func (k *Kernel) Recall() {
 			}
 		}
 	})
+}
+
+// suits guards against a program that has changed under the same hash, as one whose headers cannot all be found can.
+func (n *notedSite) suits(kernel *compile.Kernel) bool {
+	return len(n.Known.Args) == len(kernel.Params) &&
+		(n.Example == nil || len(n.Example.Args) == len(kernel.Params) && n.Known.Covers(n.Example.Node(kernel).Launch))
 }
 
 func (k *Kernel) addSite(known plan.Known) *site {
@@ -98,6 +111,9 @@ func (k *Kernel) warmed(heat time.Duration) {
 
 func (k *Kernel) notedSites() (noted []notedSite) {
 	for _, s := range k.sites {
+		if s.unused && len(k.sites) > mostSites {
+			continue // or the sites of past runs would crowd out new ones for good
+		}
 		if noted = append(noted, notedSite{Known: s.known, Launches: s.launches, Cached: s.cached}); s.cached && s.example != nil {
 			noted[len(noted)-1].Example = s.example.Sketch()
 		}
@@ -120,9 +136,12 @@ func (k *Kernel) Tasks(level Level, leaf *plan.Node) ([]driver.Task, error) {
 			continue
 		}
 		if phase != settled {
-			if err := k.advance(s, level, leaf); err != nil || s.variant == nil {
+			if err := k.advance(s, level, leaf); err != nil || s.phase.Load() != settled || s.variant == nil {
 				return leaf.Tasks, err
 			}
+		}
+		if s.known.Range.Dims == 0 && groupOf(leaf.Launch.Range.Local) > s.widestGroup {
+			break
 		}
 		k.args = append(k.args[:0], make([]driver.Arg, len(s.variant.Spec.Params))...)
 		s.variant.Bind(k.args, 0, leaf.Launch.Args)
@@ -148,26 +167,24 @@ func (k *Kernel) advance(s *site, level Level, leaf *plan.Node) (err error) {
 	if err != nil || s.phase.Load() != built {
 		return err
 	}
-	if s.cost == 0 || k.launches%sampleEvery == 0 {
-		s.cost = s.trialCost()
-	}
-	if level != AtOnce && s.cost > 0 && !k.o.affords(s.cost, &k.heat) {
+	if level != AtOnce && !s.affordable() {
 		return nil
 	}
 	leaves := []plan.Entry{{Node: leaf.Clone()}}
-	return k.o.queue.Aside(s.cost > 0, func(backend driver.Device) error {
+	return k.o.queue.Aside(s.setUp > 0, func(backend driver.Device) error {
 		if s.phase.Load() != built {
 			return nil // an earlier try outlasted its interrupted wait
 		}
 		_, err := s.try(backend, driver.Loop, leaves)
 		if len(s.segments) > 0 {
 			if s.variant = s.chosen(s.segments[0].Spec); s.variant != nil {
-				s.variant.Kernel.Info().StandsFor = leaves[0].Launch.Kernel.Name
+				info := s.variant.Kernel.Info()
+				info.StandsFor, s.widestGroup = k.kernel.Name, max(info.MaxWorkGroupSize, groupOf(leaves[0].Launch.Range.Local))
 			}
 		}
 		s.phase.Store(settled)
 		return err
-	})
+	}, k.kernel.Code)
 }
 
 // sample counts a launch, which stands for weight of them, towards the site that covers it.
@@ -180,6 +197,7 @@ func (k *Kernel) sample(leaf *plan.Node, weight int) {
 	} else if s = k.newSite(leaf.Launch.Known()); s == nil {
 		return
 	}
+	s.unused = false
 	if s.samples, s.launches, k.sampled = s.samples+1, s.launches+weight, k.sampled+weight; s.example == nil {
 		s.example = leaf.Clone()
 	}
@@ -189,7 +207,7 @@ func (k *Kernel) sample(leaf *plan.Node, weight int) {
 func (k *Kernel) newSite(known plan.Known) *site {
 	full, fleeting := len(k.sites) >= mostSites, 0
 	mergeable := func(s *site) bool {
-		return s.phase.Load() == cold && s.floor == 0 && s.known.SharesLike(&known) && (full || s.samples == 1)
+		return s.phase.Load() == cold && s.known.SharesLike(&known) && (full || s.samples == 1)
 	}
 	for _, s := range k.sites {
 		if mergeable(s) {

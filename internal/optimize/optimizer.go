@@ -12,7 +12,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"kiln/internal/cache"
 	"kiln/internal/compile"
 	"kiln/internal/heap"
 	"kiln/internal/queue"
@@ -52,6 +51,8 @@ type Optimizer struct {
 	heap     *heap.Heap
 	context  *context.Context
 	hotAfter time.Duration
+	// yields says that builds give way to the user's work, which needs the same cores.
+	yields bool
 	// slots bounds the builds that run at once.
 	slots chan struct{}
 	// pick, which only tests set, chooses a shape in place of a trial.
@@ -62,9 +63,10 @@ type Optimizer struct {
 
 	// mutex guards the rest, every heat, and the phases of efforts.
 	mutex    sync.Mutex
-	active   []*heat // of the work issued since the device was last idle
-	recalled map[cache.Key]bool
+	active   []*heat         // of the work issued since the device was last idle
+	recalled map[uint64]bool // hashes of topics
 	builders int
+	orphans  []*effort
 	quietAt  time.Duration // the busy time before which no build starts
 	closing  func()        // waits for the last builder
 }
@@ -72,8 +74,8 @@ type Optimizer struct {
 // New returns a device's optimizer. Its waits end with the context that ctx then points to.
 func New(compiler *compile.Compiler, q *queue.Queue, h *heap.Heap, ctx *context.Context) *Optimizer {
 	o := &Optimizer{
-		compiler: compiler, queue: q, heap: h, context: ctx, hotAfter: sourceBuild,
-		slots: make(chan struct{}, min(max(runtime.NumCPU()/2, 1), 8)), recalled: map[cache.Key]bool{},
+		compiler: compiler, queue: q, heap: h, context: ctx, hotAfter: sourceBuild, yields: compiler.Info.Type == "cpu",
+		slots: make(chan struct{}, min(max(runtime.NumCPU()/2, 1), 8)), recalled: map[uint64]bool{},
 	}
 	if compiler.Info.TakesAssembly {
 		o.hotAfter = assemblyBuild
@@ -88,6 +90,7 @@ func (o *Optimizer) Close(closeDriver func()) {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	if o.active, o.closing = nil, closeDriver; o.builders == 0 {
+		o.freeOrphans()
 		closeDriver()
 	}
 }

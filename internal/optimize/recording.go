@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"math"
 	"slices"
 	"sort"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 	"kiln/internal/driver"
 	"kiln/internal/plan"
 	"kiln/internal/queue"
+	"kiln/internal/variant"
 )
 
 // Recording follows the replays of one plan. It is a queue.Improver.
@@ -21,7 +23,12 @@ type Recording struct {
 	// once makes a pass with fewer or faster launches, and repeated makes many passes with one.
 	once, repeated effort
 	// repeats is set, under the mutex, once several passes have been asked for at a time.
-	repeats, issued bool
+	repeats, recalled bool
+	// asked counts the passes issued, and runsWhenHot is one more than had run when the work was first seen to be hot.
+	asked       atomic.Int64
+	runsWhenHot int64
+	// urged is set when a trial that was asked for must wait until the script runs enough passes.
+	urged atomic.Bool
 
 	// The script's goroutine changes these under the mutex, and only while the feeder is idle.
 	work     plan.Plan
@@ -53,7 +60,8 @@ func (o *Optimizer) Recording(work plan.Plan, changing plan.Changing, mode drive
 }
 
 func (r *Recording) follow(e *effort, cut func(*plan.Pass, []plan.Entry) []plan.Segment) {
-	e.o, e.heat = r.o, &r.heat
+	const analysisOfTask = 20 * time.Microsecond
+	e.o, e.heat, e.analysis = r.o, &r.heat, time.Duration(r.written.Tasks)*analysisOfTask
 	e.prepare = func() func(plan.Pass) []plan.Segment {
 		if r.leaves == nil {
 			r.leaves = slices.Collect(r.work.Leaves())
@@ -67,29 +75,42 @@ func (r *Recording) follow(e *effort, cut func(*plan.Pass, []plan.Entry) []plan.
 }
 
 func (r *Recording) warmed(heat time.Duration) {
-	if r.once.warm(r.heat.earlier.Heat + heat); r.repeats {
-		r.repeated.warm(r.heat.earlier.Heat + heat)
+	const crowd = 32
+	if heat += r.heat.earlier.Heat; heat < r.o.hotAfter {
+		return
+	}
+	if r.runsWhenHot == 0 {
+		r.runsWhenHot = r.heat.runs.Load() + 1
+	}
+	// All work in flight shares its heat. A variant is built for work that goes on, or for a later run of the script.
+	if r.asked.Load() <= r.runsWhenHot && (!r.heat.isRemembered() || len(r.o.active) > crowd) {
+		return
+	}
+	if r.once.warm(heat); r.repeats {
+		r.repeated.warm(heat)
 	}
 }
 
 // Issue comes before the queue is asked for times passes.
-func (r *Recording) Issue(level Level, times int) error {
-	if repeats := r.repeats || times > 1; !r.issued || repeats != r.repeats {
+func (r *Recording) Issue(level Level, times int) (err error) {
+	if r.asked.Add(min(int64(times), math.MaxInt32)); !r.recalled {
+		r.recall()
+		err = r.resume(&r.once, 0)
+	}
+	if times > 1 && !r.repeats && err == nil {
 		r.o.mutex.Lock()
-		r.issued, r.repeats = true, repeats
+		r.repeats = true
 		r.o.mutex.Unlock()
-		if err := r.recall(); err != nil {
-			return err
-		}
+		err = r.resume(&r.repeated, 1)
 	}
-	if r.o.issued(&r.heat, 0); level == AtOnce {
-		return r.Optimize(r.repeats)
+	if r.o.issued(&r.heat, 0); level != AtOnce || err != nil {
+		return err
 	}
-	return nil
+	return r.Optimize(r.repeats)
 }
 
-// recall resumes from what earlier runs cached for a plan that began with the same launches.
-func (r *Recording) recall() error {
+// recall reads what earlier runs noted of a plan that began with the same launches.
+func (r *Recording) recall() {
 	const mostNamed = 32
 	topic := []string{"replays", strconv.Itoa(len(r.work))}
 	for leaf := range r.work[:min(len(r.work), mostNamed)].Leaves() {
@@ -97,13 +118,14 @@ func (r *Recording) recall() error {
 			topic = append(topic, l.Kernel.Program.Hash(), l.Kernel.Name, strconv.Itoa(l.Range.Global[0]*l.Range.Global[1]*l.Range.Global[2]))
 		}
 	}
-	r.o.recall(&r.heat, r.o.compiler.VariantKey(topic...))
-	for i, e := range []*effort{&r.once, &r.repeated} {
-		if sites := r.heat.earlier.Sites; i < len(sites) && sites[i].Cached && e.phase.Load() == cold && e.floor == 0 && (e == &r.once || r.repeats) {
-			if err := e.resume(); err != nil {
-				return err
-			}
-		}
+	r.recalled = true
+	r.o.recall(&r.heat, topic...)
+}
+
+// resume loads an effort's variants if an earlier run cached them.
+func (r *Recording) resume(e *effort, site int) error {
+	if sites := r.heat.earlier.Sites; site < len(sites) && sites[site].Cached && e.phase.Load() == cold && e.floor == 0 {
+		return e.resume()
 	}
 	return nil
 }
@@ -119,7 +141,11 @@ func (r *Recording) Optimize(repeats bool) error {
 			if err := e.hurry(); err != nil {
 				return err
 			}
-			if err := r.o.queue.Aside(true, func(backend driver.Device) error { return r.settle(e, backend) }); err != nil {
+			if r.runsAhead(e) && followsData(e.segments[0].Spec) {
+				r.urged.Store(true)
+				break
+			}
+			if err := r.o.queue.Aside(true, func(backend driver.Device) error { return r.settle(e, backend) }, r.written.Kernels...); err != nil {
 				return err
 			}
 		}
@@ -127,27 +153,37 @@ func (r *Recording) Optimize(repeats bool) error {
 	return nil
 }
 
-// Due reports whether Improve has work to do.
-func (r *Recording) Due() bool { return r.due(&r.once) || r.due(&r.repeated) }
+// runsAhead reports whether a built effort needs a trial of several passes, which the data may not be good for.
+func (r *Recording) runsAhead(e *effort) bool { return e == &r.repeated && e.setUp > 0 }
 
-func (r *Recording) due(e *effort) bool {
+// followsData reports whether a spec's addresses may depend on what earlier passes wrote.
+func followsData(spec *variant.Spec) bool {
+	return slices.ContainsFunc(spec.Params, func(p variant.Param) bool { return p.Touches() && p.Cell == nil })
+}
+
+// Improvement returns what tries the variants that are ready, and swaps in those that pass.
+func (r *Recording) Improvement(passes int) func(driver.Device) error {
+	if !r.due(&r.once, passes) && !r.due(&r.repeated, passes) {
+		return nil
+	}
+	return func(backend driver.Device) (err error) {
+		for _, e := range []*effort{&r.once, &r.repeated} {
+			if err == nil && r.due(e, passes) {
+				err = r.settle(e, backend)
+			}
+		}
+		return err
+	}
+}
+
+func (r *Recording) due(e *effort, passes int) bool {
 	if e.phase.Load() != built {
 		return false
 	}
-	cost := e.trialCost()
-	return cost == 0 || r.o.affords(cost, &r.heat)
-}
-
-// Improve tries the variants that are ready, and swaps in those that pass.
-func (r *Recording) Improve(backend driver.Device) error {
-	for _, e := range []*effort{&r.once, &r.repeated} {
-		if r.due(e) {
-			if err := r.settle(e, backend); err != nil {
-				return err
-			}
-		}
+	if r.runsAhead(e) {
+		return passes >= trialPasses && (r.urged.Load() || e.affordable())
 	}
-	return nil
+	return e.affordable()
 }
 
 func (r *Recording) settle(e *effort, backend driver.Device) error {
@@ -246,6 +282,10 @@ func (r *Recording) Update(command int, node *plan.Node, changing plan.Changing,
 	if f != nil && f.replay != nil {
 		r.o.heap.Retire(f.replay, 0, r.Launches())
 	}
+	if f != nil || r.looping.Load() != nil {
+		r.written.Slowed()
+	}
+	r.urged.Store(false)
 	r.faster.Store(nil)
 	r.looping.Store(nil)
 	r.once.restart()

@@ -33,13 +33,19 @@ func (p *Pass) analyse(leaves []Entry) []step {
 	return (&analyser{p.Reader, p.Known, map[string]variant.Footprint{}}).steps(leaves)
 }
 
+// Past mostRefusals, what is left of a refused run is not gathered again from each of its leaves.
+const mostRefusals = 1024
+
 // Segments cuts the leaves into the longest runs that can share a kernel.
 func (p *Pass) Segments(leaves []Entry) (segments []Segment) {
-	steps := p.analyse(leaves)
+	steps, refusals, fuseFrom := p.analyse(leaves), 0, 0
 	for from := 0; from < len(leaves); from = segments[len(segments)-1].To {
-		segment := Segment{From: from}
+		segment, most := Segment{From: from}, len(leaves)-from
+		if from < fuseFrom {
+			most = 1
+		}
 		// A run that is refused may hold one step too many, so shorter ones are tried.
-		for most := len(leaves) - from; ; most = (segment.To - from + 1) / 2 {
+		for ; ; most = (segment.To - from + 1) / 2 {
 			spec, count, apart := gather(leaves[from:from+most], steps[from:from+most])
 			if segment.To = from + count; apart != nil {
 				segment.Apart = apart.Error()
@@ -59,7 +65,9 @@ func (p *Pass) Segments(leaves []Entry) (segments []Segment) {
 				segment.Why = err.Error()
 				break
 			}
-			segment.Apart = err.Error()
+			if segment.Apart, refusals = err.Error(), refusals+1; refusals > mostRefusals {
+				fuseFrom = max(fuseFrom, segment.To)
+			}
 		}
 		segment.Contained = steps[from].Obstacle == "" || leaves[from].isPlain()
 		segments = append(segments, segment)
@@ -69,6 +77,9 @@ func (p *Pass) Segments(leaves []Entry) (segments []Segment) {
 
 // Repeating returns the segment whose variant makes any number of passes over all the leaves, if they allow one.
 func (p *Pass) Repeating(leaves []Entry) []Segment {
+	if len(leaves) > variant.MaxSteps {
+		return nil
+	}
 	spec, count, _ := gather(leaves, p.analyse(leaves))
 	if spec == nil || count < len(leaves) {
 		return nil

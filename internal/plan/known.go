@@ -76,7 +76,7 @@ func alignmentOf(r driver.Region) int {
 
 // Covers reports whether all that is known holds for a launch too.
 func (k *Known) Covers(l *Launch) bool {
-	if k.Range.Dims > 0 && k.Range != l.Range {
+	if k.Range != l.Range && (k.Range.Dims > 0 || l.Range.Local[0] == 0) { // no variant leaves its local size to the driver
 		return false
 	}
 	for i := range k.Args {

@@ -7,10 +7,13 @@ import (
 )
 
 // Aside gives work of Kiln's own the driver once all earlier work has been queued or, if
-// it needs an idle device, has ended. It waits for that work, which no timer counts.
-func (q *Queue) Aside(idle bool, work func(driver.Device) error) error {
+// it needs an idle device, has ended. It waits for that work, which no timer counts. A fault in it names the kernels.
+func (q *Queue) Aside(idle bool, work func(driver.Device) error, kernels ...driver.Kernel) error {
 	if err := q.Settle(); err != nil {
 		return err
+	}
+	for _, k := range kernels {
+		q.inFlight = withKernel(q.inFlight, k)
 	}
 	defer func(timers int) { q.timers = timers }(q.timers)
 	q.timers = 0

@@ -22,8 +22,8 @@ type Replay struct {
 	// Replay is updated only after Settle, so that earlier runs are not affected.
 	driver.Replay
 	Tasks   int
-	kernels []driver.Kernel
-	batch   int // runs between fences; the feeder adapts it
+	Kernels []driver.Kernel // those that a fault would name
+	batch   int             // runs between fences; the feeder adapts it
 }
 
 // Improver runs a replay's work, and may find a faster way between two passes.
@@ -31,11 +31,12 @@ type Replay struct {
 type Improver interface {
 	// Run queues times passes, and returns about how many tasks that took.
 	Run(backend driver.Device, times int) (tasks int, err error)
-	// Due reports whether Improve has work to do.
-	Due() bool
-	// Improve is given an idle device.
-	Improve(driver.Device) error
+	// Improvement returns work that is due before the next of so many passes, or nil. It is given an idle device.
+	Improvement(passes int) func(driver.Device) error
 }
+
+// Slowed says that a pass may take far longer from now on. It is called only after Settle.
+func (r *Replay) Slowed() { r.batch = 1 }
 
 // Prepare has the driver lower a schedule.
 func (q *Queue) Prepare(schedule driver.Schedule) (*Replay, error) {
@@ -44,7 +45,7 @@ func (q *Queue) Prepare(schedule driver.Schedule) (*Replay, error) {
 		return nil, err
 	}
 	for i := range schedule.Tasks {
-		r.kernels = withKernel(r.kernels, schedule.Tasks[i].Kernel)
+		r.Kernels = withKernel(r.Kernels, schedule.Tasks[i].Kernel)
 	}
 	return r, nil
 }
@@ -57,26 +58,36 @@ func (q *Queue) Run(r *Replay, improver Improver, times int) error {
 			return err
 		}
 	}
-	for _, k := range r.kernels {
+	for _, k := range r.Kernels {
 		q.inFlight = withKernel(q.inFlight, k)
 	}
 	j := job{replay: r, improver: improver, times: times}
-	due := improver != nil && q.feeder.idle == nil && improver.Due()
+	var improve func(driver.Device) error
+	if q.feeder.idle == nil {
+		improve = j.improvement()
+	}
 	switch {
 	case q.timers > 0:
-		if due {
-			if err := q.Aside(true, improver.Improve); err != nil {
+		if improve != nil {
+			if err := q.Aside(true, improve); err != nil {
 				return err
 			}
 		}
 		return q.later(j)
-	case times == 1 && q.feeder.idle == nil && q.sinceFence < window && !due:
+	case times == 1 && q.feeder.idle == nil && q.sinceFence < window && improve == nil:
 		_, err := q.run(j, 1)
 		return q.explain(err)
 	case q.feeder.push(j, q.execute) >= maxWaitingJobs:
 		return q.Settle()
 	}
 	return nil
+}
+
+func (j job) improvement() func(driver.Device) error {
+	if j.improver == nil || j.timed {
+		return nil
+	}
+	return j.improver.Improvement(j.times)
 }
 
 func (q *Queue) run(j job, times int) (tasks int, err error) {
@@ -97,8 +108,8 @@ func (q *Queue) feed(j job, generation int64) error {
 		}
 	}
 	for r, first := j.replay, true; q.feeder.generation.Load() == generation; first = false {
-		if j.improver != nil && !j.timed && j.improver.Due() {
-			if err := q.aside(true, j.improver.Improve); err != nil {
+		if improve := j.improvement(); improve != nil {
+			if err := q.aside(true, improve); err != nil {
 				return err
 			}
 		}

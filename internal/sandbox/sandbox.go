@@ -18,6 +18,9 @@ const (
 	digestChunk            = 8 << 20
 )
 
+// Margin is how far a kernel may stray from a view of this size and still find memory, as it would in the view's buffer.
+func Margin(size int) int { return size/8 + standInAlignment }
+
 // Device is where a sandbox gets memory and runs work.
 type Device interface {
 	// Alloc returns memory with stale contents, and what frees it. If like is an image, it is another such.
@@ -82,7 +85,8 @@ func (s *Sandbox) include(region driver.Region, written bool) {
 		in = &standIn{source: region}
 		s.bySource[region.Memory], s.standIns = in, append(s.standIns, in)
 	}
-	start := min(in.source.Offset, region.Offset) &^ (standInAlignment - 1)
+	// A stencil over a view may reach a little way before it.
+	start := min(in.source.Offset, max(region.Offset-Margin(region.Size), 0)) &^ (standInAlignment - 1)
 	end := max(in.source.Offset+in.source.Size, region.Offset+region.Size)
 	in.source.Offset, in.source.Size, in.written = start, end-start, in.written || written
 }

@@ -10,7 +10,7 @@ import (
 
 // Limits on one variant.
 const (
-	maxSteps = 128
+	MaxSteps = 128
 	maxCost  = 8192
 	// maxParamBytes is what every device takes, less room for a back end's own.
 	maxParamBytes = 1024 - 64
@@ -61,8 +61,8 @@ func (s *Spec) Body() []Step {
 // Box holds the work-items of the body's steps.
 func (s *Spec) Box() Box {
 	box := s.Steps[0].Range.Box()
-	for _, step := range s.Body() {
-		box = box.Hull(step.Range.Box())
+	for i := range s.Body() {
+		box = box.Hull(s.Steps[i].Range.Box())
 	}
 	return box
 }
@@ -96,6 +96,7 @@ func Of(launch Launch, footprint Footprint) (*Spec, error) {
 }
 
 // Then returns the spec that also runs a further launch, or says why the two cannot share a kernel.
+// As with append, extending s again spoils an earlier result.
 func (s *Spec) Then(launch Launch, footprint Footprint) (*Spec, error) {
 	if footprint.Cooperation != "" {
 		return nil, errors.New(footprint.Cooperation)
@@ -159,8 +160,8 @@ func (s *Spec) admits(launch Launch, footprint Footprint) error {
 
 func (s *Spec) checkFused() error {
 	cost, bytes := 0, 0
-	for _, step := range s.Steps {
-		cost += step.Cost
+	for i := range s.Steps {
+		cost += s.Steps[i].Cost
 	}
 	for _, p := range s.Params {
 		switch {
@@ -174,8 +175,8 @@ func (s *Spec) checkFused() error {
 			bytes += 8
 		}
 	}
-	if len(s.Steps) > maxSteps || cost > maxCost || bytes > maxParamBytes {
-		return fmt.Errorf("one kernel holds at most %d commands, %d instructions and %d bytes of arguments", maxSteps, maxCost, maxParamBytes)
+	if len(s.Steps) > MaxSteps || cost > maxCost || bytes > maxParamBytes {
+		return fmt.Errorf("one kernel holds at most %d commands, %d instructions and %d bytes of arguments", MaxSteps, maxCost, maxParamBytes)
 	}
 	return nil
 }
@@ -201,7 +202,7 @@ func (u Use) alongRows(box Box, size int64) bool {
 	return size > 0 && u.Join(Use{Reads: true, Cell: &want}).Private()
 }
 
-// with returns a copy of the spec with one more step.
+// with returns the spec with one more step.
 func (s *Spec) with(launch Launch, footprint Footprint, inBody bool) *Spec {
 	step := Step{launch, footprint, make([]int, len(launch.Args))}
 	params := slices.Clone(s.Params)
@@ -215,12 +216,15 @@ func (s *Spec) with(launch Launch, footprint Footprint, inBody bool) *Spec {
 			step.Params[i] = -1
 			continue
 		case at < 0:
-			at, params = len(params), append(params, Param{})
+			at, params = len(params), append(params, Param{Arg: arg})
 		}
 		p := &params[at]
+		// A size that is not frozen may be the widest in another launch.
+		frozen, align := p.Frozen && arg.Frozen, min(p.Align, arg.Align)
 		if step.Params[i] = at; arg.Size >= p.Size {
 			p.Arg, p.Step, p.Index = arg, len(s.Steps), i
 		}
+		p.Frozen, p.Align = frozen, align
 		if written[at] = written[at] || footprint.Uses[i].Writes; inBody {
 			p.Use = p.Join(footprint.Uses[i])
 		}
@@ -233,5 +237,5 @@ func (s *Spec) with(launch Launch, footprint Footprint, inBody bool) *Spec {
 			}
 		}
 	}
-	return &Spec{Steps: append(slices.Clip(s.Steps), step), Params: params}
+	return &Spec{Steps: append(s.Steps, step), Params: params}
 }
