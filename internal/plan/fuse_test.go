@@ -25,9 +25,10 @@ func (f fake) Footprint(l *variant.Launch) variant.Footprint {
 	footprint := variant.Footprint{Uses: make([]variant.Use, len(l.Args))}
 	at := l.Range.GlobalID(0).Add(l.Range.GlobalID(1).Scale(int64(l.Range.Global[0]))).Scale(4)
 	footprint.Uses[0] = variant.Access(at, 4, l.Range.Box(), true)
-	if f == "shift" {
+	switch f {
+	case "shift":
 		at = at.Add(variant.Constant(4))
-	} else if f == "barrier" {
+	case "barrier":
 		footprint.Cooperation = "it has a barrier"
 	}
 	if l.Args[1].Class == driver.GlobalPointer {
@@ -157,7 +158,7 @@ func TestMoveElement(t *testing.T) {
 	} {
 		got := ""
 		if e := MoveElement(&c.task, c.size); e != nil {
-			got = fmt.Sprint(e.Length, e.Args[1].Value)
+			got = fmt.Sprintf("%d %v", e.Length, e.Args[1].Value)
 		}
 		if got != c.want {
 			t.Errorf("%+v by %d: got %q, want %q", c.task, c.size, got, c.want)

@@ -108,6 +108,24 @@ test("an update takes effect at once", () => {
   assertEqual([x, f], [expected((i) => 5 * LONG + 2100 + i), new Float32Array(N).fill(32)]);
 });
 
+test("structs and empty views reach a fused kernel as they are", () => {
+  const Pair = gpu.struct({ a: "long", b: "long" });
+  const { member, present } = gpu.compile(`
+    typedef struct { long a, b; } Pair;
+    kernel void member(global int *x, Pair pair) { x[get_global_id(0)] += pair.b; }
+    kernel void present(global int *x, global int *other) { x[get_global_id(0)] += other ? 1000 : 0; }`);
+  const x = gpu.buffer("int", N);
+  const step = optimized(() => {
+    member(N, x, Pair({ a: 1, b: 2 }));
+    member(N, x, Pair({ a: 1, b: 3 }));
+    present(N, x, x.subarray(3, 3));
+  });
+  step.commands[0].update({ args: { pair: Pair({ a: 1, b: 102 }) } });
+  assertOneKernel(step);
+  step.run();
+  assertEqual(x, expected(() => 5 * LONG + 100));
+});
+
 test("optimize: false keeps every launch, and optimize() changes no data", () => {
   const x = counting(), issue = () => [twice(N, x), twice(N, x), x.copy(counting())];
   const plain = gpu.record(issue, { optimize: false }).optimize();
