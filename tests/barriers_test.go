@@ -10,15 +10,15 @@ import (
 	"kiln/internal/testenv"
 )
 
-var barrierPrograms = flag.Int("barrier-programs", 3, "how many random programs TestRandomBarrierKernels builds")
+var barrierPrograms = flag.Int("barrier-programs", 3, "how many random programs each test of random kernels builds")
 
 const kernelsInProgram = 5
 
-// barrierScript builds a program in which two of five kernels have no barriers, and prints a checksum for each kernel.
-func barrierScript(program int) string {
+// checksumScript builds a program of generated kernels, and prints a checksum for each.
+func checksumScript(program int, kernel func(seed int) string) string {
 	source := barrierSupport
 	for i := range kernelsInProgram {
-		source += barrierKernel(program*kernelsInProgram+i, i%2 == 1)
+		source += kernel(program*kernelsInProgram + i)
 	}
 	return fmt.Sprintf(`
 		const shapes = [[64, 1], [8, 4], [16, 1], [8, 1], [2, 1], [32, 1], [1, 1]];
@@ -39,8 +39,15 @@ func results(output string) []string {
 	return slices.DeleteFunc(strings.Split(output, "\n"), func(line string) bool { return !strings.HasPrefix(line, "result ") })
 }
 
-// Intel's runtime is the reference, without its vectorizer, which gets some loops wrong. Oclgrind is left out, being slow.
+// Two of five kernels have no barriers.
 func TestRandomBarrierKernels(t *testing.T) {
+	compareDrivers(t, func(seed int) string { return barrierKernel(seed, seed%kernelsInProgram%2 == 1) })
+}
+
+func TestRandomForkedKernels(t *testing.T) { compareDrivers(t, forkedKernel) }
+
+// compareDrivers takes Intel's runtime without its vectorizer as the reference. Oclgrind is left out, being slow.
+func compareDrivers(t *testing.T, kernel func(seed int) string) {
 	drivers := testenv.Drivers()
 	intel := drivers[slices.IndexFunc(drivers, func(d testenv.Driver) bool { return d.Name == "intel" })]
 	if !intel.Present {
@@ -48,13 +55,13 @@ func TestRandomBarrierKernels(t *testing.T) {
 	}
 	for program := range *barrierPrograms {
 		t.Run(fmt.Sprint(program), func(t *testing.T) {
-			script := barrierScript(program)
+			script := checksumScript(program, kernel)
 			want := results(runScript(t, append(intel.Env(), "CL_CONFIG_USE_VECTORIZER=False"), script))
 			if len(want) != kernelsInProgram {
 				t.Fatalf("the reference printed %q", want)
 			}
 			testenv.EachDriver(t, func(t *testing.T, d testenv.Driver) {
-				if d.Name == "intel" || d.Name == "oclgrind" {
+				if d.Name == "oclgrind" {
 					return
 				}
 				for _, state := range []string{"fresh", "cached"} {
@@ -131,4 +138,48 @@ func TestProgramVariableKeepsItsValue(t *testing.T) {
 		  read(1, out);
 		  console.log("result", out.read()[0]);
 		}`, "1007")
+}
+
+func TestWaysMeetWithTheirOwnValues(t *testing.T) {
+	expectFreshAndCached(t, `
+		const kernels = gpu.compile(`+"`"+`
+		  #define WORK(op) { uint i = n; do out[at] op i; while (i /= 4); }
+		  #define FORK(name) void name(global uint *out, uint n) { \\
+		    uint at = get_global_id(0), way; \\
+		    if (at < n) { WORK(+=) way = 5; } else { WORK(^=) way = 9; } \\
+		    out[at] += way; }
+		  kernel FORK(written)
+		  __attribute__((vec_type_hint(float))) __kernel FORK(hinted)
+		  kernel void unswitched(global uint *out, uint n) {
+		    uint at = get_global_id(0), way = 1;
+		    for (uint i = n; i > 0; i /= 4) {
+		      if (at < n) way = 0;
+		      for (uint j = n; j > 0; j /= 4) out[at] += 2 * (way ^ j);
+		    }
+		    out[at] += way;
+		  }`+"`"+`, { options: "-Werror" });
+		console.log("result", ...["written", "hinted", "unswitched"].map((name) => {
+		  const out = gpu.buffer("uint", 32);
+		  kernels[name]({ global: 32, local: 32 }, out, 3);
+		  return out.read().slice(2, 4).join();
+		}));`, "8,12 8,12 6,5")
+}
+
+// In the second program, only the compiler knows which branch of the #if it takes.
+func TestWrappedIndexKeepsEveryTurn(t *testing.T) {
+	expectFreshAndCached(t, `
+		console.log("result", ...["1", "defined(__SIZEOF_INT__)"].map((condition) => {
+		  const { fold } = gpu.compile(`+"`"+`
+		    kernel void fold(global uint *data, uint n) {
+		      uint sums[4] = {0};
+		      data += 43 * get_global_id(0);
+		    #if ${condition}
+		      for (uint i = 0; i < n; i++) sums[i % 4] += data[i];
+		    #endif
+		      for (uint i = 0; i < 4; i++) data[i] = sums[i];
+		    }`+"`"+`);
+		  const data = gpu.from(Uint32Array.from({ length: 8 * 43 }, (_, i) => i));
+		  fold({ global: 8, local: 8 }, data, 43);
+		  return data.read().slice(0, 4).join();
+		}));`, "220,231,242,210 220,231,242,210")
 }

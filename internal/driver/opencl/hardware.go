@@ -69,6 +69,9 @@ func listPlatformDevices(platform handle) ([]*hardware, error) {
 		return nil, fmt.Errorf("%s is older than OpenCL 1.2", name)
 	}
 	configurePoCL(pocl)
+	if name == driver.Intel {
+		configureIntel()
+	}
 	cl := bind(platform, supported, name == driver.Oclgrind)
 	ids, err := enumerate[handle](&cl.getDeviceIDs, platform, C.CL_DEVICE_TYPE_ALL)
 	var devices []*hardware

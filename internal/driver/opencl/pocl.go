@@ -1,8 +1,5 @@
 package opencl
 
-// #include "cl.h"
-import "C"
-
 import (
 	"fmt"
 	"hash/crc32"
@@ -91,25 +88,8 @@ func (d *Device) buildOnPoCL(source driver.Source) (*Program, error) {
 		unoptimized.Release()
 		return nil, err
 	}
-	for i, k := range p.kernels {
-		info := k.Info()
-		twin := slices.IndexFunc(unoptimized.kernels, func(k driver.Kernel) bool { return k.Info().Name == info.Name })
+	return p.adopt(unoptimized, func(own, twin driver.Kernel) bool {
 		// A variable that went to the stack is missing from the kernel's local memory.
-		if twin >= 0 && mayWait(info.Name) && (!sound || info.LocalMemory != unoptimized.kernels[twin].Info().LocalMemory) {
-			p.kernels[i], p.unoptimized = unoptimized.kernels[twin], unoptimized
-		}
-	}
-	if p.unoptimized == nil {
-		unoptimized.Release()
-	} else if unoptimized.hasVariables() { // two builds would not share them
-		p.unoptimized = nil
-		p.Release()
-		return unoptimized, nil
-	}
-	return p, nil
-}
-
-// hasVariables reports whether the program has writable variables that outlive a launch.
-func (p *Program) hasVariables() bool {
-	return p.device.cl.getProgramBuildInfo.about(p.handle, p.device.id).size(C.CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE) > 0
+		return mayWait(own.Info().Name) && (!sound || own.Info().LocalMemory != twin.Info().LocalMemory)
+	}), nil
 }

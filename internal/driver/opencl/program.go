@@ -29,8 +29,8 @@ type Program struct {
 	parsed  *ptx.Module // see PTX
 	// instances lists every kernel object, oldest first.
 	instances []*instance
-	// unoptimized is a second build that some of the kernels come from; see buildOnPoCL.
-	unoptimized *Program
+	// careful is a second build that some of the kernels come from; see adopt.
+	careful *Program
 }
 
 // manifest is the first line of a packed binary. Some drivers forget parameters in a binary.
@@ -38,10 +38,11 @@ type manifest struct {
 	Options string
 	Kernels []driver.KernelInfo
 	Symbols []string // by kernel
-	// Unoptimized lists the kernels that come from a second binary, which starts at UnoptimizedAt.
-	Unoptimized   []int  `json:",omitempty"`
-	UnoptimizedAt int    `json:",omitempty"`
-	Reader        string // the version of package ptx that analysed them
+	// Careful lists the kernels that come from a second binary, which starts at CarefulAt.
+	Careful        []int  `json:",omitempty"`
+	CarefulAt      int    `json:",omitempty"`
+	CarefulOptions string `json:",omitempty"`
+	Reader         string // the version of package ptx that analysed them
 }
 
 // Build compiles OpenCL C or SPIR-V.
@@ -49,6 +50,8 @@ func (d *Device) Build(source driver.Source) (driver.Program, error) {
 	build := d.buildProgram
 	if d.info.Platform == driver.PoCL && d.isCPU() {
 		build = d.buildOnPoCL
+	} else if d.isIntelCPU() {
+		build = d.buildOnIntel
 	}
 	p, err := build(source)
 	if err != nil {
@@ -86,6 +89,29 @@ func (d *Device) buildProgram(source driver.Source) (*Program, error) {
 		p.Release()
 	}
 	return nil, err
+}
+
+// adopt joins two builds of one source. It takes from the careful one each kernel that the driver may have spoilt in p.
+func (p *Program) adopt(careful *Program, spoilt func(own, twin driver.Kernel) bool) *Program {
+	for i, own := range p.kernels {
+		at := slices.IndexFunc(careful.kernels, func(k driver.Kernel) bool { return k.Info().Name == own.Info().Name })
+		if at >= 0 && spoilt(own, careful.kernels[at]) {
+			p.kernels[i], p.careful = careful.kernels[at], careful
+		}
+	}
+	if p.careful == nil {
+		careful.Release()
+	} else if careful.hasVariables() { // two builds would not share them
+		p.careful = nil
+		p.Release()
+		return careful
+	}
+	return p
+}
+
+// hasVariables reports whether the program has writable variables that outlive a launch.
+func (p *Program) hasVariables() bool {
+	return p.device.cl.getProgramBuildInfo.about(p.handle, p.device.id).size(C.CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE) > 0
 }
 
 func (d *Device) createProgram(source driver.Source) (handle, error) {
@@ -148,24 +174,26 @@ func (p *Program) findKernels(source string, params map[string][]driver.Param) e
 func (d *Device) Load(packed []byte) (driver.Program, error) {
 	header, binary, _ := bytes.Cut(packed, []byte{'\n'})
 	var contents manifest
-	if err := json.Unmarshal(header, &contents); err != nil || uint(contents.UnoptimizedAt) >= uint(len(binary)) ||
+	decoder := json.NewDecoder(bytes.NewReader(header))
+	decoder.DisallowUnknownFields() // one may say how to cut the binary
+	if err := decoder.Decode(&contents); err != nil || uint(contents.CarefulAt) >= uint(len(binary)) ||
 		len(contents.Symbols) != len(contents.Kernels) || contents.Reader != ptx.Version {
 		return nil, errors.New("not a program that Kiln packed")
 	}
-	p, err := d.buildBinary(binary[:cmp.Or(contents.UnoptimizedAt, len(binary))], contents.Options)
+	p, err := d.buildBinary(binary[:cmp.Or(contents.CarefulAt, len(binary))], contents.Options)
 	if err != nil {
 		return nil, err
 	}
-	if contents.UnoptimizedAt > 0 {
-		if p.unoptimized, err = d.buildBinary(binary[contents.UnoptimizedAt:], contents.Options+noOptimizer); err != nil {
+	if contents.CarefulAt > 0 {
+		if p.careful, err = d.buildBinary(binary[contents.CarefulAt:], contents.CarefulOptions); err != nil {
 			p.Release()
 			return nil, err
 		}
 	}
 	for i, info := range contents.Kernels {
 		k := &kernel{program: p, symbol: contents.Symbols[i], info: info}
-		if slices.Contains(contents.Unoptimized, i) {
-			k.program = p.unoptimized
+		if slices.Contains(contents.Careful, i) {
+			k.program = p.careful
 		}
 		p.kernels = append(p.kernels, k)
 	}
@@ -203,16 +231,17 @@ func (p *Program) Binary() ([]byte, error) {
 		return nil, err
 	}
 	contents := manifest{Options: p.options, Reader: ptx.Version}
-	if p.unoptimized != nil {
-		second, err := p.unoptimized.DeviceBinary()
+	if p.careful != nil {
+		second, err := p.careful.DeviceBinary()
 		if err != nil {
 			return nil, err
 		}
-		contents.UnoptimizedAt, binary = len(binary), append(binary, second...)
+		contents.CarefulAt, binary = len(binary), append(binary, second...)
+		contents.CarefulOptions = p.careful.options
 	}
 	for i, k := range p.kernels {
 		if k.(*kernel).program != p {
-			contents.Unoptimized = append(contents.Unoptimized, i)
+			contents.Careful = append(contents.Careful, i)
 		}
 		contents.Kernels = append(contents.Kernels, *k.Info())
 		contents.Symbols = append(contents.Symbols, k.(*kernel).symbol)
@@ -253,7 +282,7 @@ func (p *Program) Release() {
 		p.device.cl.releaseKernel.release(object.handle)
 	}
 	p.device.cl.releaseProgram.release(p.handle)
-	if p.unoptimized != nil {
-		p.unoptimized.Release()
+	if p.careful != nil {
+		p.careful.Release()
 	}
 }
