@@ -62,6 +62,7 @@ func (vm *VM) installGuards() {
 			vm.throw("RangeError", "JSON.parse: values are nested more than %d deep", MaxCallDepth)
 		}
 	})
+	vm.guardPrototypes()
 	vm.guard(prototype("Error"), "toString", func(goja.FunctionCall) {})
 	vm.guard(prototype("RegExp"), "toString", func(goja.FunctionCall) {})
 	vm.guard(prototype("Array"), "toLocaleString", func(goja.FunctionCall) {})

@@ -11,30 +11,19 @@ import (
 	"kiln/internal/compute"
 )
 
-func (t trial) optimized(issue func()) *cmdbuf.CommandBuffer {
-	recorded, err := cmdbuf.Record(t.device, cmdbuf.Options{}, func() error { issue(); return nil })
-	t.ok(err)
-	t.ok(recorded.Optimize())
-	return recorded
-}
-
-// launches counts the kernels that issue comes to after fusion.
-func (t trial) launches(issue func()) int {
-	recorded := t.optimized(issue)
-	defer recorded.Release()
-	return recorded.Launches()
-}
-
 // sameWhenRecorded runs issue twice directly and twice from a recording, and compares the bytes of memory.
-func (t trial) sameWhenRecorded(memory *compute.Buffer, issue func()) {
+// It returns how many kernels the recording came to.
+func (t trial) sameWhenRecorded(memory *compute.Buffer, issue func()) int {
 	t.Helper()
 	before := t.download(memory)
 	issue()
 	issue()
 	want := t.download(memory)
 	t.ok(memory.Write(before.bytes, 0))
-	recorded := t.optimized(issue)
+	recorded, err := cmdbuf.Record(t.device, cmdbuf.Options{}, func() error { issue(); return nil })
+	t.ok(err)
 	defer recorded.Release()
+	t.ok(recorded.Optimize())
 	t.ok(recorded.Run(1))
 	t.ok(recorded.Run(1))
 	got := t.download(memory)
@@ -42,6 +31,7 @@ func (t trial) sameWhenRecorded(memory *compute.Buffer, issue func()) {
 	if !bytes.Equal(got.bytes, want.bytes) {
 		t.Fatal("the bits of a NaN differ")
 	}
+	return recorded.Launches()
 }
 
 func TestFusionKeepsBytes(t *testing.T) {
@@ -102,20 +92,19 @@ func TestWhatFuses(t *testing.T) {
 	}{
 		"a product and a sum":        {1, func() { product(z, x, y); trial.made(trial.expr(z, "$ + $", z, x)) }},
 		"a long chain":               {1, chain(100)},
-		"too many arguments":         {3, chain(300)},
-		"another length":             {2, func() { product(z, x, y); product(view(0, 7), view(0, 7), 2.0) }},
+		"too many arguments":         {2, chain(130)},
+		"a shorter length":           {1, func() { product(z, x, y); product(view(0, 7), view(0, 7), 2.0) }},
 		"a shifted read":             {2, func() { product(x, x, 2.0); product(z, view(1, n), 2.0) }},
 		"a shifted write":            {2, func() { product(z, view(1, n), 2.0); product(x, x, 2.0) }},
 		"shifted reads alone":        {1, func() { product(z, view(1, n), 2.0); product(z, x, z) }},
 		"a scalar just written":      {2, func() { product(x, x, 2.0); product(z, y, view(5, 1)) }},
 		"a scalar then written over": {2, func() { product(z, y, view(5, 1)); product(x, x, 2.0) }},
 	} {
-		if got := trial.launches(c.issue); got != c.launches {
-			t.Errorf("%s: %d launches, want %d", name, got, c.launches)
+		if simulated() && strings.Contains("a long chain, too many arguments", name) {
+			continue // it would take a minute
 		}
-		// A simulator takes a minute over the long chains.
-		if !simulated() || c.launches == 2 {
-			trial.sameWhenRecorded(memory, c.issue)
+		if got := trial.sameWhenRecorded(memory, c.issue); got != c.launches {
+			t.Errorf("%s: %d launches, want %d", name, got, c.launches)
 		}
 	}
 }

@@ -161,7 +161,7 @@ func FuzzCompile(f *testing.F) {
 	for _, seed := range []string{"2 * $float + sin(i) ** 2", "i + rotate($big ** 9, $whole) % $fraction", "$int ? (uchar)$whole // 0x1fu : ~1 << 3", "clamp($half, -.5e1, M_PI) != 1f"} {
 		f.Add(seed)
 	}
-	statements := regexp.MustCompile(`^\(long i(, [a-z]+ p\d+)*\) \{\n(  [a-z]+ t\d+ = [-\w (),?:<>=!&|^~+*%]+;\n)*  return (i|[tp]\d+);\n\}\n$`)
+	statements := regexp.MustCompile(`^\(long i(, [a-z]+ p\d+)*\) \{\n(  const [a-z]+ t\d+ = [-\w (),?:<>=!&|^~+*%]+;\n)*  return (i|[tp]\d+);\n\}\n$`)
 	f.Fuzz(func(t *testing.T, text string) {
 		compiled, err := Compile(request(text))
 		if err == nil {
