@@ -99,7 +99,7 @@ func (b *CommandBuffer) Run(times int) error {
 	case times == 0 || len(b.commands) == 0:
 		return nil
 	case b.device.Recording():
-		return b.device.Record(times, b.commands...)
+		return b.device.Record(times, b.included()...)
 	}
 	if err := b.ready(); err != nil || b.prepared.replay == nil {
 		return err

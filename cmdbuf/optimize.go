@@ -1,6 +1,9 @@
 package cmdbuf
 
-import "kiln/internal/optimize"
+import (
+	"kiln/internal/compute"
+	"kiln/internal/optimize"
+)
 
 // level combines the session's level with what the recording asked for. It is never WhenAsked.
 func (r *recording) level() optimize.Level {
@@ -12,6 +15,19 @@ func (r *recording) level() optimize.Level {
 	default:
 		return level
 	}
+}
+
+// included returns the commands as another recording takes them.
+func (r *recording) included() []*compute.Command {
+	if r.optimize == nil || *r.optimize {
+		return r.commands
+	}
+	kept := make([]*compute.Command, len(r.commands))
+	for i, command := range r.commands {
+		kept[i] = new(*command)
+		kept[i].Node = *command.Node.KeptAsWritten()
+	}
+	return kept
 }
 
 // Optimize does now, and waits for, what would otherwise happen once the work is hot.

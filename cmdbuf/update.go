@@ -36,6 +36,7 @@ func (b *CommandBuffer) Update(index int, call *compute.Call, resize bool) error
 	if err != nil {
 		return err
 	}
+	updated.Node.AsWritten = old.Node.AsWritten
 	first, inPlace := 0, false
 	if b.prepared != nil && b.prepared.replay != nil {
 		first, inPlace = b.prepared.schedule.Swap(index, &old.Node, &updated.Node)

@@ -82,5 +82,5 @@ func devicePackages(t *testing.T) []string {
 
 func TestNoRaces(t *testing.T) {
 	t.Parallel()
-	t.Log(run(t, testenv.Root(t), nil, "go", "test", "-race", "-count=1", "./runtime", "./bindings", "./internal/compute"))
+	t.Log(run(t, testenv.Root(t), nil, "go", "test", "-race", "-count=1", "./runtime", "./bindings", "./internal/compute", "./internal/optimize"))
 }

@@ -20,6 +20,8 @@ const (
 	clearWin, hopeless                   = 1.15, 1.3
 	// launchCost is the least that the host spends on a task, which the device's clock leaves out.
 	launchCost = 500 * time.Nanosecond
+	// wakeJitter is how much a CPU's threads vary in starting, which must not count against saving launches.
+	wakeJitter = 10 * time.Microsecond
 	// smallestGain is the least for which a variant is used.
 	smallestGain = 1.03
 	// trialPasses is how often a variant that repeats does so in a trial.
@@ -60,6 +62,9 @@ func (t trial) judge(c *candidate, state *sandbox.Sandbox, leaves []plan.Entry) 
 	winner, err := t.race(copies, written, slices.Clone(runners[1:]))
 	if err != nil {
 		return err
+	}
+	if t.Info().Type == "cpu" && written.times*written.tasks > 1 {
+		written.best += wakeJitter
 	}
 	refusal := "its variant was no faster"
 	if winner != nil && winner.gainOver(written) > smallestGain {

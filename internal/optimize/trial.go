@@ -23,7 +23,12 @@ func (e *effort) setUpCost(segments []plan.Segment) (cost time.Duration) {
 			continue
 		}
 		if seen[c], cost = true, cost+time.Millisecond; info.CompilesEachLocalSize {
-			cost += time.Duration(len(c.builds)) * sizeBuild
+			const instructionsInABuild = 500
+			instructions := instructionsInABuild
+			for _, step := range c.spec.Steps {
+				instructions += step.Cost
+			}
+			cost += time.Duration(len(c.builds)*instructions) * sizeBuild / instructionsInABuild
 		}
 		for _, p := range c.spec.Params {
 			// Only assembly shows a sandbox which buffers it need not copy.

@@ -4,6 +4,7 @@ package plan
 
 import (
 	"iter"
+	"slices"
 
 	"kiln/internal/compile"
 	"kiln/internal/driver"
@@ -16,6 +17,8 @@ type Node struct {
 	Tasks []driver.Task
 	// Launch is set for a launch.
 	Launch *Launch
+	// AsWritten keeps a leaf out of every variant.
+	AsWritten bool
 	// Element, unless nil, is the same work in a form that can be fused.
 	Element *Element
 	// Variant is set where a pass has put one in place of the Children.
@@ -39,6 +42,15 @@ func (n *Node) Clone() *Node {
 	launch := *n.Launch
 	launch.Args = driver.CloneArgs(launch.Args)
 	return &Node{Tasks: driver.CloneAll(n.Tasks), Launch: &launch}
+}
+
+// KeptAsWritten returns the same work with AsWritten set throughout.
+func (n Node) KeptAsWritten() *Node {
+	n.AsWritten, n.Element, n.Children = true, nil, slices.Clone(n.Children)
+	for i, child := range n.Children {
+		n.Children[i] = child.KeptAsWritten()
+	}
+	return &n
 }
 
 // Leaves yields the launches, copies and fills in order.

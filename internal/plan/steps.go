@@ -85,6 +85,8 @@ func (a *analyser) launch(leaf *Node) step {
 // obstacle says why a leaf with no plain form must run as written, whatever its code does.
 func (n *Node) obstacle() error {
 	switch l := n.Launch; {
+	case n.AsWritten:
+		return errors.New("it was recorded with optimize: false")
 	case l == nil:
 		return errors.New("it does not move whole elements of 1 to 16 bytes between buffers")
 	case l.Kernel.Program.Vetted && l.Tile == 0:

@@ -35,6 +35,9 @@ function optimized(fn, times = LONG) {
 
 const assertOneKernel = (step) => assertEqual(step.launches, 1, step.commands.map((command) => command.optimized).join("\n"));
 
+/** A native command buffer that cannot be changed is made again, and must then earn its variants again. */
+const assertStillFused = (step) => assertOneKernel(step.mode === "native" ? step.optimize() : step);
+
 test("launches of several programs, copies, fills and formulas become one kernel", () => {
   const x = counting(), y = gpu.buffer("int", N), z = gpu.buffer("int", N);
   const step = optimized(() => {
@@ -96,12 +99,12 @@ test("an update takes effect at once", () => {
     scale(N, f, 1);
   });
   step.commands[1].update({ args: { by: 2 } });
-  assertEqual(step.launches, 1, "a float is never frozen");
+  assertStillFused(step); // a float is never frozen
   step.run(2);
   step.commands[0].update({ args: { by: 101 } });
   step.run();
   step.optimize().commands[0].update({ args: { by: 1001 } });
-  assertEqual(step.launches, 1, "an integer that has changed stays an argument");
+  assertStillFused(step); // an integer that has changed stays an argument
   step.run();
   step.commands[0].update({ args: { from: counting() } });
   step.run();
@@ -121,7 +124,7 @@ test("structs and empty views reach a fused kernel as they are", () => {
     present(N, x, x.subarray(3, 3));
   });
   step.commands[0].update({ args: { pair: Pair({ a: 1, b: 102 }) } });
-  assertOneKernel(step);
+  assertStillFused(step);
   step.run();
   assertEqual(x, expected(() => 5 * LONG + 100));
 });
@@ -130,6 +133,7 @@ test("optimize: false keeps every launch, and optimize() changes no data", () =>
   const x = counting(), issue = () => [twice(N, x), twice(N, x), x.copy(counting())];
   const plain = gpu.record(issue, { optimize: false }).optimize();
   assertEqual([plain.launches, plain.commands[2].optimized], [3, "as written: optimising is turned off"]);
+  assertEqual(optimized(() => plain.run(), 2).launches, 6);
   optimized(() => twice(N, x));
   assertEqual(x, expected((i) => i));
   assertThrows(() => gpu.record(() => plain.optimize()), "while recording");
