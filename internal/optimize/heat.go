@@ -12,7 +12,7 @@ import (
 
 const (
 	// worthNoting is the least heat that is stored for later runs.
-	worthNoting = 20 * time.Millisecond
+	worthNoting = 2 * time.Millisecond
 	// mostRecalled bounds the set of histories that have been read.
 	mostRecalled = 4096
 )
@@ -45,7 +45,7 @@ type notedSite struct {
 	Launches int
 	// Cached says that the site's variants were in the cache.
 	Cached bool
-	// Example lets them be loaded before the first launch.
+	// Example lets them be loaded or built before the first launch.
 	Example *plan.Sketch
 }
 
@@ -120,7 +120,7 @@ func (o *Optimizer) perRun(h *heat) time.Duration {
 func (o *Optimizer) review() {
 	for _, h := range o.active {
 		now := o.heatOf(h)
-		if h.warmed(now); h.isRemembered() && now >= max(worthNoting, 4*h.noted) {
+		if h.warmed(now); h.isRemembered() && now >= max(worthNoting, 2*h.noted) {
 			go o.note(h)()
 		}
 	}

@@ -57,7 +57,7 @@ func (o *Optimizer) Kernel(kernel *compile.Kernel) *Kernel {
 	return k
 }
 
-// Recall starts to load the variants that earlier runs used. Any goroutine may call it, and the first launch does.
+// Recall starts to load the variants that earlier runs used or earned. Any goroutine may call it, and the first launch does.
 func (k *Kernel) Recall() {
 	k.recalled.Do(func() {
 		o := k.o
@@ -74,10 +74,15 @@ func (k *Kernel) Recall() {
 			s := k.addSite(noted.Known)
 			s.unused = true
 			s.cached, s.launches, s.samples, k.sampled = noted.Cached, noted.Launches, firstSamples, k.sampled+noted.Launches
-			if noted.Cached && noted.Example != nil {
-				s.example, s.resuming = noted.Example.Node(k.kernel), true
+			if noted.Example != nil {
+				s.example = noted.Example.Node(k.kernel)
+			}
+			if s.resuming = s.cached && s.example != nil; s.resuming {
 				s.start(false)
 			}
+		}
+		if !o.yields { // with cores to spare, a build may as well use the time in which the script sets up
+			k.warmed(0)
 		}
 	})
 }
@@ -114,7 +119,7 @@ func (k *Kernel) notedSites() (noted []notedSite) {
 		if s.unused && len(k.sites) > mostSites {
 			continue // or the sites of past runs would crowd out new ones for good
 		}
-		if noted = append(noted, notedSite{Known: s.known, Launches: s.launches, Cached: s.cached}); s.cached && s.example != nil {
+		if noted = append(noted, notedSite{Known: s.known, Launches: s.launches, Cached: s.cached}); s.example != nil {
 			noted[len(noted)-1].Example = s.example.Sketch()
 		}
 	}

@@ -33,9 +33,9 @@ const (
 )
 
 const (
-	// Trials stop the user's work. They may take this share of the time that the
-	// device has been busy, and this share of what the same work took in earlier runs.
-	ownShare, earlierShare = 0.04, 0.25
+	// Trials stop the user's work. Together they may take this share of the time since the device
+	// was opened, and this share of what the same work took in earlier runs.
+	ownShare, earlierShare = 0.04, 0.5
 	// Work is hot once it has taken about as long as a build: from assembly, or from source.
 	assemblyBuild, sourceBuild = 20 * time.Millisecond, 200 * time.Millisecond
 	// sizeBuild is about what a driver that compiles for each local size takes over one.
@@ -50,6 +50,7 @@ type Optimizer struct {
 	queue    *queue.Queue
 	heap     *heap.Heap
 	context  *context.Context
+	opened   time.Time
 	hotAfter time.Duration
 	// yields says that builds give way to the user's work, which needs the same cores.
 	yields bool
@@ -74,7 +75,7 @@ type Optimizer struct {
 // New returns a device's optimizer. Its waits end with the context that ctx then points to.
 func New(compiler *compile.Compiler, q *queue.Queue, h *heap.Heap, ctx *context.Context) *Optimizer {
 	o := &Optimizer{
-		compiler: compiler, queue: q, heap: h, context: ctx, hotAfter: sourceBuild, yields: compiler.Info.Type == "cpu",
+		compiler: compiler, queue: q, heap: h, context: ctx, opened: time.Now(), hotAfter: sourceBuild, yields: compiler.Info.Type == "cpu",
 		slots: make(chan struct{}, min(max(runtime.NumCPU()/2, 1), 8)), recalled: map[uint64]bool{},
 	}
 	if compiler.Info.TakesAssembly {
@@ -103,9 +104,12 @@ func (o *Optimizer) Compiling() {
 	o.quietAt = max(o.quietAt, o.queue.Busy()+2*sourceBuild) + 2*sizeBuild
 }
 
-// affords reports whether a trial of this cost keeps within the shares. Any goroutine may ask.
+// affords reports whether a trial of this cost keeps within the shares, and takes less than the work has. Any goroutine may ask.
 func (o *Optimizer) affords(cost time.Duration, h *heat) bool {
-	return float64(cost)+float64(o.spent.Load()) <= ownShare*float64(o.queue.Busy())+earlierShare*float64(h.earlier.Heat)
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	return cost <= h.earlier.Heat+o.heatOf(h) &&
+		float64(cost)+float64(o.spent.Load()) <= ownShare*float64(time.Since(o.opened))+earlierShare*float64(h.earlier.Heat)
 }
 
 // await waits until done is closed, or for at most limit if that is not 0.
