@@ -44,8 +44,8 @@ func literal(text string) *Expr {
 	return e
 }
 
-// IsConstant reports whether every compiler defines a name as a constant.
-func IsConstant(name string) bool {
+// isConstant reports whether every compiler defines a name as a constant.
+func isConstant(name string) bool {
 	return name != "true" && name != "false" && constantNamed(name) != nil
 }
 

@@ -12,6 +12,8 @@ type File struct {
 	Declarations []*Declaration
 	// Symbols holds the names at file scope. A tag's key starts with "tag ".
 	Symbols map[string]*Symbol
+	// Assumed holds the conditions that rest on a guessed macro; see [clsource.Preprocessed].
+	Assumed []string
 }
 
 // Span is the tokens from From up to, but not including, To.

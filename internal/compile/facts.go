@@ -1,7 +1,7 @@
 package compile
 
 import (
-	"kiln/internal/clc/rewrite"
+	"kiln/internal/clc"
 	"kiln/internal/clsource"
 	"kiln/internal/driver"
 )
@@ -44,7 +44,7 @@ type Facts struct {
 	SeesRange Answer
 	// LocalMemory says that it declares local memory or takes a local pointer.
 	LocalMemory bool
-	Storage     rewrite.Storage
+	Storage     clc.Storage
 	// Accesses describes its loads and stores, where they are known. It affects speed only.
 	Accesses []driver.Access
 }
@@ -53,7 +53,7 @@ type Facts struct {
 func (f *Facts) KeepsItsPlace() bool { return f.SideEffects.May() || f.Strays == Likely }
 
 // examine adds what the source tells to what the back end does.
-func examine(unit *clsource.Unit, info *driver.KernelInfo, storage rewrite.Storage) Facts {
+func examine(unit *clsource.Unit, info *driver.KernelInfo, storage clc.Storage) Facts {
 	facts := FactsOf(info)
 	// Some drivers count no local memory for any kernel.
 	facts.Storage, facts.LocalMemory = storage, facts.LocalMemory || storage.LocalBytes > 0

@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"kiln/internal/cache"
-	"kiln/internal/clc/rewrite"
+	"kiln/internal/clc"
 	"kiln/internal/clsource"
 	"kiln/internal/driver"
 	"kiln/internal/variant"
@@ -142,7 +142,7 @@ func (c *Compiler) buildAndExamine(unit *clsource.Unit, vetted bool) (code drive
 		code.Release()
 		return nil, found, err
 	}
-	storageOf := rewrite.StorageOf(unit, c.Info)
+	storageOf := clc.StorageOf(unit, c.Info)
 	for _, k := range code.Kernels() {
 		found.Facts = append(found.Facts, examine(unit, k.Info(), storageOf(k.Info())))
 	}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"kiln/internal/clc"
-	"kiln/internal/clsource"
 )
 
 // Kernels lists kernels by their pitfall.
@@ -16,21 +15,10 @@ type Kernels struct {
 	Forked []string
 	// Wrapping kernels have a loop that stores to an array and may wrap an index around, as in sum[i % 4] += x[i].
 	Wrapping []string
-	// The lists hold if the Assumed conditions do; see [clsource.Preprocessed].
-	Assumed []string
 }
 
-// Find reads a program.
-func Find(unit *clsource.Unit, guess clsource.Predefined) (found Kernels, err error) {
-	code, err := unit.Preprocess(guess)
-	if err != nil {
-		return found, err
-	}
-	file, err := clc.Parse(code.Tokens)
-	if err != nil {
-		return found, err
-	}
-	found.Assumed = code.Assumed
+// Find sorts a program's kernels.
+func Find(file *clc.File) (found Kernels) {
 	reader := flowReader{functions: map[*clc.Function]flow{}, changed: map[*clc.Symbol]bool{}, same: map[*clc.Symbol]bool{}}
 	for name, symbol := range file.Symbols {
 		var whole flow
@@ -43,7 +31,7 @@ func Find(unit *clsource.Unit, guess clsource.Predefined) (found Kernels, err er
 			found.Wrapping = append(found.Wrapping, name)
 		}
 	}
-	return found, nil
+	return found
 }
 
 // flow describes the control flow of some code.

@@ -4,7 +4,9 @@ import (
 	"slices"
 	"testing"
 
+	"kiln/internal/clc"
 	"kiln/internal/clsource"
+	"kiln/internal/driver"
 )
 
 func TestFind(t *testing.T) {
@@ -45,15 +47,19 @@ func TestFind(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			found, err := Find(unit, func(string) (int64, bool) { return 0, false })
+			file, err := clc.Read(unit, &driver.Info{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			found := Find(file)
 			got := "plain"
 			if slices.Contains(found.Forked, "k") {
 				got = "forked"
 			} else if slices.Contains(found.Wrapping, "k") {
 				got = "wrapping"
 			}
-			if err != nil || got != want {
-				t.Errorf("%s: got %s (%v), want %s", body, got, err, want)
+			if got != want {
+				t.Errorf("%s: got %s, want %s", body, got, want)
 			}
 		}
 	}

@@ -3,7 +3,6 @@ package rewrite
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -20,7 +19,6 @@ const own = "kv0_"
 type Program struct {
 	*clc.File
 	hash, options string
-	assumed       []string
 	habits        habits
 }
 
@@ -31,57 +29,14 @@ func Read(unit *clsource.Unit, info *driver.Info) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	code, err := unit.Preprocess(func(name string) (int64, bool) { return guessMacro(name, info, options) })
+	file, err := clc.Read(unit, info)
 	if err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(code.Tokens, func(t clsource.Token) bool { return strings.HasPrefix(t.Text, own) }) {
+	if slices.ContainsFunc(file.Tokens, func(t clsource.Token) bool { return strings.HasPrefix(t.Text, own) }) {
 		return nil, errors.New("it has a name that starts with " + own)
 	}
-	file, err := clc.Parse(code.Tokens)
-	if err != nil {
-		return nil, err
-	}
-	return &Program{file, unit.Hash(), strings.Join(options, " "), code.Assumed, habits}, nil
-}
-
-// guessMacro may be wrong: a variant asserts every condition that depended on it.
-func guessMacro(name string, info *driver.Info, options []string) (value int64, defined bool) {
-	version := func(text, prefix string) (int64, bool) {
-		var major, minor int64
-		_, err := fmt.Sscanf(strings.Replace(text, "_", ".", 1), prefix+"%d.%d", &major, &minor)
-		return 100*major + 10*minor, err == nil
-	}
-	language := int64(120)
-	if last := len(info.LanguageVersions) - 1; info.NewestLanguage && last >= 0 {
-		language, _ = version(info.LanguageVersions[last], "CL")
-	}
-	for _, option := range options {
-		if chosen, ok := version(option, "-cl-std=CL"); ok {
-			language = chosen
-		}
-	}
-	if number, ok := strings.CutPrefix(name, "CL_VERSION_"); ok {
-		return version(number, "")
-	}
-	switch name {
-	case "__OPENCL_VERSION__":
-		return version(info.Version, "OpenCL ")
-	case "__OPENCL_C_VERSION__":
-		return language, true
-	case "__ENDIAN_LITTLE__", "__clang__", "__has_builtin":
-		defined = true
-	case "__IMAGE_SUPPORT__":
-		defined = info.MaxImage2D[0] > 0
-	case "__FAST_RELAXED_MATH__":
-		defined = slices.Contains(options, "-cl-fast-relaxed-math")
-	default:
-		defined = clc.IsConstant(name) || slices.Contains(info.Extensions, name) || language >= 200 && info.Has(name)
-	}
-	if defined {
-		value = 1
-	}
-	return value, defined
+	return &Program{file, unit.Hash(), strings.Join(options, " "), habits}, nil
 }
 
 // Kernel returns the kernel of that name. One that was not understood has an obstacle in every footprint.

@@ -136,7 +136,7 @@ func (w *writer) findShared() {
 
 // define writes a step's functions, unless an earlier step has the same.
 func (w *writer) define(s *step) {
-	for _, condition := range s.assumed {
+	for _, condition := range s.Assumed {
 		w.once("#if !(" + condition + ")\n#error a macro is not as guessed\n#endif\n")
 	}
 	s.wrap(s.shared)

@@ -49,14 +49,15 @@ func (d *Device) buildOnIntel(source driver.Source) (*Program, error) {
 		return d.buildProgram(source)
 	}
 	unit, err := clsource.Load(clsource.Request{Text: source.Text, Options: source.Options, ReadFile: os.ReadFile})
-	var found pitfall.Kernels
+	var file *clc.File
 	if err == nil {
-		found, err = pitfall.Find(unit, d.guessMacro)
+		file, err = clc.Read(unit, &d.info)
 	}
 	if err != nil {
 		return d.buildProgram(restrain(source, "1", "1"))
 	}
-	misread := "!(" + strings.Join(append(found.Assumed, "1"), " && ") + ")"
+	found := pitfall.Find(file)
+	misread := "!(" + strings.Join(append(file.Assumed, "1"), " && ") + ")"
 	if len(found.Forked)+len(found.Wrapping) == 0 {
 		return d.buildProgram(restrain(source, misread, misread))
 	}
@@ -77,21 +78,6 @@ func (d *Device) buildOnIntel(source driver.Source) (*Program, error) {
 		return nil, err
 	}
 	return p.adopt(careful, func(own, _ driver.Kernel) bool { return !isSafe(own) }), nil
-}
-
-// guessMacro may be wrong, which costs only speed: the compiler checks the conditions that depended on it.
-func (d *Device) guessMacro(name string) (value int64, defined bool) {
-	if version, found := map[string]int64{"__OPENCL_VERSION__": 300, "__OPENCL_C_VERSION__": 120}[name]; found {
-		return version, true
-	}
-	var major, minor int64
-	if _, err := fmt.Sscanf(name, "CL_VERSION_%d_%d", &major, &minor); err == nil {
-		return 100*major + 10*minor, true
-	}
-	if name == "__clang__" || clc.IsConstant(name) || d.info.Has(name) {
-		return 1, true
-	}
-	return 0, false
 }
 
 // restrain keeps the vectorizer from loops and from work-items, each if a condition for the preprocessor holds.

@@ -1,7 +1,6 @@
-package rewrite
+package clc
 
 import (
-	"kiln/internal/clc"
 	"kiln/internal/clsource"
 	"kiln/internal/driver"
 )
@@ -19,26 +18,22 @@ type Storage struct {
 
 // StorageOf returns a function that gives the storage of each kernel in a program.
 func StorageOf(unit *clsource.Unit, info *driver.Info) func(*driver.KernelInfo) Storage {
-	var file *clc.File
-	code, err := unit.Preprocess(func(name string) (int64, bool) { return guessMacro(name, info, unit.CompilerOptions()) })
-	if err == nil {
-		file, err = clc.Parse(code.Tokens)
-	}
+	file, err := Read(unit, info)
 	return func(kernel *driver.KernelInfo) Storage {
 		if err != nil || file.Symbols[kernel.Name] == nil || file.Symbols[kernel.Name].Definition == nil {
 			return Storage{}
 		}
 		s := Storage{Known: true}
-		seen := map[*clc.Function]bool{file.Symbols[kernel.Name].Definition: true}
-		for pending := []*clc.Function{file.Symbols[kernel.Name].Definition}; len(pending) > 0; pending = pending[1:] {
+		seen := map[*Function]bool{file.Symbols[kernel.Name].Definition: true}
+		for pending := []*Function{file.Symbols[kernel.Name].Definition}; len(pending) > 0; pending = pending[1:] {
 			f := pending[0]
 			for _, variable := range f.Locals {
 				switch t := variable.Type; {
-				case t.Kind == clc.Pointer:
+				case t.Kind == Pointer:
 				case spaceOf(t) == "local":
 					s.addLocal(t, nil)
 					s.LocalBytes += t.Size()
-				case (t.Kind == clc.Array || t.Kind == clc.Struct) && spaceOf(t) != "constant":
+				case (t.Kind == Array || t.Kind == Struct) && spaceOf(t) != "constant":
 					s.PrivateBytes += t.Size()
 				}
 			}
@@ -49,31 +44,31 @@ func StorageOf(unit *clsource.Unit, info *driver.Info) func(*driver.KernelInfo) 
 			}
 		}
 		// Where a macro had to be guessed, the driver's count shows whether the arrays are shorter than they seem.
-		if !s.Known || len(code.Assumed) > 0 && kernel.LocalMemory > 0 && s.LocalBytes > kernel.LocalMemory {
+		if !s.Known || len(file.Assumed) > 0 && kernel.LocalMemory > 0 && s.LocalBytes > kernel.LocalMemory {
 			s.Known, s.LocalArrays = false, nil
 		}
 		return s
 	}
 }
 
-func spaceOf(t *clc.Type) string {
-	for t.Space == "" && t.Kind == clc.Array {
+func spaceOf(t *Type) string {
+	for t.Space == "" && t.Kind == Array {
 		t = t.Elem
 	}
 	return t.Space
 }
 
 // addLocal notes the arrays in a local variable, those in its fields included.
-func (s *Storage) addLocal(t *clc.Type, lengths []int) {
+func (s *Storage) addLocal(t *Type, lengths []int) {
 	const mostArrays = 1024
 	switch {
-	case t.Kind == clc.Array && t.Len == 0 || len(s.LocalArrays) > mostArrays:
+	case t.Kind == Array && t.Len == 0 || len(s.LocalArrays) > mostArrays:
 		s.Known = false
-	case t.Kind == clc.Array:
+	case t.Kind == Array:
 		s.addLocal(t.Elem, append([]int{t.Len}, lengths...))
 	case lengths != nil:
 		s.LocalArrays = append(s.LocalArrays, lengths)
-	case t.Kind == clc.Struct:
+	case t.Kind == Struct:
 		for _, field := range t.Record.Fields {
 			s.addLocal(field.Type, nil)
 		}
