@@ -71,7 +71,7 @@ func (w *kernelWriter) forkStatement(depth int, inLoop bool) {
 	case 8:
 		w.line("for (uint j = %s; j > 0; j /= 4) *data = *data * 3 + j;", w.oneOf("n", "n | 1", "n | 1", "c", "at"))
 	case 9:
-		w.line("%s", w.oneOf("for (uint j = 0; j < 9 * n; j++) own[j % 4] += j;", "if (n & 2) *data ^= 5;", "if (at < n) c = 0;"))
+		w.line("%s", w.oneOf(w.walkArray(), "if (n & 2) *data ^= 5;", "if (at < n) c = 0;"))
 	default:
 		w.line("*data %s= %s;", w.oneOf("+", "^"), w.oneOf("c", "a", "7"))
 	}

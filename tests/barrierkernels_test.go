@@ -64,7 +64,7 @@ type barrierLoop struct {
 	atStart, atExit access
 }
 
-// barrierKernel returns the kernel k<seed>, for groups of up to 64 items, a power of two.
+// barrierKernel returns the kernel k<seed>, for groups of up to 64 items.
 func barrierKernel(seed int, solitary bool) string {
 	w := &kernelWriter{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), pending: wroteTile | wroteCell, solitary: solitary}
 	w.budget = 6 + w.IntN(16)
@@ -160,7 +160,7 @@ func (w *kernelWriter) statement(depth int) {
 }
 
 func (w *kernelWriter) compute() {
-	switch w.IntN(9) {
+	switch w.IntN(10) {
 	case 0:
 		w.line("%s = %s * 3 + 1;", w.oneOf("u", "v"), w.uniform())
 	case 1:
@@ -174,9 +174,16 @@ func (w *kernelWriter) compute() {
 		w.line("%sdata[AT_BY_GLOBAL_ID] += %s;", w.guard(), w.value())
 	case 5:
 		w.line("%slanes = lanes.yzwx * 3 + (%s);\n%s += lanes.x;", w.guard(), w.value(), w.variable())
+	case 6:
+		w.line("%s\n%s += own[0];", w.walkArray(), w.variable())
 	default:
 		w.line("%s%s = %s;", w.guard(), w.variable(), w.value())
 	}
+}
+
+// walkArray returns a loop over a private array that is shorter than a vector.
+func (w *kernelWriter) walkArray() string {
+	return w.oneOf("for (uint j = 0; j < 9 * n; j++) own[j % 4] += j;", "for (uint j = 0; j < n - n / 5 * 2; j++) own[j] += a + j;")
 }
 
 func (w *kernelWriter) share() {

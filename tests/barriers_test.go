@@ -21,7 +21,7 @@ func checksumScript(program int, kernel func(seed int) string) string {
 		source += kernel(program*kernelsInProgram + i)
 	}
 	return fmt.Sprintf(`
-		const shapes = [[64, 1], [8, 4], [16, 1], [8, 1], [2, 1], [32, 1], [1, 1]];
+		const shapes = [[64, 1], [1, 1], [8, 4], [2, 1], [16, 1], [3, 1], [8, 1], [1, 1], [32, 1]];
 		for (const [name, kernel] of Object.entries(gpu.compile(%q)).sort(([a], [b]) => a < b ? -1 : 1)) {
 		  const [x, y] = shapes[name.slice(1) %% shapes.length];
 		  let sum = 0;
@@ -182,4 +182,26 @@ func TestWrappedIndexKeepsEveryTurn(t *testing.T) {
 		  fold({ global: 8, local: 8 }, data, 43);
 		  return data.read().slice(0, 4).join();
 		}));`, "220,231,242,210 220,231,242,210")
+}
+
+// Only the compiler can read the second program, and the third has a barrier in another kernel.
+func TestShortPrivateArrayKeepsItsStores(t *testing.T) {
+	expectFreshAndCached(t, `
+		const sums = new Set();
+		for (const [condition, wait] of [["1", ""], ["defined(__SIZEOF_INT__)", ""], ["1", "barrier(CLK_GLOBAL_MEM_FENCE);"]]) {
+		  const { add } = gpu.compile(`+"`"+`
+		    kernel void other(global uint *data) { ${wait} *data = 1; }
+		    kernel void add(global uint *data, uint n) {
+		      uint sums[4] = {0};
+		      data += 4 * get_global_id(0);
+		    #if ${condition}
+		      for (uint i = 0; i < n; i++) sums[i] += data[i];
+		    #endif
+		      for (uint i = 0; i < 4; i++) data[i] = sums[i];
+		    }`+"`"+`);
+		  const data = gpu.from(Uint32Array.of(5, 6, 7, 8));
+		  add({ global: 1, local: 1 }, data, 3);
+		  sums.add(data.read().join());
+		}
+		console.log("result", ...sums);`, "5,6,7,0")
 }

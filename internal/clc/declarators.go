@@ -52,7 +52,7 @@ func (p *parser) attribute(q *Type) Span {
 		switch strings.Trim(p.take(), "_") {
 		case "aligned", "packed":
 			q.Realigned = true
-		case "always_inline", "noinline", "unused", "const", "pure", "opencl_unroll_hint",
+		case "always_inline", "noinline", "unused", "const", "pure", "may_alias", "opencl_unroll_hint",
 			"reqd_work_group_size", "work_group_size_hint", "vec_type_hint", "intel_reqd_sub_group_size":
 		default:
 			p.require(false)
@@ -210,7 +210,7 @@ func (p *parser) declarator(t *Type) (_ *Type, name int) {
 		for t = (&Type{Kind: Pointer, Elem: t}); p.qualifier(t, &ignored); {
 		}
 	}
-	// (*name)[n] is the one form in brackets that kernels use.
+	// (*name), as in (*name)[n], is the one form in brackets that kernels use.
 	pointer, bracketed := &Type{Kind: Pointer}, p.peek() == "(" && p.ahead(1) == "*"
 	if bracketed {
 		for p.at += 2; p.qualifier(pointer, &ignored); {
@@ -220,7 +220,7 @@ func (p *parser) declarator(t *Type) (_ *Type, name int) {
 		name = p.at
 		p.at++
 	}
-	p.require(!bracketed || p.accept(")") && p.peek() == "[")
+	p.require(!bracketed || p.accept(")"))
 	var lengths []int64
 	for p.accept("[") {
 		length := int64(0)

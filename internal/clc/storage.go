@@ -30,10 +30,10 @@ func StorageOf(unit *clsource.Unit, info *driver.Info) func(*driver.KernelInfo) 
 			for _, variable := range f.Locals {
 				switch t := variable.Type; {
 				case t.Kind == Pointer:
-				case spaceOf(t) == "local":
+				case t.ElementSpace() == "local":
 					s.addLocal(t, nil)
 					s.LocalBytes += t.Size()
-				case (t.Kind == Array || t.Kind == Struct) && spaceOf(t) != "constant":
+				case (t.Kind == Array || t.Kind == Struct) && t.ElementSpace() != "constant":
 					s.PrivateBytes += t.Size()
 				}
 			}
@@ -51,7 +51,8 @@ func StorageOf(unit *clsource.Unit, info *driver.Info) func(*driver.KernelInfo) 
 	}
 }
 
-func spaceOf(t *Type) string {
+// ElementSpace returns the address space of t or, for an array, of its elements.
+func (t *Type) ElementSpace() string {
 	for t.Space == "" && t.Kind == Array {
 		t = t.Elem
 	}

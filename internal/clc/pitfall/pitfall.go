@@ -15,15 +15,21 @@ type Kernels struct {
 	Forked []string
 	// Wrapping kernels have a loop that stores to an array and may wrap an index around, as in sum[i % 4] += x[i].
 	Wrapping []string
+	// Overreaching kernels have a loop that may walk along a private array shorter than a vector, for a number
+	// of turns that the source does not give. Functions that were not understood are listed here too.
+	Overreaching []string
 }
 
 // Find sorts a program's kernels.
 func Find(file *clc.File) (found Kernels) {
-	reader := flowReader{functions: map[*clc.Function]flow{}, changed: map[*clc.Symbol]bool{}, same: map[*clc.Symbol]bool{}}
+	reader := flowReader{functions: map[*clc.Function]flow{}, changed: map[*clc.Symbol]bool{}, same: map[*clc.Symbol]bool{}, fixed: map[*clc.Symbol]bool{}}
 	for name, symbol := range file.Symbols {
 		var whole flow
 		if f := symbol.Definition; symbol.Problem == "" && f != nil && f.Kernel {
 			whole = reader.function(f, true)
+		}
+		if symbol.Problem != "" || whole.overreaches {
+			found.Overreaching = append(found.Overreaching, name)
 		}
 		if symbol.Problem != "" || whole.ways > 1 {
 			found.Forked = append(found.Forked, name)
@@ -36,7 +42,7 @@ func Find(file *clc.File) (found Kernels) {
 
 // flow describes the control flow of some code.
 type flow struct {
-	branches, stores, wraps, wrapsInLoop bool
+	branches, stores, wraps, wrapsInLoop, slides, overreaches bool
 	// ways counts, up to two, the separate parts that only some work-items run and that have branches.
 	// They need not be arms of one statement, because a compiler joins tests that depend on each other.
 	ways int
@@ -57,6 +63,7 @@ const (
 func (f flow) and(g flow) flow {
 	return flow{
 		f.branches || g.branches, f.stores || g.stores, f.wraps || g.wraps, f.wrapsInLoop || g.wrapsInLoop,
+		f.slides || g.slides, f.overreaches || g.overreaches,
 		min(2, f.ways+g.ways), f.jumps | g.jumps, f.splits | g.splits,
 	}
 }
@@ -83,6 +90,8 @@ type flowReader struct {
 	changed   map[*clc.Symbol]bool
 	// same holds the variables that have one value throughout a work-group.
 	same map[*clc.Symbol]bool
+	// fixed holds the counters of enclosing loops with a fixed number of turns, and what is computed from them alone.
+	fixed map[*clc.Symbol]bool
 }
 
 func (s *flowReader) function(f *clc.Function, launched bool) flow {
@@ -157,12 +166,16 @@ func (s *flowReader) statement(t *clc.Stmt) (total flow) {
 		}
 		return s.choice(t.Expr, arms...).catching(breaks)
 	case clc.Loop, clc.DoWhile:
+		start, counter := s.statement(t.Init), fixedCounter(t)
+		s.fixed[counter] = counter != nil
 		total = s.statement(t.Body).and(s.expression(t.Step)).and(s.expression(t.Expr))
+		delete(s.fixed, counter)
+		total.overreaches = total.overreaches || total.slides && (counter == nil || total.wraps)
 		total.branches, total.wrapsInLoop = true, total.wrapsInLoop || total.stores && total.wraps
 		if total.splits&detours != 0 {
 			total.ways = 2
 		}
-		return s.statement(t.Init).and(total.catching(breaks | continues))
+		return start.and(total.catching(breaks | continues))
 	case clc.Break:
 		total.jumps = breaks
 	case clc.Continue:
@@ -171,14 +184,18 @@ func (s *flowReader) statement(t *clc.Stmt) (total flow) {
 		total.jumps = returns
 	}
 	for _, variable := range t.Variables {
+		s.fixed[variable] = variable.Init != nil && !s.changed[variable] && !variable.Addressed && s.isFixed(variable.Init)
 		total = total.and(s.expression(variable.Init))
 	}
 	return total.and(s.expression(t.Expr))
 }
 
 func (s *flowReader) sequence(list []*clc.Stmt) (rest flow) {
-	for _, t := range slices.Backward(list) {
-		first := s.statement(t)
+	flows := make([]flow, len(list))
+	for i, t := range list { // declarations must be read before their uses
+		flows[i] = s.statement(t)
+	}
+	for _, first := range slices.Backward(flows) {
 		if first.splits != 0 {
 			rest = rest.partial()
 		}
@@ -206,7 +223,7 @@ func (s *flowReader) expression(e *clc.Expr) (total flow) {
 	if e.Form == clc.Call && e.Symbol != nil && e.Symbol.Definition != nil {
 		total = s.function(e.Symbol.Definition, false)
 	}
-	total = total.and(flow{stores: stores(e), wraps: s.wraps(e)})
+	total = total.and(flow{stores: stores(e), wraps: s.wraps(e), slides: s.slides(e)})
 	for _, arg := range e.Args {
 		total = total.and(s.expression(arg))
 	}

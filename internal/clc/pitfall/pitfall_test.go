@@ -9,6 +9,45 @@ import (
 	"kiln/internal/driver"
 )
 
+func findIn(t *testing.T, source string) Kernels {
+	unit, err := clsource.Load(clsource.Request{Text: source})
+	if err != nil {
+		t.Fatal(err)
+	}
+	file, err := clc.Read(unit, &driver.Info{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Find(file)
+}
+
+func TestOverreaching(t *testing.T) {
+	const start = `
+		typedef struct { int at[4], count; } Box;
+		void add(int *to, int n) { while (n--) *to++ += n; }
+		kernel void k(global int *o, int n) { int s[4], wide[128], grid[2][2], j; Box box; int4 v; local int tile[4];`
+	for body, want := range map[string]bool{
+		"for (j = 0; j < n; j++) s[j] += o[j];":                          true,
+		"for (j = 0; j < n; j++) o[0] += *(s + j);":                      true,
+		"for (j = n; j < 4; j++) grid[1][j]++;":                          true,
+		"for (j = 0; j < 16; j++) { if (j == n) break; box.at[j]++; }":   true,
+		"for (j = 0; j < 64; j++) s[(j + n) % 4]++;":                     true,
+		"for (j = 0; j < n; j++) ((int *)&v)[j]++;":                      true,
+		"while (n--) { int k = n; s[k]++; }":                             true,
+		"while (n--) for (j = 0; j < 2; j++) { int k = 2 * j; s[k]++; }": false,
+		"add(s, n);":      true,
+		"goto end; end:;": true,
+		"s[n]++; for (j = 0; j < 4; j++) s[j] += o[j];":                    false,
+		"while (n--) for (int r = 0; r < 4; r++) s[3 - r] += o[n + r];":    false,
+		"for (j = 0; j < n; j++) wide[j] += tile[j] + o[s[0] + j];":        false,
+		"for (j = 0; j < n; j++) box.count += grid[1][0] + j + box.at[2];": false,
+	} {
+		if got := slices.Contains(findIn(t, start+body+"}").Overreaching, "k"); got != want {
+			t.Errorf("%s: got %v, want %v", body, got, want)
+		}
+	}
+}
+
 func TestFind(t *testing.T) {
 	const helpers = `
 		#define LOOP for (int j = 0; j < n; j++) o[j] += j;
@@ -43,15 +82,7 @@ func TestFind(t *testing.T) {
 		},
 	} {
 		for _, body := range bodies {
-			unit, err := clsource.Load(clsource.Request{Text: helpers + "kernel void k(global int *o, int n) { int i = get_global_id(0); " + body + " }"})
-			if err != nil {
-				t.Fatal(err)
-			}
-			file, err := clc.Read(unit, &driver.Info{})
-			if err != nil {
-				t.Fatal(err)
-			}
-			found := Find(file)
+			found := findIn(t, helpers+"kernel void k(global int *o, int n) { int i = get_global_id(0); "+body+" }")
 			got := "plain"
 			if slices.Contains(found.Forked, "k") {
 				got = "forked"

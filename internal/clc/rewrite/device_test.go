@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"kiln/internal/clc"
 	"kiln/internal/driver"
 	"kiln/internal/driver/opencl"
 	"kiln/internal/testenv"
@@ -101,6 +102,14 @@ func (r *rig) variantOf(spec *variant.Spec, shape variant.Shape, passes int) (*d
 	r.Helper()
 	source, err := New(r.device.Info()).Write(spec, shape)
 	r.ok(err)
+	// A back end holds its compiler back from code that it cannot read.
+	file, err := clc.Read(load(source.Text, source.Options), r.device.Info())
+	r.ok(err)
+	for name, symbol := range file.Symbols {
+		if symbol.Problem != "" {
+			r.Fatalf("%s: %s in\n%s", name, symbol.Problem, source.Text)
+		}
+	}
 	command := commandOf(r.build(source)[0], spec.Range(shape))
 	for _, p := range spec.Params {
 		command.Args = append(command.Args, p.Arg.Arg)

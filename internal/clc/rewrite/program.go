@@ -36,6 +36,9 @@ func Read(unit *clsource.Unit, info *driver.Info) (*Program, error) {
 	if slices.ContainsFunc(file.Tokens, func(t clsource.Token) bool { return strings.HasPrefix(t.Text, own) }) {
 		return nil, errors.New("it has a name that starts with " + own)
 	}
+	if slices.ContainsFunc(file.Tokens, func(t clsource.Token) bool { return strings.Trim(t.Text, "_") == "may_alias" }) {
+		return nil, errors.New("it has a type with may_alias") // which a type loses when it is spelt out again
+	}
 	return &Program{file, unit.Hash(), strings.Join(options, " "), habits}, nil
 }
 

@@ -18,6 +18,10 @@ import (
 //  2. PoCL 7 puts barriers of its own into the loops of any kernel, and so spreads the first fault.
 //  3. Clang takes a local variable for a global of one thread. If a store comes before every load,
 //     its optimizer (GlobalOpt) moves the variable to the stack, and each work-item gets its own.
+//
+// Before PoCL 7 there is a fourth, which needs no barrier. A loop over a short private array gets a vectorized
+// version that never runs, since it reaches past the end. PoCL then optimizes again, and LLVM before 20 concludes
+// from that access that no store can touch the array (llvm-project issue 111585). PoCL 7 vectorizes only at the end.
 
 const (
 	noOptimizer = " -cl-opt-disable"
@@ -63,15 +67,27 @@ func (d *Device) buildOnPoCL(source driver.Source) (*Program, error) {
 		return d.buildProgram(source)
 	}
 	mayWait, libraryIDs := d.scanForBarriers(source)
+	// This build is safe from the fourth fault, and minsize would let the optimizer back in.
+	careful := driver.Source{Text: source.Text, Options: source.Options + noOptimizer}
+	if !sound {
+		found, misread := d.findPitfalls(source)
+		ordinary, restrained := restrainLoops(source, misread), restrainLoops(source, "1")
+		if mayWait == nil {
+			return d.buildApart(ordinary, restrained, found.Overreaching)
+		}
+		// A program holds two builds at most, and barriers take one.
+		if source = ordinary; len(found.Overreaching) > 0 {
+			source = restrained
+		}
+	}
 	if mayWait == nil {
 		return d.buildProgram(source)
 	}
-	careful := driver.Source{Text: source.Text, Options: source.Options + noOptimizer}
 	if d.losesIDs() {
 		if libraryIDs {
 			return nil, errOldPoCL
 		}
-		careful.Text = gatherIDs + source.Text + gatherIDsEnd
+		careful.Text = gatherIDs + careful.Text + gatherIDsEnd
 	}
 	unoptimized, err := d.buildProgram(careful)
 	if err != nil {
