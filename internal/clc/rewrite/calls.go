@@ -158,8 +158,11 @@ func (a *analysis) vectorMemory(e *clc.Expr, args []value) value {
 func (a *analysis) conversion(e *clc.Expr, args []value) value {
 	t := clc.Builtin(strings.Split(e.Op, "_")[1])
 	a.understand(t != nil && t.String() != "", e.Span)
+	if strings.HasPrefix(e.Op, "convert_") && !strings.Contains(e.Op, "_sat") {
+		a.truncates(args[0], t)
+	}
 	// A value that both types hold is the same under each of these.
-	v := a.convert(args[0], t, e.Args[0])
+	v := a.retype(args[0], t, e.Args[0])
 	if strings.HasPrefix(e.Op, "as_") && t.Scalar().Kind != args[0].t.Scalar().Kind {
 		if v.origin |= args[0].origin & loose; v.origin&exact != 0 {
 			v.origin |= foreseen
@@ -219,10 +222,15 @@ func (a *analysis) exactly(e *clc.Expr, args []value) value {
 
 func (a *analysis) integerBuiltin(name string, args []value) variant.Value {
 	x, y := args[0].n, args[1].n
+	if name == "clamp" { // whatever x is
+		x = args[len(args)-1].n
+	}
 	xs, boundedX := a.bounds(x)
 	ys, boundedY := a.bounds(y)
 	switch {
 	case !boundedX || !boundedY || min(xs.Lo, ys.Lo) < 0:
+	case name == "clamp":
+		return variant.Between(min(xs.Lo, ys.Lo), max(xs.Hi, ys.Hi))
 	case name == "min":
 		return variant.Between(min(xs.Lo, ys.Lo), min(xs.Hi, ys.Hi))
 	case name == "max":

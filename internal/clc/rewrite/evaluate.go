@@ -65,6 +65,7 @@ func (a *analysis) list(e *clc.Expr, t *clc.Type) value {
 		} else if v = a.evaluate(item); element.Kind != clc.Integer {
 			v = a.hide(v, item)
 		}
+		a.truncates(v, element)
 		a.check(v.t.Kind != clc.Pointer && element.Kind != clc.Pointer, "it keeps a pointer in memory")
 		whole.origin, whole.literal = whole.origin|v.origin, whole.literal && v.literal
 		whole.fragile = v.fragile && len(e.Args) == 1
@@ -86,6 +87,12 @@ func (a *analysis) bounds(n variant.Value) (variant.Interval, bool) {
 
 // convert gives v another type. e is the expression that gave v, or nil if it cannot be changed.
 func (a *analysis) convert(v value, t *clc.Type, e *clc.Expr) value {
+	a.truncates(v, t)
+	return a.retype(v, t, e)
+}
+
+// retype is convert for conversions that are defined for all values.
+func (a *analysis) retype(v value, t *clc.Type, e *clc.Expr) value {
 	from, to := v.t.Scalar(), t.Scalar()
 	switch {
 	case to.Kind == clc.Void:
@@ -103,7 +110,7 @@ func (a *analysis) convert(v value, t *clc.Type, e *clc.Expr) value {
 		if v, a.floats = a.hide(v, e), true; from.Size() != to.Size() {
 			v.fragile = false
 		}
-		v.n = variant.Value{}
+		v.n, v.origin = variant.Value{}, v.origin&^wraps
 	case from.Kind == clc.Floating:
 		v.origin, v.fragile = v.origin&^loose, false
 	case t.Kind != clc.Integer || from.Size() != to.Size() || from.Signed != to.Signed:
@@ -244,11 +251,18 @@ func (a *analysis) arithmetic(op string, x, y value, left, right, e *clc.Expr) v
 		return a.floating(op, x, y)
 	}
 	a.understand(t.Scalar().Kind == clc.Integer, e.Span)
+	mustFit := t.Signed && (op == "+" || op == "-" || op == "*")
+	if mustFit {
+		x, y = a.hideFrom(y, x, left), a.hideFrom(x, y, right)
+	}
 	result := value{t: t, origin: derivedInteger(x, y), literal: x.literal && y.literal}
+	if mustFit && op == "*" && (a.isData(x) || a.isData(y)) {
+		result.origin |= wraps
+	}
 	if t.Kind == clc.Integer {
-		result.n = a.fit(a.integer(op, x.n, y.n, 8*t.Size()), t)
+		result.n = a.fit(a.integer(op, x.n, y.n, t), t)
 		// A compiler that is told the range may act on the promise that this never happens.
-		overflows := t.Signed && x.n.Known && y.n.Known && !result.n.Known && (op == "+" || op == "-" || op == "*")
+		overflows := mustFit && x.n.Known && y.n.Known && !result.n.Known
 		a.check(!overflows || result.literal || result.origin&widened != 0, "its signed arithmetic may overflow")
 	}
 	if n, known := result.n.Constant(); known && result.literal {
@@ -257,8 +271,9 @@ func (a *analysis) arithmetic(op string, x, y value, left, right, e *clc.Expr) v
 	return result
 }
 
-// integer applies an operator as mathematics would, to operands that are a number of bits wide.
-func (a *analysis) integer(op string, x, y variant.Value, bits int) variant.Value {
+// integer applies an operator as mathematics would, to operands of type t.
+func (a *analysis) integer(op string, x, y variant.Value, t *clc.Type) variant.Value {
+	bits := 8 * t.Size()
 	xs, boundedX := a.bounds(x)
 	ys, boundedY := a.bounds(y)
 	by, fixed := y.Constant()
@@ -277,6 +292,8 @@ func (a *analysis) integer(op string, x, y variant.Value, bits int) variant.Valu
 	case op == "/" || op == "%":
 		a.check(by != 0, "it divides by zero")
 		switch {
+		case by > 0 && op == "%" && !boundedX && !t.Signed:
+			return variant.Between(0, by-1)
 		case by == 0 || !natural:
 		case op == "/" && by == 1, op == "%" && xs.Hi < by:
 			return x

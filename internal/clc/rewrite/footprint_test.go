@@ -18,6 +18,7 @@ func region() driver.Region { return driver.Region{Memory: new(memory), Size: 1 
 var (
 	knownCPU   = &driver.Info{Type: "cpu", Quirks: driver.Quirks{ContractsByExpression: true, UnsteadyMath: []string{"native_"}}}
 	reordering = &driver.Info{Type: "cpu", Quirks: driver.Quirks{ContractsByExpression: true, ReordersSums: true}}
+	inLanes    = &driver.Info{Type: "cpu", Quirks: driver.Quirks{ContractsByExpression: true, VectorizesItems: true}}
 	unknownGPU = &driver.Info{Type: "gpu", MaxWorkGroupSize: 256, MaxWorkItemSizes: [3]int{256, 256, 64}}
 )
 
@@ -70,6 +71,8 @@ func TestWhatAWorkItemTouches(t *testing.T) {
 		"for (; i < n; i += get_global_size(0)) a[i] = 1;":                                    guarded,
 		"a[mad24(i, 4, (int)b[i] & 3)] = 1;":                                                  "w 16*0..1023+0..15",
 		"a[(i << 2) + ((int)b[i] & 3)] = 1;":                                                  "w 16*0..1023+0..15",
+		"a[4 * i + clamp((int)b[i], 0, 3)] = 1;":                                              "w 16*0..1023+0..15",
+		"a[4 * i + as_uint(b[i]) % 4] = 1;":                                                   "w 16*0..1023+0..15",
 		"vstore3(vload3(i, a), i, a);":                                                        "rw 12*0..1023+0..11",
 		"((global float3 *)a)[i].y = 1;":                                                      "w 16*0..1023+0..15",
 		"vstore_half(s, i, (global half *)a);":                                                "w 2*0..1023+0..1",
@@ -83,6 +86,8 @@ func TestWhatAWorkItemTouches(t *testing.T) {
 		// Near misses.
 		"a[i] = a[i + 1];":                                                 "rw shared",
 		"a[i] = a[0];":                                                     "rw shared",
+		"a[4 * i + (int)b[i] % 4] = 1;":                                    "w shared",
+		"a[4 * i + clamp((int)b[i], 0, 4)] = 1;":                           "w shared",
 		"a[i / 2] = 1;":                                                    "w shared",
 		"a[(uchar)i] = 1;":                                                 "w shared",
 		"a[i * 0x1000000u] = 1;":                                           "w shared",
@@ -191,6 +196,13 @@ func TestRefusesWhatMayRoundOtherwise(t *testing.T) {
 		{reordering, "", "for (int k = 0; k < 4; k++) { float t = b[k] * s; a[4 * i + k] = t + k; }", true},
 		{reordering, "", "for (int k = 0; k < n; k++) s += b[k]; a[i] = s;", false},
 		{reordering, "", "for (int k = 0; k < n; k++) a[i] = fma(b[k], s, a[i]);", false},
+		{inLanes, "", "a[i] = convert_uchar_sat(s) + as_int(s) + (int)2.5f + (bool)s;", true},
+		{knownCPU, "", "uchar c = 255 * s;", true},
+		{knownCPU, "", "uint c = s;", false},
+		{unknownGPU, "", "uint c = s;", true},
+		{inLanes, "", "uchar c = 255 * s;", false},
+		{inLanes, "", "a[i] = convert_uint_rte(s);", false},
+		{inLanes, "", "short2 c = (short2)(s, 1);", false},
 		{unknownGPU, "", "a[i] = fma(b[i] + s, s, s) * s / b[i];", true},
 		{unknownGPU, "", "float x = fabs(b[i] * s); a[i] = x + 1;", false},
 		{unknownGPU, "", "a[i] = b[i] / s; b[i] = a[i] - 1;", false},

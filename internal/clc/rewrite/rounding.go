@@ -29,7 +29,8 @@ const (
 	loose   // it comes from a product, which a compiler of unknown habits may fuse with any later sum
 	widened // it changes in a loop, so its bounds may be far too wide
 	carried // it may come from an earlier round of a loop
-	lasting = loose | widened | carried
+	wraps   // it comes from a signed product of data, which a compiler takes never to overflow
+	lasting = loose | widened | carried | wraps
 )
 
 func (o origin) within(set origin) bool { return o&^(set|lasting) == 0 }
@@ -46,11 +47,15 @@ type habits struct {
 	byExpression bool     // products are fused with sums only within an expression
 	unsteady     []string // see driver.Quirks
 	reordersSums bool
-	relaxed      bool // the compiler may rearrange arithmetic
+	// A float that an integer type cannot hold may give one number in vector code and another elsewhere:
+	// for all types on Intel's runtime, and for uint on any CPU without AVX-512.
+	unsteadyIntegers, unsteadyUint bool
+	relaxed                        bool // the compiler may rearrange arithmetic
 }
 
 func habitsOf(info *driver.Info, options []string) (habits, error) {
 	h := habits{byExpression: info.ContractsByExpression, unsteady: info.UnsteadyMath, reordersSums: info.ReordersSums}
+	h.unsteadyIntegers, h.unsteadyUint = info.VectorizesItems, info.Type == "cpu"
 	if info.HiddenOptions {
 		return h, errors.New("the driver's settings add build options")
 	}
@@ -125,6 +130,14 @@ func (a *analysis) estimates(name string, args []value) {
 	a.check(!slices.ContainsFunc(args, value.doubtful), mayFold)
 }
 
+// truncates checks a conversion that does not saturate.
+func (a *analysis) truncates(v value, to *clc.Type) {
+	if scalar := to.Scalar(); !v.literal && v.t.Scalar().Kind == clc.Floating && scalar.Kind == clc.Integer {
+		a.check(!a.habits.unsteadyIntegers && (!a.habits.unsteadyUint || scalar.String() != "uint"),
+			"this driver has more than one result for a float that does not fit, except with convert_"+to.String()+"_sat")
+	}
+}
+
 // derived returns the origin of a floating-point result.
 func derived(operands ...value) origin {
 	result, kept := foreseen, origin(0)
@@ -177,4 +190,19 @@ func (a *analysis) hide(v value, e *clc.Expr) value {
 	}
 	v.origin = v.origin&^told | unseen
 	return v
+}
+
+// hideFrom hides a frozen integer that meets data in signed arithmetic. That wraps where the
+// compiler knows neither, but one that knows n is 8 turns x * n / 8 into x.
+func (a *analysis) hideFrom(data, v value, e *clc.Expr) value {
+	if _, frozen := v.n.Constant(); !frozen || v.origin&told == 0 || !a.isData(data) || e == nil || !a.live() {
+		return v
+	}
+	a.hidden[e] = v.t
+	return a.hide(v, e)
+}
+
+// isData reports whether an integer has no known bounds, other than through being an id or a loop's counter.
+func (a *analysis) isData(v value) bool {
+	return !v.n.Known && !v.literal && (v.origin&unseen != 0 || a.launch.Range.Dims > 0 && v.origin&widened == 0)
 }

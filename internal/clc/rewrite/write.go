@@ -107,10 +107,10 @@ func (w *writer) written(param int) (written bool) {
 	return written
 }
 
-// findShared marks the memory through which one step's results may reach another.
+// findShared marks the memory through which one step's results may reach another, or a later pass.
 func (w *writer) findShared() {
 	for param := range w.Params {
-		if len(w.steps) == 1 || !w.written(param) {
+		if len(w.steps) == 1 && !w.Repeats || !w.written(param) {
 			continue
 		}
 		// Of the accesses that keep their type, vectors may alias anything already.
@@ -121,9 +121,12 @@ func (w *writer) findShared() {
 				if access.targets&(1<<arg) == 0 || access.canAlias(e) || access.t.Kind == clc.Vector {
 					continue
 				}
-				t := fmt.Sprintf("%p", s) // a struct is another type in each step
-				if access.t.Kind == clc.Array {
+				t := fmt.Sprintf("%p", s) // a member of a struct has another type in each step
+				switch access.t.Kind {
+				case clc.Array:
 					t = access.t.Elem.String()
+				case clc.Struct: // a whole one is copied as its fields' types
+					t = fmt.Sprintf("%p", access.t.Record)
 				}
 				if typed != "" && typed != t {
 					refuse("they see one buffer as different types")
@@ -225,10 +228,14 @@ const declareZero = "int " + zero + " = get_work_dim();\n" + zero + " = (" + zer
 // renewZero makes it one that the compiler cannot tell from any earlier one.
 const renewZero = zero + " += " + zero + " * " + zero + ";\n"
 
-// leaks reports whether the compiler might learn from what steps store, and so round a later step's arithmetic otherwise.
+// leaks reports whether the compiler might learn from what steps store, and so round or wrap a later step's arithmetic otherwise.
 func (w *writer) leaks(steps ...*step) bool {
-	return slices.ContainsFunc(w.steps, func(s *step) bool { return s.floats }) && slices.ContainsFunc(steps, func(s *step) bool {
-		return slices.ContainsFunc(s.stored[:len(s.Uses)], func(o origin) bool { return o&^unseen != 0 })
+	telling := wraps
+	if slices.ContainsFunc(w.steps, func(s *step) bool { return s.floats }) {
+		telling = ^unseen
+	}
+	return slices.ContainsFunc(steps, func(s *step) bool {
+		return slices.ContainsFunc(s.stored[:len(s.Uses)], func(o origin) bool { return o&telling != 0 })
 	})
 }
 

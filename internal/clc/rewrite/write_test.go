@@ -132,6 +132,39 @@ kernel void k(global T *p, global float *x, global const float *same) {
 	r.agree(spec, New(r.device.Info()).Shapes(spec)[0], groupedShape)
 }
 
+func TestVariantWrapsProductsOfData(t *testing.T) {
+	r := newRig(t)
+	launch := r.program(`
+kernel void frozen(global int *x, int n) { int i = get_global_id(0); x[i] = (x[i] ^ i) * n / 8; }
+kernel void grow(global int *x) { x[get_global_id(0)] *= 1000; }
+kernel void shrink(global int *x) { x[get_global_id(0)] /= 8; }`)
+	x, y, size := r.floats(64), r.floats(64), span(64, 64)
+	r.agree(r.fuse(launch("frozen", size, x, 1000), launch("grow", size, y), launch("shrink", size, y)))
+}
+
+func TestVariantSeesEarlierPassesAsAnyType(t *testing.T) {
+	r := newRig(t)
+	launch := r.program(`
+kernel void k(global uint *x, global const ushort *halves, global const uint *which) {
+  size_t i = get_global_id(0);
+  x[i] = halves[2 * i + (which[i] & 1)] * 40503u + 1;
+}`)
+	x := r.floats(64)
+	spec, _ := r.fuse(launch("k", span(64, 64), x, x, r.floats(64))).Repeating()
+	r.agree(spec, variant.Shape{Local: single, Items: single})
+}
+
+func TestVariantFusesCopiesOfStructs(t *testing.T) {
+	r := newRig(t)
+	launch := r.program(`
+typedef struct { float x; uint hits; } P;
+kernel void move(global P *all) { P p = all[get_global_id(0)]; p.x += p.hits & 7; all[get_global_id(0)] = p; }
+kernel void hit(global P *all) { P p = all[get_global_id(0)]; p.hits += as_uint(p.x); all[get_global_id(0)] = p; }`)
+	all, size := r.floats(128), span(64, 64)
+	spec, _ := r.fuse(launch("move", size, all), launch("hit", size, all)).Repeating()
+	r.agree(spec, New(r.device.Info()).Shapes(spec)[0], variant.Shape{Local: single, Items: single})
+}
+
 func TestVariantLetsWorkItemsCommunicate(t *testing.T) {
 	r := newRig(t)
 	launch := r.program(`
