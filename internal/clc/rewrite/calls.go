@@ -208,6 +208,8 @@ func (a *analysis) exactly(e *clc.Expr, args []value) value {
 		v.t, v.origin = clc.VectorOf(scalar, last.t.Len), args[0].origin|args[len(args)-1].origin
 	case strings.HasPrefix(name, "abs"):
 		v.t = clc.VectorOf(clc.IntegerOf(max(scalar.Size(), 1), false), v.t.Len)
+	case name == "step":
+		a.check(!a.habits.ownVectorCode, "this driver's step has more than one result for a NaN")
 	case name == "upsample":
 		high := args[0].t.Scalar()
 		v.t = clc.VectorOf(clc.IntegerOf(min(2*high.Size(), 8), high.Signed), v.t.Len)

@@ -200,6 +200,7 @@ func TestRefusesWhatMayRoundOtherwise(t *testing.T) {
 		{knownCPU, "", "uchar c = 255 * s;", true},
 		{knownCPU, "", "uint c = s;", false},
 		{unknownGPU, "", "uint c = s;", true},
+		{inLanes, "", "a[i] = step(s, b[i]);", false},
 		{inLanes, "", "uchar c = 255 * s;", false},
 		{inLanes, "", "a[i] = convert_uint_rte(s);", false},
 		{inLanes, "", "short2 c = (short2)(s, 1);", false},

@@ -47,15 +47,16 @@ type habits struct {
 	byExpression bool     // products are fused with sums only within an expression
 	unsteady     []string // see driver.Quirks
 	reordersSums bool
-	// A float that an integer type cannot hold may give one number in vector code and another elsewhere:
-	// for all types on Intel's runtime, and for uint on any CPU without AVX-512.
-	unsteadyIntegers, unsteadyUint bool
-	relaxed                        bool // the compiler may rearrange arithmetic
+	// ownVectorCode says that vector builtins and conversions differ from scalar ones for a NaN, or a float that does not fit.
+	ownVectorCode bool
+	// unsteadyUint says that of conversions to uint, as on any CPU without AVX-512.
+	unsteadyUint bool
+	relaxed      bool // the compiler may rearrange arithmetic
 }
 
 func habitsOf(info *driver.Info, options []string) (habits, error) {
 	h := habits{byExpression: info.ContractsByExpression, unsteady: info.UnsteadyMath, reordersSums: info.ReordersSums}
-	h.unsteadyIntegers, h.unsteadyUint = info.VectorizesItems, info.Type == "cpu"
+	h.ownVectorCode, h.unsteadyUint = info.VectorizesItems, info.Type == "cpu"
 	if info.HiddenOptions {
 		return h, errors.New("the driver's settings add build options")
 	}
@@ -133,7 +134,7 @@ func (a *analysis) estimates(name string, args []value) {
 // truncates checks a conversion that does not saturate.
 func (a *analysis) truncates(v value, to *clc.Type) {
 	if scalar := to.Scalar(); !v.literal && v.t.Scalar().Kind == clc.Floating && scalar.Kind == clc.Integer {
-		a.check(!a.habits.unsteadyIntegers && (!a.habits.unsteadyUint || scalar.String() != "uint"),
+		a.check(!a.habits.ownVectorCode && (!a.habits.unsteadyUint || scalar.String() != "uint"),
 			"this driver has more than one result for a float that does not fit, except with convert_"+to.String()+"_sat")
 	}
 }
