@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"math"
 	"slices"
 
 	"kiln/internal/driver"
@@ -59,6 +60,12 @@ func (k *kernel) check(launch *variant.Launch) {
 	}
 	if !fits {
 		refuse("its PTX does not match the launch")
+	}
+	// A real launch was checked for this, but a fill, copy or formula only stands in as one.
+	for axis := range launch.Range.Dims {
+		if (&ids{Range: launch.Range}).groups(axis) > math.MaxInt32 {
+			refuse("it has more elements than NVIDIA's 32-bit ids can number")
+		}
 	}
 }
 

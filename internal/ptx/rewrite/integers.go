@@ -86,10 +86,11 @@ func (w *worker) simplify(in *instruction, inputs []value) (value, bool) {
 	case "shl":
 		return a.times(1 << (b.offset & 63)), b.isConstant() && 0 <= b.offset && b.offset < int64(t.bits)
 	}
-	if zeros := a.alignment() | a.offset; in.operation == "shr" && t.bits == 64 && uint32(zeros) == 0 && b.isConstant() && uint64(b.offset) <= 32 {
+	if in.operation == "shr" && t.bits == 64 && uint32(a.offset) == 0 && b.isConstant() && uint64(b.offset) <= 32 {
 		// Compilers extend the lower half of a register by shifting it up and down.
-		lower, _ := divide(a, anything, 1<<32)
-		return w.extend(lower, 32, signed, 64).times(1 << (32 - b.offset)), true
+		if lower, ok := divide(a, anything, 1<<32); ok {
+			return w.extend(lower, 32, signed, 64).times(1 << (32 - b.offset)), true
+		}
 	}
 	a, left, ok := w.fit(a, t.bits, signed)
 	b, right, alsoOK := w.fit(b, in.secondBits(), signed)

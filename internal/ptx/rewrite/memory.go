@@ -56,9 +56,10 @@ func (w *worker) access(in *instruction, inputs []value) {
 		return
 	}
 	if whole := int64(size * count); w.writing && count > 1 && address.alignment() < whole {
-		// The instruction vouches for the alignment.
-		aligned := w.compute(addressBits(space), anything, "mov.b%d #, %s", addressBits(space), w.register(address, addressBits(space)))
-		aligned.align, address = max(aligned.align, whole), aligned.value()
+		// The instruction vouches for the alignment. That is part of the text, since an earlier access may vouch for less.
+		bits := addressBits(space)
+		aligned := w.compute(bits, anything, "mov.b%d #, %s /* by %d */", bits, w.register(address, bits), whole)
+		aligned.align, address = whole, aligned.value()
 	}
 	for i := range count {
 		place := cell{param: param, address: address.shifted(int64(i * size)), size: size}
