@@ -26,7 +26,9 @@ func Find(file *clc.File) (found Kernels) {
 	for name, symbol := range file.Symbols {
 		var whole flow
 		if f := symbol.Definition; symbol.Problem == "" && f != nil && f.Kernel {
-			whole = reader.function(f, true)
+			if whole = reader.function(f, true); runsAlone(file, f) {
+				whole.ways = 0
+			}
 		}
 		if symbol.Problem != "" || whole.overreaches {
 			found.Overreaching = append(found.Overreaching, name)
@@ -38,6 +40,17 @@ func Find(file *clc.File) (found Kernels) {
 		}
 	}
 	return found
+}
+
+// runsAlone reports whether a kernel requires groups of one, in which no work-items can part.
+func runsAlone(file *clc.File, f *clc.Function) bool {
+	return slices.ContainsFunc(f.Attributes, func(attribute clc.Span) bool {
+		var text strings.Builder
+		for _, t := range file.Tokens[attribute.From:attribute.To] {
+			text.WriteString(t.Text)
+		}
+		return strings.Contains(text.String(), "reqd_work_group_size(1,1,1)")
+	})
 }
 
 // flow describes the control flow of some code.

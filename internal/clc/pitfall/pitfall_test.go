@@ -48,6 +48,15 @@ func TestOverreaching(t *testing.T) {
 	}
 }
 
+func TestGroupsOfOneDoNotFork(t *testing.T) {
+	const body = "(global int *o, int n) { if (get_global_id(0) < n) while (n--) o[n]++; else while (n--) o[n]--; }"
+	found := findIn(t, "kernel __attribute__((reqd_work_group_size(1, 1, 1))) void one"+body+
+		"kernel __attribute__((reqd_work_group_size(1, 1, 16))) void many"+body)
+	if !slices.Equal(found.Forked, []string{"many"}) {
+		t.Errorf("got %q", found.Forked)
+	}
+}
+
 func TestFind(t *testing.T) {
 	const helpers = `
 		#define LOOP for (int j = 0; j < n; j++) o[j] += j;
