@@ -27,6 +27,8 @@ type Session struct {
 	Context context.Context
 	// Optimize says which work gets variants.
 	Optimize optimize.Level
+	// OnCompile, if set, is told of each program.
+	OnCompile func(*Program)
 
 	capture *capture
 }

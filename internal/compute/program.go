@@ -69,6 +69,9 @@ func (d *Device) Compile(request clsource.Request) (*Program, error) {
 			}
 		}()
 	}
+	if d.Session.OnCompile != nil {
+		d.Session.OnCompile(p)
+	}
 	if d.Session.Trace != nil {
 		d.Session.Trace.Span("host", "build", "build", start, time.Since(start), trace.Args{"kernels": p.KernelNames(), "cached": built.Cached})
 	}

@@ -7,6 +7,12 @@
   X(cuGetErrorString, (CUresult status, const char **text), (status, text)) \
   X(cuDeviceGetCount, (int *count), (count)) \
   X(cuDeviceGet, (CUdevice *device, int ordinal), (device, ordinal)) \
+  X(cuDeviceGetAttribute, (int *value, CUdevice_attribute attribute, CUdevice device), (value, attribute, device)) \
+  X(cuOccupancyMaxActiveBlocksPerMultiprocessor, (int *blocks, CUfunction function, int threads, size_t shared), \
+    (blocks, function, threads, shared)) \
+  X(cuModuleLoadDataEx, (CUmodule *module, const void *code, unsigned count, CUjit_option *options, void **values), \
+    (module, code, count, options, values)) \
+  X(cuModuleUnload, (CUmodule module), (module)) \
   X(cuDeviceGetUuid_v2, (CUuuid *uuid, CUdevice device), (uuid, device)) \
   X(cuDevicePrimaryCtxRetain, (CUcontext *context, CUdevice device), (context, device)) \
   X(cuDevicePrimaryCtxRelease_v2, (CUdevice device), (device)) \

@@ -144,8 +144,30 @@ CUresult cuModuleGetFunction(CUfunction *f, CUmodule m, const char *name) {
   return 0;
 }
 CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which, CUfunction f) {
+  if (which == CU_FUNC_ATTRIBUTE_NUM_REGS) return *value = 65536 / f->module->max_threads, 0;
+  if (which == CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES) return *value = f->run == spin ? 96 : 0, 0;
+  if (which == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES) return *value = 0, 0;
   return *value = which == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? f->module->max_threads : f->max_shared, 0;
 }
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice device) {
+  static const int values[256] = {
+      [CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR] = 2048,
+      [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR] = 228 << 10,
+      [CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR] = 65536,
+      [CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR] = 32,
+      [CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK] = 1024,
+  };
+  return *value = values[which], 0;
+}
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction f, int threads, size_t shared) {
+  return *blocks = f->module->max_threads / threads, 0;
+}
+// It is used only for its log, in which "spin" spills.
+CUresult cuModuleLoadDataEx(CUmodule *m, const void *text, unsigned count, CUjit_option *options, void **values) {
+  strcpy(values[0], "Function properties for spin\n 96 bytes stack frame, 40 bytes spill stores, 48 bytes spill loads");
+  return *m = make(sizeof **m), 0;
+}
+CUresult cuModuleUnload(CUmodule m) { return destroy(m); }
 CUresult cuFuncSetAttribute(CUfunction f, CUfunction_attribute which, int value) {
   return value > 227 << 10 ? INVALID_VALUE : (f->max_shared = value, 0);
 }
