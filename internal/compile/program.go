@@ -54,6 +54,7 @@ type Program struct {
 	read     func() (readProgram, error)
 	// layouts holds the outcome of comparing a script's struct with one of the program's.
 	layouts map[structPair]error
+	asked   inspection
 }
 
 // findings is what is cached beside a program's binary.
