@@ -100,7 +100,7 @@ func TestWhatFuses(t *testing.T) {
 		"a scalar just written":      {2, func() { product(x, x, 2.0); product(z, y, view(5, 1)) }},
 		"a scalar then written over": {2, func() { product(z, y, view(5, 1)); product(x, x, 2.0) }},
 	} {
-		if simulated() && strings.Contains("a long chain, too many arguments", name) {
+		if simulated() && (name == "a long chain" || name == "too many arguments") {
 			continue // it would take a minute
 		}
 		if got := trial.sameWhenRecorded(memory, c.issue); got != c.launches {

@@ -19,7 +19,7 @@ import (
 )
 
 // entryFormat changes with the layout or meaning of a cached program, its facts included.
-const entryFormat = "program 5"
+const entryFormat = "program 6"
 
 // Backend is the part of a device that makes code.
 type Backend interface {

@@ -17,7 +17,7 @@ import (
 // What this file holds may be called from any goroutine.
 
 // variantFormat changes whenever a variant or a verdict from before may no longer be right.
-const variantFormat = "variant 1, ptx " + ptxrewrite.Version
+const variantFormat = "variant 2, ptx " + ptxrewrite.Version
 
 // mostTexts bounds the kernels that ReadText remembers.
 const mostTexts = 1024
