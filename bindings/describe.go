@@ -124,6 +124,9 @@ func describeProgram(p *program) string {
 	for _, k := range p.Kernels {
 		lines = append(lines, k.Signature())
 	}
+	for _, name := range p.VariableNames() {
+		lines = append(lines, "variable "+name)
+	}
 	return strings.Join(lines, "\n  ")
 }
 

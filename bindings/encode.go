@@ -17,6 +17,8 @@ const maxPlainElements = 1 << 28
 // encode stores a script's value as a t, or says why that would change it.
 func (e *engine) encode(dst []byte, t *cltype.Type, v goja.Value) error {
 	switch {
+	case t == cltype.Bool:
+		return e.encodeBool(dst, v)
 	case t.Lanes == 1:
 		return e.encodeScalar(dst, t.Scalar, v)
 	case t.Lanes > 1:
@@ -25,6 +27,14 @@ func (e *engine) encode(dst []byte, t *cltype.Type, v goja.Value) error {
 		return e.encodeList(dst, t, t.Elem, t.Len, v)
 	}
 	return e.encodeStruct(dst, t, v)
+}
+
+func (e *engine) encodeBool(dst []byte, v goja.Value) error {
+	if !isBoolean(v) && (!goja.IsNumber(v) || v.ToFloat() != 0 && v.ToFloat() != 1) {
+		return typeErrorf("bool takes true or false, not %s", e.kindOf(v))
+	}
+	dst[0] = byte(v.ToInteger())
+	return nil
 }
 
 func (e *engine) encodeScalar(dst []byte, scalar cltype.Scalar, v goja.Value) error {

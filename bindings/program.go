@@ -11,7 +11,7 @@ import (
 	"kiln/internal/spell"
 )
 
-const maxIncludeFolders = 1024
+const maxIncludeFolders, maxInstances = 1024, 4096
 
 // program is a script's program, which makes each kernel's function at first use.
 type program struct {
@@ -39,7 +39,7 @@ func (api *deviceAPI) build(c call, d *compute.Device, request clsource.Request)
 	return api.wrap(lazily(&api.classes.program, api.programClass), &program{built, map[string]goja.Value{}})
 }
 
-var buildOptions = []string{"defines", "include", "options"}
+var buildOptions = []string{"defines", "include", "options", "language", "instances"}
 
 // buildRequest reads buildOptions. The caller adds Text or Path.
 func (api *deviceAPI) buildRequest(c call, given options) clsource.Request {
@@ -51,6 +51,14 @@ func (api *deviceAPI) buildRequest(c call, given options) clsource.Request {
 	} else if folders != nil {
 		for _, folder := range c.list("include", folders, maxIncludeFolders) {
 			request.Include = append(request.Include, api.resolvePath(c.text("each folder in include", folder)))
+		}
+	}
+	request.Language = option(given, "language", c.text, "")
+	if names := given["instances"]; goja.IsString(names) {
+		request.Instances = []string{names.String()}
+	} else if names != nil {
+		for _, name := range c.list("instances", names, maxInstances) {
+			request.Instances = append(request.Instances, c.text("each name in instances", name))
 		}
 	}
 	if given["defines"] != nil {
@@ -84,8 +92,29 @@ func (c call) defineText(name string, v goja.Value) string {
 	return v.ToNumber().String()
 }
 
+// variable returns a buffer over a program's variable, or nil.
+func (api *deviceAPI) variable(p *program, name string) goja.Value {
+	b, err := p.Variable(name)
+	if api.throw(err); b == nil {
+		return nil
+	}
+	ioModule{api}.adoptStructs(b.Type)
+	return api.wrapBuffer(b)
+}
+
 func (api *deviceAPI) programClass() *class {
-	class := newClass(api.engine, classSpec[*program]{name: "Program", describe: describeProgram})
+	class := newClass(api.engine, classSpec[*program]{
+		name: "Program", describe: describeProgram,
+		methods: map[string]func(*program, call) goja.Value{"variable": func(p *program, c call) goja.Value {
+			c.atMost(1, "name")
+			name := c.text("the name", c.Argument(0))
+			variable := api.variable(p, name)
+			if variable == nil {
+				c.check(spell.Unknown("variable", name, p.VariableNames()))
+			}
+			return variable
+		}},
+	})
 	class.keys = func(value any) []string { return value.(*program).KernelNames() }
 	class.get = func(value any, name string) goja.Value {
 		p := value.(*program)
@@ -96,9 +125,12 @@ func (api *deviceAPI) programClass() *class {
 			p.functions[name] = api.wrapKernel(kernel)
 			return p.functions[name]
 		}
+		if variable := api.variable(p, name); variable != nil {
+			return variable
+		}
 		// await and JSON.stringify look for these two on any object.
 		if name != "then" && name != "toJSON" && class.prototype.Get(name) == nil {
-			api.throw(spell.Unknown("kernel", name, p.KernelNames()))
+			api.throw(p.Unknown(name))
 		}
 		return nil
 	}

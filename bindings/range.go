@@ -6,9 +6,9 @@ import (
 	"kiln/internal/compute"
 )
 
-var rangeKeys = []string{"global", "local", "offset"}
+var rangeKeys = []string{"global", "local", "offset", "grid", "block", "shared"}
 
-// launchRange reads n, [x, y], [x, y, z] or {global, local?, offset?}.
+// launchRange reads n, [x, y], [x, y, z], {global, local?, offset?, shared?} or {grid, block, shared?}.
 func (c call) launchRange(v goja.Value) (r compute.Range) {
 	object := asRecord(v)
 	if object == nil {
@@ -16,10 +16,38 @@ func (c call) launchRange(v goja.Value) (r compute.Range) {
 		return r
 	}
 	c.check(checkKeys("option", object, rangeKeys))
-	r.Global, r.Dims = c.sizes("global", object.Get("global"), 1)
+	if shared := object.Get("shared"); !absent(shared) {
+		r.Shared, r.HasShared = c.count("shared", shared), true
+	}
+	global, grid, block := object.Get("global"), object.Get("grid"), object.Get("block")
+	if !absent(grid) || !absent(block) {
+		if absent(grid) || absent(block) || !absent(global) || !absent(object.Get("local")) || !absent(object.Get("offset")) {
+			c.fail("a range has both grid and block, or else global with any local and offset; " +
+				"for Kiln to choose the block size, pass the number of threads in all")
+		}
+		c.setGrid(&r, grid, block)
+		return r
+	}
+	r.Global, r.Dims = c.sizes("global", global, 1)
 	c.setLocal(&r, object.Get("local"))
 	c.setOffset(&r, object.Get("offset"))
 	return r
+}
+
+// setGrid takes a number of blocks, and the threads in each.
+func (c call) setGrid(r *compute.Range, grid, block goja.Value) {
+	blocks, gridDims := c.sizes("grid", grid, 1)
+	threads, blockDims := c.sizes("block", block, 1)
+	r.Local, r.Dims = threads, max(gridDims, blockDims)
+	for axis, size := range threads {
+		if size == 0 {
+			c.fail("block %s has a 0; each size is at least 1", compute.FormatSize(threads[:blockDims]))
+		}
+		if blocks[axis] > compute.MaxWorkItems/size {
+			c.fail("grid %s of block %s is past the limit of 2^48 threads", compute.FormatSize(blocks[:gridDims]), compute.FormatSize(threads[:blockDims]))
+		}
+		r.Global[axis] = blocks[axis] * size
+	}
 }
 
 func (c call) setLocal(r *compute.Range, v goja.Value) {

@@ -38,8 +38,12 @@ func (r Request) lastResort() [3]int {
 
 // overrules reports whether a suggestion is the poor one of an awkward range: it lacks a
 // split or fills no vector, and the model expects it to take half as long again as own.
+// One that rests on occupancy alone must be as good as own.
 func (r Request) overrules(own, suggested Choice) bool {
 	m := r.model()
+	if r.SuggestsByOccupancy {
+		return m.cost(suggested.Local) > m.cost(own.Local)
+	}
 	return (own.Split() || items(suggested.Local) < m.lanes) && m.cost(suggested.Local) > 1.5*m.cost(own.Local)
 }
 

@@ -77,6 +77,8 @@ type Request struct {
 	AnySize bool
 	// Tuned and Suggest return a stored size and the driver's. Either may be nil.
 	Tuned, Suggest func() ([3]int, bool)
+	// SuggestsByOccupancy says that Suggest does not weigh the range, so its answer is only one candidate.
+	SuggestsByOccupancy bool
 	// Compiled holds the sizes that the kernel has been given so far, on a driver
 	// that compiles it again for each. Elsewhere it is empty.
 	Compiled map[[3]int]bool

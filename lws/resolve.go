@@ -10,7 +10,7 @@ func Resolve(r Request) Choice {
 		return choice
 	}
 	suggested, ok := r.ask(r.Suggest, Suggested)
-	if ok && !r.Kernel.Splittable {
+	if ok && !r.Kernel.Splittable && !r.SuggestsByOccupancy {
 		return suggested
 	}
 	own := cover(r.Range, r.heuristic(), Heuristic)

@@ -101,6 +101,10 @@ interface BuildOptions {
   defines?: Record<string, number | bigint | string | boolean>;
   /** Folders to search for headers, after the including file's own. */
   include?: string | readonly string[];
+  /** The source's language. Without it, a file that ends in `.cu` is CUDA C, and all else OpenCL C. */
+  language?: "opencl" | "cuda";
+  /** The templates of CUDA C to make kernels of, such as `"scale<float>"`. Each is found under that name. */
+  instances?: string | readonly string[];
   /** Compiler options, such as "-cl-fast-relaxed-math". */
   options?: string;
 }
@@ -251,7 +255,12 @@ interface SamplerOptions {
 type Sampler = Readonly<Required<SamplerOptions>>;
 
 /** A program's kernels by name. Any other name is an error. */
-type Program = Readonly<Record<string, Kernel>>;
+type Program = Readonly<Record<string, Kernel>> & ProgramVariables;
+
+interface ProgramVariables {
+  /** A buffer over a `__constant__` or `__device__` variable of a CUDA C program. */
+  variable(name: string): DeviceBuffer;
+}
 
 /** One to three sizes. */
 type Size = number | readonly number[];
@@ -259,11 +268,15 @@ type Size = number | readonly number[];
 /**
  * A launch's work-items. Kiln chooses a local size that is left out, unless the kernel uses local memory.
  * "any" lets it choose powers of two for such a kernel too. "driver" leaves it to OpenCL at every launch.
+ * `grid` counts blocks of `block` threads, and `shared` is the bytes of a CUDA C kernel's `extern __shared__` array.
  */
-type LaunchRange = Size | { global: Size; local?: Size | "any" | "driver" | null; offset?: Size };
+type LaunchRange =
+  | Size
+  | { global: Size; local?: Size | "any" | "driver" | null; offset?: Size; shared?: number }
+  | { grid: Size; block: Size; shared?: number };
 
 /** A value for a parameter. null is a null pointer. */
-type KernelArgument = DeviceBuffer | DeviceImage | Sampler | LocalMemory | ElementValue | null;
+type KernelArgument = DeviceBuffer | DeviceImage | Sampler | LocalMemory | ElementValue | boolean | null;
 
 /** Where a local size came from, in order of precedence. */
 type LocalSource = "explicit" | "driver" | "required" | "tuned" | "suggested" | "heuristic";

@@ -35,7 +35,7 @@ var layers = [][]string{
 	{"kiln/internal/driver"},
 }
 
-var backEnds = []string{"kiln/internal/driver/cuda", "kiln/internal/driver/opencl"}
+var backEnds = []string{"kiln/internal/driver/cuda", "kiln/internal/driver/cuda/nvrtc", "kiln/internal/driver/opencl"}
 
 func layerOf(path string) int {
 	return slices.IndexFunc(layers, func(layer []string) bool { return slices.Contains(layer, path) })

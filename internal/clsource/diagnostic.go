@@ -32,6 +32,7 @@ type CompileError struct {
 	Diagnostics []Diagnostic
 	Omitted     int    // diagnostics past the limit
 	Log         string // as the driver wrote it
+	Hint        string // a likely cause that the log does not name
 }
 
 // Error shows the diagnostics, or the driver's log where it names no place, as after a failed link.
@@ -47,6 +48,9 @@ func (e *CompileError) Error() string {
 	if len(e.Diagnostics) == 0 && e.Log != "" {
 		// The cause comes last, after any warnings.
 		out.WriteString("\n" + printable(e.Log[max(0, len(e.Log)-maxShownLog):]))
+	}
+	if e.Hint != "" {
+		out.WriteString("\n" + e.Hint)
 	}
 	return out.String()
 }

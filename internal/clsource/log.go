@@ -43,7 +43,7 @@ func (u *Unit) Explain(log string) error {
 			continue
 		}
 		u.unmirror(&d)
-		missing := u.explainMissing(&d)
+		missing := u.explainMissing(&d) || u.explainUnopened(&d)
 		if u.locate(&d) || d.Severity == "error" {
 			failure.Diagnostics = append(failure.Diagnostics, d)
 		}
@@ -51,6 +51,7 @@ func (u *Unit) Explain(log string) error {
 			break // what follows comes from the lack of that header
 		}
 	}
+	failure.Hint = u.hintAtLanguage()
 	return failure
 }
 
@@ -62,9 +63,12 @@ func parseLog(log string) []Diagnostic {
 		column, _ := strconv.Atoi(place[2])
 		found = append(found, Diagnostic{File: place[0], Line: line, Column: column, Severity: severity, Message: message})
 	}
-	for line := range strings.Lines(log) {
-		line = strings.TrimRight(line, "\r\n")
-		if m := poclLine().FindStringSubmatch(line); m != nil {
+	lines := strings.Split(log, "\n")
+	for i, line := range lines {
+		line = strings.TrimRight(line, "\r")
+		if d, ok := parseNVRTC(line, lines[i+1:]); ok {
+			found = append(found, d...)
+		} else if m := poclLine().FindStringSubmatch(line); m != nil {
 			add(m[1], m[8], m[2:5])
 			if m[5] != "" && (m[5] != m[2] || m[6] != m[3]) {
 				add("note", "expanded from here", m[5:8])

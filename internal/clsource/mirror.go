@@ -50,7 +50,7 @@ func (u *Unit) Mirror(appendix string) (source driver.Source, cleanup func(), er
 		m.remove()
 		return driver.Source{}, nil, fmt.Errorf("cannot copy the program's headers for the compiler: %w", m.err)
 	}
-	return driver.Source{Text: text, Options: m.options}, m.remove, nil
+	return driver.Source{Text: text, Options: m.options, Language: u.Language(), Instances: u.request.Instances}, m.remove, nil
 }
 
 // mirror is the temporary folder of one build. It is made at first use.
@@ -111,7 +111,10 @@ func (m *mirror) render(f *file) string {
 }
 
 func (m *mirror) probeOperand(h header) string {
-	if h.target == nil {
+	switch {
+	case h.target == nil && m.unit.leavesToCompiler(h):
+		return h.spelling
+	case h.target == nil:
 		return `"` + absentPath + `"`
 	}
 	return `"` + m.pathOf(h.target) + `"`
@@ -122,6 +125,8 @@ func (m *mirror) redirect(f *file, ref, header int) string {
 	switch h := f.references[ref].headers[header]; {
 	case h.target != nil:
 		return includeLine(m.pathOf(h.target))
+	case m.unit.leavesToCompiler(h):
+		return "#include " + h.spelling
 	case h.spelling == "<opencl-c.h>" || h.spelling == "<opencl-c-base.h>":
 		return "" // every compiler has read its own already
 	}

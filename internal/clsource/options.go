@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"kiln/internal/driver"
 )
 
 // Define is a macro given from outside the source. Name may have a parameter list.
@@ -14,9 +16,10 @@ type Define struct{ Name, Value string }
 
 // settings is what a request says apart from the source.
 type settings struct {
-	folders []string
-	defines []Define
-	options []string // for the compiler, as written
+	folders  []string
+	defines  []Define
+	options  []string // for the compiler, as written
+	language driver.Language
 }
 
 var (
@@ -82,6 +85,8 @@ func defineOption(text string) Define {
 func (s *settings) understood() bool {
 	return !slices.ContainsFunc(s.options, func(option string) bool {
 		switch {
+		case s.language == driver.CUDAC:
+			return !plainCUDAOption().MatchString(option)
 		case strings.HasPrefix(option, "-Wp,"):
 			return true
 		case strings.HasPrefix(option, "-cl-"), strings.HasPrefix(option, "-W"), strings.HasPrefix(option, "-O"):

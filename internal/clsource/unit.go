@@ -1,4 +1,4 @@
-// Package clsource gathers an OpenCL C program and its headers, hands them to a
+// Package clsource gathers a program in OpenCL C or CUDA C and its headers, hands them to a
 // compiler, explains the compiler's log, and finds the kernels that may be split.
 package clsource
 
@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"kiln/internal/cache"
+	"kiln/internal/driver"
 	"kiln/internal/files"
 )
 
@@ -35,6 +36,10 @@ type Request struct {
 	Include []string // absolute folders
 	Defines []Define
 	Options string // raw compiler options; -I and -D count like Include and Defines
+	// Language is "opencl" or "cuda". Without it the file's name decides, and Text is OpenCL C.
+	Language string
+	// Instances are the templates of CUDA C to make kernels of, such as "scale<float>".
+	Instances []string
 	// Vetted marks Kiln's own source; see driver.Source.
 	Vetted bool
 	// ReadFile is the only way by which users' files are read.
@@ -63,6 +68,9 @@ func Load(request Request) (*Unit, error) {
 	if err != nil {
 		return nil, err
 	}
+	if settings.language, err = languageOf(&request); err != nil {
+		return nil, err
+	}
 	u := &Unit{request: request, settings: settings}
 	u.traits = sync.OnceValue(u.findTraits)
 	u.placement = sync.OnceValue(u.place)
@@ -73,7 +81,7 @@ func Load(request Request) (*Unit, error) {
 		if err != nil {
 			return nil, err
 		}
-		if isSPIRV(data) {
+		if isSPIRV(data) && settings.language == driver.OpenCLC {
 			return u, u.loadSPIRV(data)
 		}
 		if text, err = decode(request.Path, data); err != nil {
@@ -150,6 +158,9 @@ func (u *Unit) loadText(text string) error {
 // hashText leaves paths out, so that a project keeps its tuned sizes when it moves.
 func (u *Unit) hashText() string {
 	parts := []string{"source", u.options()}
+	if language := u.Language(); language != driver.OpenCLC {
+		parts = append(parts, string(language), strings.Join(u.request.Instances, "\n"))
+	}
 	for _, f := range u.files {
 		var targets []byte
 		for _, ref := range f.references {

@@ -76,6 +76,9 @@ var builtins = sync.OnceValue(func() map[string]*Type {
 	return byName
 })
 
+// Bool is the type of a bool parameter, in languages that allow one.
+var Bool = &Type{Name: "bool", Size: 1, Align: 1, Scalar: UChar, Lanes: 1, Scalars: 1}
+
 // Builtin returns the scalar or vector type of that name, or nil.
 func Builtin(name string) *Type { return builtins()[name] }
 

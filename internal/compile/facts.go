@@ -45,6 +45,10 @@ type Facts struct {
 	// LocalMemory says that it declares local memory or takes a local pointer.
 	LocalMemory bool
 	Storage     clc.Storage
+	// NeedsSize says why Kiln may not choose its local size, in a language other than OpenCL C.
+	NeedsSize string `json:",omitempty"`
+	// TakesShared says that it uses dynamic shared memory.
+	TakesShared bool `json:",omitempty"`
 	// Accesses describes its loads and stores, where they are known. It affects speed only.
 	Accesses []driver.Access
 }

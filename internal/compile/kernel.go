@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -32,10 +33,12 @@ type Param struct {
 
 func newKernel(p *Program, code driver.Kernel, facts Facts) *Kernel {
 	info := code.Info()
-	k := &Kernel{Name: info.Name, Info: info, Facts: facts, Program: p, Code: code, Params: make([]Param, len(info.Params))}
+	k := &Kernel{Name: cmp.Or(info.Declared, info.Name), Info: info, Facts: facts, Program: p, Code: code, Params: make([]Param, len(info.Params))}
 	for i, declared := range info.Params {
 		param := Param{Param: declared, ElemName: strings.TrimSuffix(declared.Type, "*")}
-		if param.Elem = cltype.Builtin(param.ElemName); param.Elem == nil {
+		if declared.Element != nil {
+			param.describe()
+		} else if param.Elem = cltype.Builtin(param.ElemName); param.Elem == nil {
 			param.ElemName = elementName(declared)
 			name := param.ElemName
 			if probed, known := p.types[name]; known {
@@ -88,8 +91,11 @@ func (p *Param) ResolvedType() string {
 	return p.Elem.Name + "*"
 }
 
-// Declaration spells the parameter as OpenCL C does.
+// Declaration spells the parameter as its language does.
 func (p *Param) Declaration() string {
+	if p.Element != nil && p.Class != driver.ByValue {
+		return p.describedPointer()
+	}
 	if p.Class == driver.ByValue || p.Class == driver.ImageParam || p.Class == driver.SamplerParam {
 		return p.Type + " " + p.Name
 	}

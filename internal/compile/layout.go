@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"kiln/internal/cltype"
+	"kiln/internal/driver"
 )
 
 const (
@@ -18,6 +19,7 @@ const (
 
 type structPair struct {
 	kernelType string
+	described  *driver.Type // of which several may have one name
 	scriptType *cltype.Type
 }
 
@@ -34,12 +36,12 @@ func (p *Program) CheckLayout(param *Param, t *cltype.Type) error {
 	if !param.IsStruct {
 		return nil
 	}
-	pair := structPair{param.ElemName, t}
+	pair := structPair{param.ElemName, param.Element, t}
 	if mismatch, known := p.layouts[pair]; known {
 		return mismatch
 	}
 	members := appendMembers(nil, "", t, 0)
-	infos, err := p.memberInfo(p.types[param.ElemName].Spelling, members)
+	infos, err := p.memberInfo(param, members)
 	if err != nil {
 		return err
 	}
@@ -69,10 +71,13 @@ func appendMembers(members []member, path string, t *cltype.Type, offset int) []
 	return members
 }
 
-func (p *Program) memberInfo(typeName string, members []member) (infos []typeInfo, err error) {
+func (p *Program) memberInfo(param *Param, members []member) (infos []typeInfo, err error) {
+	if param.Element != nil {
+		return describedMembers(param.Element, members), nil
+	}
 	questions := make([]question, len(members))
 	for i, m := range members {
-		questions[i] = question{typeName, m.path}
+		questions[i] = question{p.types[param.ElemName].Spelling, m.path}
 	}
 	store, key := p.compiler.Cache, p.compiler.cacheKey(p.unit.Hash(), fmt.Sprint(questions))
 	if entry, found := store.Get(key); found && json.Unmarshal(entry, &infos) == nil {

@@ -69,6 +69,9 @@ func (c *Compiler) Compile(request clsource.Request) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := unit.Suits(c.Info); err != nil {
+		return nil, err
+	}
 	var found findings
 	key := c.cacheKey(unit.Hash(), "vetted "+strconv.FormatBool(request.Vetted))
 	code := c.load(key, &found)
@@ -138,6 +141,12 @@ func (c *Compiler) buildAndExamine(unit *clsource.Unit, vetted bool) (code drive
 	}
 	if err != nil {
 		return nil, found, c.withMissingFeature(unit, err)
+	}
+	if unit.Language() != driver.OpenCLC {
+		for _, k := range code.Kernels() {
+			found.Facts = append(found.Facts, describedFacts(k.Info()))
+		}
+		return code, found, nil
 	}
 	if found.Types, err = c.resolveTypes(unit, code); err != nil {
 		code.Release()

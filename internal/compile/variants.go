@@ -56,7 +56,7 @@ func (c *Compiler) Read(k *Kernel) (variant.Kernel, error) {
 	if err != nil {
 		return nil, err
 	}
-	return read.Kernel(k.Name), nil
+	return read.Kernel(k.Info.Name), nil
 }
 
 // ReadText is Read for a source of Kiln's own, with one kernel called element, whose parameters have builtin types.

@@ -184,6 +184,7 @@ func (c *Call) appendLaunches(tasks []driver.Task, parts []lws.Part, args []driv
 		task, part := &tasks[len(tasks)-1], &parts[i]
 		task.Kernel, task.Args, task.Dims = c.Kernel.Code, args, c.Range.Dims
 		task.Global, task.Local, task.Offset = part.Global, part.Local, part.Offset
+		task.Shared = c.Range.Shared
 	}
 	return tasks
 }

@@ -44,6 +44,12 @@ func (c *Call) groupBounds() (items, side int) {
 func (c *Call) checkChoosable() error {
 	k := c.Kernel
 	switch {
+	case k.Facts.NeedsSize != "" && (!c.Range.AnyLocal || k.Facts.LocalMemory):
+		advice := `. If every power of two is right, pass {global, local: "any"}`
+		if k.Facts.LocalMemory {
+			advice = ""
+		}
+		return fmt.Errorf("the kernel %s, so its block size is part of its algorithm and Kiln does not guess it. Pass {grid, block}%s", k.Facts.NeedsSize, advice)
 	case !k.Facts.LocalMemory:
 		return nil
 	case !c.Range.AnyLocal:

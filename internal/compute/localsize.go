@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"cmp"
 	"fmt"
 
 	"kiln/lws"
@@ -72,7 +73,7 @@ func (c *Call) sizeKey() sizeKey {
 
 func (c *Call) resolve(key sizeKey) (lws.Choice, error) {
 	k, r := c.Kernel, &c.Range
-	if err := r.check(); err != nil {
+	if err := cmp.Or(r.check(), k.checkShared(r)); err != nil {
 		return lws.Choice{}, err
 	}
 	if needed, limit := k.Info.LocalMemory+key.localBytes, k.device.info.LocalMemory; needed > limit {

@@ -9,6 +9,7 @@ import (
 	"kiln/internal/heap"
 	"kiln/internal/optimize"
 	"kiln/internal/plan"
+	"kiln/internal/spell"
 	"kiln/internal/trace"
 )
 
@@ -16,8 +17,11 @@ import (
 type Program struct {
 	Kernels []*Kernel
 
-	code  *heap.Resource
-	lease *heap.Lease
+	device    *Device
+	built     *compile.Program
+	variables []driver.Variable
+	code      *heap.Resource
+	lease     *heap.Lease
 }
 
 // programObjects is what a program's last reference frees.
@@ -51,7 +55,7 @@ func (d *Device) Compile(request clsource.Request) (*Program, error) {
 	if err != nil {
 		return nil, d.Queue.NoteFault(err)
 	}
-	p, owned := &Program{}, programObjects{built.Code}
+	p, owned := &Program{device: d, built: built, variables: built.Variables()}, programObjects{built.Code}
 	var followers []*optimize.Kernel
 	for _, compiled := range built.Kernels {
 		k := &Kernel{Kernel: compiled, program: p, device: d}
@@ -102,6 +106,11 @@ func (p *Program) Kernel(name string) *Kernel {
 		}
 	}
 	return nil
+}
+
+// Unknown is the error for a name that is neither one of the program's kernels nor one of its variables.
+func (p *Program) Unknown(name string) error {
+	return p.built.UnknownKernel(name, spell.Unknown("kernel", name, append(p.KernelNames(), p.VariableNames()...)))
 }
 
 // KernelNames lists the program's kernels.

@@ -1,11 +1,13 @@
 package compute
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	"kiln/internal/driver"
 	"kiln/lws"
 )
 
@@ -25,6 +27,9 @@ type Range struct {
 	DriverLocal bool
 	// AnyLocal is the user's word that the kernel is right for any power of two along each side.
 	AnyLocal bool
+	// HasShared says that Shared was given: the bytes of dynamic shared memory for each group.
+	HasShared bool
+	Shared    int
 }
 
 // Range1 is a one-dimensional range.
@@ -53,6 +58,19 @@ func (r *Range) check() error {
 			return fmt.Errorf("global size %s at offset %s is outside the limits: 0 to 2^48 work-items", FormatSize(r.Globals()), FormatSize(r.Offsets()))
 		}
 		items *= max(1, size)
+	}
+	return nil
+}
+
+// checkShared holds a range's dynamic shared memory against what the kernel declares.
+func (k *Kernel) checkShared(r *Range) error {
+	switch {
+	case k.Facts.TakesShared && !r.HasShared && r.Shared == 0:
+		return errors.New("the kernel has an extern __shared__ array; give its size in bytes, as in {grid, block, shared}")
+	case r.Shared < 0:
+		return fmt.Errorf("shared is a number of bytes, and cannot be %d", r.Shared)
+	case r.Shared > 0 && k.Program.Language() == driver.OpenCLC:
+		return errors.New("shared is for extern __shared__ arrays, which OpenCL C does not have; pass gpu.local(type, length) for a local pointer")
 	}
 	return nil
 }

@@ -20,6 +20,8 @@ func (c *Call) SizeRequest() lws.Request {
 		AnySize: c.Range.AnyLocal,
 		Tuned:   c.tuned,
 		Suggest: c.suggest,
+
+		SuggestsByOccupancy: info.SuggestsByOccupancy,
 	}
 	request.Kernel.MostItems, request.Kernel.LongestSide = c.groupBounds()
 	for _, access := range k.Facts.Accesses {

@@ -17,6 +17,8 @@ type Analysis struct {
 	ReadsGlobalSize [3]bool
 	// Accesses is an estimate, heaviest first, and may guide only speed.
 	Accesses []Access
+	// Traits is nil for OpenCL C.
+	Traits *Traits `json:",omitempty"`
 }
 
 // Access stands for the loads and stores of global memory that share a pattern.

@@ -76,7 +76,7 @@ type Fence interface {
 	Wait() error
 }
 
-// Source is OpenCL C text or, when IL is set, a SPIR-V module.
+// Source is text or, when IL is set, a SPIR-V module.
 type Source struct {
 	Text    string
 	IL      []byte
@@ -85,6 +85,9 @@ type Source struct {
 	Assembly string
 	// Vetted marks Kiln's own source, whose tests show that drivers build it rightly with no costly workaround.
 	Vetted bool
+	// Language is that of Text, and one of the device's. Instances are the templates to make kernels of.
+	Language  Language
+	Instances []string
 }
 
 // Program is built code. Releasing it releases its kernels.

@@ -20,8 +20,9 @@ type Info struct {
 	Version                string   // CL_DEVICE_VERSION
 	LanguageVersions       []string // each value that -cl-std takes, such as "CL1.2"
 	Extensions             []string
-	Features               []string // OpenCL C 3.0 feature macros
-	ReplayModes            []Mode   // fastest first
+	Features               []string   // OpenCL C 3.0 feature macros
+	ReplayModes            []Mode     // fastest first
+	Languages              []Language // beside OpenCL C
 
 	// BuildSettings differs whenever the same source may be built into other code, as under the driver's environment variables.
 	BuildSettings string
@@ -70,6 +71,8 @@ type Quirks struct {
 	VectorizesItems bool
 	// NewestLanguage says that, without -cl-std, source is built as the last of LanguageVersions and not as 1.2.
 	NewestLanguage bool
+	// SuggestsByOccupancy says that Kernel.Suggest weighs only the kernel's resources, and not the range.
+	SuggestsByOccupancy bool
 	// HiddenOptions says that the environment adds build options of its own.
 	HiddenOptions bool
 }
@@ -85,6 +88,8 @@ type KernelInfo struct {
 	Params []Param
 	// StandsFor, if set by the kernel's owner, is the name that errors give in place of Name.
 	StandsFor string
+	// Declared is its name in the source, where the compiler gives the code another.
+	Declared string
 
 	// MaxWorkGroupSize is the largest group known to launch. GroupLimit is the
 	// largest that might: NVIDIA's OpenCL reports less than it runs.
@@ -122,6 +127,8 @@ type Param struct {
 	Const bool // declared const, which a kernel can cast away
 	// ReadOnly is set only when the kernel certainly never writes through the parameter.
 	ReadOnly bool
+	// Element is the type that it holds or points to, in a language other than OpenCL C.
+	Element *Type `json:",omitempty"`
 }
 
 // ImageLayout describes an image. Depth is 0 for a 2D image.

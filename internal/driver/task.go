@@ -47,6 +47,8 @@ type Task struct {
 	// an all-zero Local leaves the choice to the OpenCL driver.
 	Dims                  int
 	Global, Local, Offset [3]int
+	// Shared is the bytes of local memory that each group gets beside its arguments; see Traits.
+	Shared int
 
 	Dst, Src Region
 	// Pattern's length is a power of two up to 128 that divides Dst's offset and size.

@@ -84,7 +84,7 @@ func (b *batch) addLaunch(k *kernel, f *function, launch *driver.Task) {
 	for index := range grids.Count() {
 		size, environment := grids.At(index)
 		grid := b.start(k, f, size, launch.Local)
-		grid.shared = C.uint(b.addArgs(k.translated.Params, launch.Args))
+		grid.shared = C.uint(b.addArgs(k.translated.Params, launch.Args) + launch.Shared)
 		if k.translated.TakesEnvironment {
 			b.addEnvironment(&environment)
 		}

@@ -36,6 +36,11 @@
   X(cuLibraryGetModule, (CUmodule *module, CUlibrary library), (module, library)) \
   X(cuLibraryUnload, (CUlibrary library), (library)) \
   X(cuModuleGetFunction, (CUfunction *function, CUmodule module, const char *name), (function, module, name)) \
+  X(cuModuleGetGlobal_v2, (CUdeviceptr *address, size_t *size, CUmodule module, const char *name), \
+    (address, size, module, name)) \
+  X(cuOccupancyMaxPotentialBlockSize, \
+    (int *groups, int *threads, CUfunction function, CUoccupancyB2DSize shared_for, size_t shared, int most_threads), \
+    (groups, threads, function, shared_for, shared, most_threads)) \
   X(cuFuncGetAttribute, (int *value, CUfunction_attribute attribute, CUfunction function), \
     (value, attribute, function)) \
   X(cuFuncSetAttribute, (CUfunction function, CUfunction_attribute attribute, int value), \

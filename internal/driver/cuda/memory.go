@@ -17,7 +17,7 @@ const (
 	maxShared = 1 << 20
 )
 
-// buffer is a slot in a slab.
+// buffer is a slot in a slab or, with no slab, holds a program's variable.
 type buffer struct {
 	slab    *slab
 	address uint64
@@ -155,6 +155,12 @@ func (s *slab) destroy() {
 		C.kiln_cuMemAddressFree(h.context, address, size+C.size_t(h.pageSize))
 	}
 	C.kiln_cuMemRelease(h.context, s.handle)
+}
+
+// isVariable reports whether a region is in a program's variable, which only the CUDA side can reach.
+func isVariable(region *driver.Region) bool {
+	b, isBuffer := region.Memory.(*buffer)
+	return isBuffer && b.slab == nil
 }
 
 // addressOf returns where a buffer's region starts, or 0 for a null pointer.

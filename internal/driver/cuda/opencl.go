@@ -58,6 +58,9 @@ func sideOf(task *driver.Task, current side) side {
 			return cudaSide
 		}
 	case driver.Copy, driver.Fill:
+		if isVariable(&task.Dst) || isVariable(&task.Src) {
+			return cudaSide
+		}
 		return current
 	}
 	return openCLSide

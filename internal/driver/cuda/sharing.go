@@ -4,6 +4,7 @@ package cuda
 import "C"
 
 import (
+	"errors"
 	"slices"
 	"sync"
 	"syscall"
@@ -52,6 +53,9 @@ func (d *device) share(region driver.Region) (driver.Region, error) {
 		return region, nil
 	}
 	s := b.slab
+	if s == nil {
+		return region, errors.New("OpenCL cannot reach a variable of a CUDA C program; copy it to a buffer first")
+	}
 	if s.imported == nil {
 		var fd C.int
 		status := C.kiln_cuMemExportToShareableHandle(

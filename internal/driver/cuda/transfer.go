@@ -28,7 +28,7 @@ const (
 
 // route enters the side that a transfer should use, and returns the region as that side knows it.
 func (d *device) route(region driver.Region, bytes int) (_ driver.Region, on side, err error) {
-	if _, isBuffer := region.Memory.(*buffer); !isBuffer || d.side() == openCLSide && bytes <= maxOpenCLTransfer {
+	if _, isBuffer := region.Memory.(*buffer); !isBuffer || d.side() == openCLSide && bytes <= maxOpenCLTransfer && !isVariable(&region) {
 		on = openCLSide
 		if region, err = d.share(region); err != nil {
 			return region, on, err

@@ -8,6 +8,7 @@ typedef unsigned long long CUdeviceptr, CUmemGenericAllocationHandle;
 typedef unsigned CUresult, CUdevice_attribute, CUfunction_attribute, CUjit_option, CUmemAllocationHandleType,
     CUmemAllocationGranularity_flags, CUlimit, CUlibraryOption;
 typedef void (*CUhostFn)(void *);
+typedef size_t (*CUoccupancyB2DSize)(int);
 
 typedef struct CUctx_st *CUcontext;
 typedef struct CUstream_st *CUstream;
@@ -61,6 +62,8 @@ enum {
   CUDA_SUCCESS = 0,
   CUDA_ERROR_OUT_OF_MEMORY = 2,
   CUDA_ERROR_ECC_UNCORRECTABLE = 214,
+  CUDA_ERROR_UNSUPPORTED_PTX_VERSION = 222,
+  CUDA_ERROR_NOT_FOUND = 500,
   CUDA_ERROR_ILLEGAL_ADDRESS = 700,
   CUDA_ERROR_LAUNCH_TIMEOUT = 702,
   CUDA_ERROR_ASSERT = 710,
@@ -77,6 +80,10 @@ enum {
   CU_STREAM_WAIT_VALUE_GEQ = 0,
   CU_EVENT_DEFAULT = 0,
   CU_EVENT_DISABLE_TIMING = 2,
+
+  CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
+  CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76,
+  CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97,
 
   CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 0,
   CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES = 1,

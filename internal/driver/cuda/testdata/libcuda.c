@@ -75,6 +75,7 @@ struct CUmod_st {
   struct CUfunc_st functions[sizeof kernels / sizeof *kernels];
   int max_threads;
   bool reads_dims;
+  byte variables[4][256]; // by the first letter of their names
 };
 
 // self_check writes what standin_test.go works out from the launch itself.
@@ -143,6 +144,12 @@ CUresult cuModuleGetFunction(CUfunction *f, CUmodule m, const char *name) {
   for (*f = m->functions; strcmp((*f)->name, name);) ++*f;
   return 0;
 }
+CUresult cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *size, CUmodule m, const char *name) {
+  return *address = (size_t)m->variables[name[0] % 4] + 8, 0;
+}
+CUresult cuOccupancyMaxPotentialBlockSize(int *groups, int *threads, CUfunction f, CUoccupancyB2DSize shared_for, size_t shared, int most) {
+  return *groups = 1, *threads = f->module->max_threads, 0;
+}
 CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which, CUfunction f) {
   if (which == CU_FUNC_ATTRIBUTE_NUM_REGS) return *value = 65536 / f->module->max_threads, 0;
   if (which == CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES) return *value = f->run == spin ? 96 : 0, 0;
@@ -150,6 +157,9 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute which, CUfunction f
   return *value = which == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK ? f->module->max_threads : f->max_shared, 0;
 }
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute which, CUdevice device) {
+  if (which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) return *value = 9, 0;
+  if (which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR) return *value = 0, 0;
+  if (which == CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) return *value = 227 << 10, 0;
   static const int values[256] = {
       [CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR] = 2048,
       [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR] = 228 << 10,
