@@ -57,7 +57,7 @@ func (api *deviceAPI) setArgument(launch *compute.Call, index int, v goja.Value)
 }
 
 func (api *deviceAPI) kernelClass() *class {
-	return newClass(api.engine, classSpec[*compute.Kernel]{
+	class := newClass(api.engine, classSpec[*compute.Kernel]{
 		name: "Kernel", describe: describeKernel,
 		properties: []property[*compute.Kernel]{
 			{"name", func(k *compute.Kernel) any { return k.Name }},
@@ -78,8 +78,12 @@ func (api *deviceAPI) kernelClass() *class {
 			}},
 			{"localMemory", func(k *compute.Kernel) any { return k.Info.LocalMemory }},
 		},
-		methods: map[string]func(*compute.Kernel, call) goja.Value{"suggestLocalSize": api.suggestLocalSize, "tune": tuneModule{api}.tuneKernel},
+		methods: map[string]func(*compute.Kernel, call) goja.Value{
+			"suggestLocalSize": api.suggestLocalSize, "occupancy": api.occupancy, "tune": tuneModule{api}.tuneKernel,
+		},
 	})
+	api.defineInspection(class)
+	return class
 }
 
 func (api *deviceAPI) suggestLocalSize(k *compute.Kernel, c call) goja.Value {

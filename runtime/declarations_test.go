@@ -18,9 +18,9 @@ const samples = saxpySource + `
 	const recorded = gpu.record(() => { saxpy(4, y, x, 1); y.copy(x); });
 	const membersOf = (...objects) => {
 		const names = new Set();
-		for (let o of objects) {
-			for (; o && o !== Object.prototype && o !== Function.prototype; o = Object.getPrototypeOf(o)) {
-				for (const name of Object.keys(o)) if (o[name] !== undefined) names.add(name);
+		for (const object of objects) {
+			for (let o = object; o && o !== Object.prototype && o !== Function.prototype; o = Object.getPrototypeOf(o)) {
+				for (const name of Object.keys(o)) if (object[name] !== undefined) names.add(name);
 			}
 		}
 		// TypeScript gives every object these two.

@@ -115,7 +115,7 @@ func CheckScript(path string) error {
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".cl", ".h":
 		return usage.Errorf("%s is OpenCL C, not a script. Name a script that loads it with gpu.load and launches its kernels.\n"+
-			"To see only whether it compiles: kiln -e 'gpu.load(kiln.args[0])' FILE", path)
+			"To compile it and see its kernels: kiln inspect FILE", path)
 	case ".json", ".txt":
 		return usage.Errorf("%s is data, not a script. Name a JavaScript or TypeScript file", path)
 	}

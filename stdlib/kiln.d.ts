@@ -296,8 +296,34 @@ interface Kernel {
   readonly requiredWorkGroupSize: [number, number, number] | null;
   /** Bytes of local memory that the kernel declares. */
   readonly localMemory: number;
+  /** The registers that each work-item takes; null where the driver cannot say, as for the next four. */
+  readonly registers: number | null;
+  /** The bytes that each work-item keeps outside registers: arrays, the stack and spilled values. */
+  readonly privateMemory: number | null;
+  /** The bytes that the code stores to private memory for lack of registers. */
+  readonly spills: number | null;
+  /** The compiler's output as text: PTX on an NVIDIA GPU. */
+  readonly assembly: string | null;
+  /** What the compiler warns of in the kernel's program, each with its place. The first use builds the program again. */
+  readonly warnings: string[] | null;
+  /** Returns how full this launch would keep the GPU, or null, and runs nothing. Only a kernel with local pointers needs its arguments. */
+  occupancy(range: LaunchRange, ...args: KernelArgument[]): Occupancy | null;
   /** Returns the local size that this launch would get, and runs nothing. */
   suggestLocalSize(range: LaunchRange, ...args: KernelArgument[]): { local: number[] | null; source: LocalSource; split: boolean };
+}
+
+/** How full a launch keeps a GPU's compute units. */
+interface Occupancy {
+  /** The share of their places for work-items that is taken, from 0 to 1. */
+  fraction: number;
+  /** What keeps it from being higher; "range" means too few groups. It is null at 1. */
+  limit: "registers" | "localMemory" | "groupSize" | "range" | null;
+  /** The local size that the launch would get. */
+  local: number[];
+  /** How many groups a compute unit can hold at once. */
+  groupsPerUnit: number;
+  /** The launch's groups, over those that the device can hold at once. */
+  waves: number;
 }
 
 /** Recorded work. */

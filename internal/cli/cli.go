@@ -109,7 +109,7 @@ func (a *app) rootCommand() *cobra.Command {
 	_ = root.RegisterFlagCompletionFunc("replay", cobra.FixedCompletions(modes, cobra.ShellCompDirectiveNoFileComp))
 	root.AddCommand(
 		a.scriptCommand(&cobra.Command{Use: "run FILE [ARGS]", Short: "Run a JavaScript or TypeScript file"}),
-		a.testCommand(), a.benchCommand(), a.tuningCommand(), a.devicesCommand(), typesCommand(),
+		a.testCommand(), a.benchCommand(), a.inspectCommand(), a.tuningCommand(), a.devicesCommand(), typesCommand(),
 	)
 	return root
 }

@@ -8,7 +8,10 @@ import (
 	"kiln/internal/usage"
 )
 
-var sourceEndings = []string{".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".cl", ".h"}
+var (
+	scriptEndings = []string{".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"}
+	sourceEndings = append([]string{".cl", ".h", ".cu", ".cuh"}, scriptEndings...)
+)
 
 // checkNotSource refuses an output that is named like a script or a kernel, as when
 // "kiln --trace main.js" has left the timeline's name out.

@@ -6,6 +6,8 @@ import (
 	"strings"
 )
 
+const maxWarnings = 100
+
 // Warnings returns those in the log of a successful build, each with its place in the user's files and its notes.
 func (u *Unit) Warnings(log string) []string {
 	found, seen := []string{}, map[Diagnostic]bool{}
@@ -41,4 +43,10 @@ func (u *Unit) Warnings(log string) []string {
 	return found
 }
 
-const maxWarnings = 100
+// Name is the program's file, or the place in a script that passed its text.
+func (u *Unit) Name() string {
+	if r := &u.request; r.Path == "" {
+		return fmt.Sprintf("%s:%d", shortPath(r.Script), r.Line)
+	}
+	return shortPath(u.request.Path)
+}

@@ -1,14 +1,23 @@
 package compile
 
 import (
+	"kiln/internal/clc"
 	"kiln/internal/driver"
+	"kiln/internal/ptx"
 )
 
 // inspection holds what has been asked about a program. None of it is found before then.
 type inspection struct {
 	warnings  []string
 	resources map[*Kernel]driver.Resources
+
+	parsed   bool
+	source   *clc.File
+	assembly *ptx.Module
 }
+
+// Name says where the program is from: its file, or its place in a script.
+func (p *Program) Name() string { return p.unit.Name() }
 
 // Resources returns what a work-item of the kernel takes.
 func (k *Kernel) Resources() (driver.Resources, error) {
@@ -56,4 +65,24 @@ func (p *Program) Warnings() ([]string, error) {
 		p.asked.warnings = p.unit.Warnings(log)
 	}
 	return p.asked.warnings, err
+}
+
+// Strided returns the kernel's loads and stores in which neighbouring work-items leave gaps, as far as they can be seen.
+func (k *Kernel) Strided() []driver.Stride {
+	p := k.Program
+	if !p.asked.parsed {
+		// Without either there is nothing to report.
+		p.asked.source, _ = clc.Read(p.unit, p.compiler.Info)
+		p.asked.assembly, _ = ptx.Parse(p.Code.Assembly())
+		p.asked.parsed = true
+	}
+	if p.asked.source != nil {
+		if found, understood := p.asked.source.Strided(k.Name); understood {
+			return found
+		}
+	}
+	if p.asked.assembly != nil {
+		return p.asked.assembly.Strided(k.Name)
+	}
+	return nil
 }

@@ -57,8 +57,8 @@ type Logger interface {
 
 // Stride is a load or store of global memory in which neighbouring work-items leave gaps.
 type Stride struct {
-	Param int // the pointer's index, or Unknown
-	Line  int // in the source, or 0
+	Param int    // the pointer's index, or Unknown
+	Text  string // the expression, where the source was read
 	// Bytes is the distance between neighbours along the first dimension, or Unknown if an argument decides it.
 	Bytes  int
 	Writes bool

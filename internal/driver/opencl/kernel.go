@@ -138,6 +138,11 @@ func (k *kernel) restoreNames(source string) {
 // Suggest asks the driver which local size it would choose for a launch.
 func (k *kernel) Suggest(launch *driver.Task) ([3]int, bool) {
 	d := k.program.device
+	for i, param := range k.info.Params { // a question about a range alone has no such arguments
+		if arg := &launch.Args[i]; (param.Class == driver.SamplerParam || param.Class == driver.ImageParam) && arg.Sampler == nil && arg.Memory == nil {
+			return [3]int{}, false
+		}
+	}
 	if d.suggest.address == 0 || k.ready() != nil || d.setArgs(k.immediate, launch.Args) != nil {
 		return [3]int{}, false
 	}
