@@ -7,6 +7,7 @@ import (
 
 	"kiln/internal/cltype"
 	"kiln/internal/compute"
+	"kiln/internal/driver"
 )
 
 func (api *deviceAPI) wrapImage(m *compute.Image) *goja.Object {
@@ -15,12 +16,22 @@ func (api *deviceAPI) wrapImage(m *compute.Image) *goja.Object {
 
 func (api *deviceAPI) newImage(d *compute.Device, c call) goja.Value {
 	c.atMost(1, "options")
-	given := c.options(c.Argument(0), "width", "height", "depth", "order", "type", "data")
+	given := c.options(c.Argument(0), "width", "height", "depth", "layers", "buffer", "order", "type", "data")
+	side := func(name string) int {
+		size := option(given, name, c.count, 0)
+		c.expect(size > 0 || given[name] == nil, name, "at least 1", given[name])
+		return size
+	}
+	if _, isBuffer := as[*compute.Buffer](given["buffer"]); isBuffer {
+		c.fail("an image has its own memory; write buffer: true, and pass the buffer to copy as data")
+	}
 	format := compute.ImageFormat{
-		Width: c.count("width", given["width"]), Height: c.count("height", given["height"]), Depth: option(given, "depth", c.count, 0),
+		ImageShape: driver.ImageShape{
+			Width: c.count("width", given["width"]), Height: side("height"), Depth: side("depth"), Layers: side("layers"),
+			Buffer: option(given, "buffer", c.boolean, false),
+		},
 		Order: option(given, "order", c.text, "rgba"), ChannelType: option(given, "type", c.text, "float"),
 	}
-	c.expect(format.Depth > 0 || given["depth"] == nil, "depth", "at least 1", given["depth"])
 	m, err := c.imageHolding(d, format, given["data"])
 	c.check(err)
 	return api.wrapImage(m)
@@ -47,8 +58,10 @@ func (api *deviceAPI) imageClass() *class {
 		describe: func(m *compute.Image) string { return "Image " + m.String() + releasedNote(m.Released()) },
 		properties: []property[*compute.Image]{
 			{"width", func(m *compute.Image) any { return m.Width }},
-			{"height", func(m *compute.Image) any { return m.Height }},
+			{"height", func(m *compute.Image) any { return max(1, m.Height) }},
 			{"depth", func(m *compute.Image) any { return max(1, m.Depth) }},
+			{"layers", func(m *compute.Image) any { return max(1, m.Layers) }},
+			{"kind", func(m *compute.Image) any { return m.Kind() }},
 			{"order", func(m *compute.Image) any { return m.Order }},
 			{"type", func(m *compute.Image) any { return m.ChannelType }},
 			{"channels", func(m *compute.Image) any { return m.Channels }},

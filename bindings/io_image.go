@@ -7,6 +7,7 @@ import (
 
 	"kiln/internal/cltype"
 	"kiln/internal/compute"
+	"kiln/internal/driver"
 	"kiln/internal/imageio"
 )
 
@@ -24,8 +25,8 @@ func (m ioModule) loadImage(c call) goja.Value {
 		return m.wrapBuffer(c.made(d.BufferFrom(t, pixels.Data, pixels.Height, pixels.Width)))
 	}
 	image, err := d.NewImage(compute.ImageFormat{
-		Width: pixels.Width, Height: pixels.Height,
-		Order: map[int]string{1: "r", 4: "rgba"}[t.Lanes],
+		ImageShape: driver.ImageShape{Width: pixels.Width, Height: pixels.Height},
+		Order:      map[int]string{1: "r", 4: "rgba"}[t.Lanes],
 		ChannelType: map[cltype.Scalar]string{
 			cltype.UChar: "unorm8", cltype.UShort: "unorm16", cltype.Half: "half", cltype.Float: "float",
 		}[t.Scalar],
@@ -53,8 +54,9 @@ func (m ioModule) saveImage(c call) goja.Value {
 }
 
 func (c call) imagePixels(m *compute.Image) imageio.Pixels {
-	if m.Depth > 1 {
-		c.fail("a 3D image is not a picture; copy it to a buffer and save a slice of that")
+	sides := append(m.Sides(), 1, 1) // the layers of a 1D array are its rows
+	if sides[2] > 1 {
+		c.fail("a 3D image or an array of 2D ones is not a picture; copy it to a buffer and save a slice of that")
 	}
 	order := m.Order
 	switch {
@@ -63,7 +65,7 @@ func (c call) imagePixels(m *compute.Image) imageio.Pixels {
 	case order == "ra":
 		order = "la"
 	}
-	return imageio.Pixels{Width: m.Width, Height: m.Height, Scalar: m.Scalar, Order: order, Data: c.imageBytes(m)}
+	return imageio.Pixels{Width: sides[0], Height: sides[1], Scalar: m.Scalar, Order: order, Data: c.imageBytes(m)}
 }
 
 func (c call) bufferPixels(b *compute.Buffer) imageio.Pixels {

@@ -135,7 +135,7 @@ interface Device {
   local(type: ElementType, length: number): LocalMemory;
   /** Returns a struct type with OpenCL C layout. A field may be an array: "int[4]", or [type, length]. */
   struct(fields: Record<string, FieldType>, options?: { packed?: boolean }): StructType;
-  /** Returns a 2D or 3D image, zero-filled unless data is given. */
+  /** Returns a 1D, 2D or 3D image or an array of them, zero-filled unless data is given. */
   image(options: ImageOptions): DeviceImage;
   /** Returns a sampler argument. */
   sampler(options?: SamplerOptions): Sampler;
@@ -207,9 +207,14 @@ type ChannelType = "unorm8" | "snorm8" | "unorm16" | "snorm16" | Exclude<ScalarN
 
 interface ImageOptions {
   width: number;
-  height: number;
+  /** Without it the image is 1D. */
+  height?: number;
   /** Makes a 3D image. */
   depth?: number;
+  /** Makes an array of so many 1D or 2D images. */
+  layers?: number;
+  /** Makes an image1d_buffer_t, which can be far longer than an image1d_t but takes no sampler. */
+  buffer?: boolean;
   /** "rgba" unless told. */
   order?: ChannelOrder;
   /** "float" unless told. */
@@ -218,12 +223,17 @@ interface ImageOptions {
   data?: HostData | DeviceBuffer;
 }
 
-/** An image2d_t or image3d_t. */
+/** An image. Its pixels are in rows, and those in slices or layers. */
 interface DeviceImage extends Disposable {
+  /** The type of parameter that takes it. */
+  readonly kind: "image1d_t" | "image1d_array_t" | "image1d_buffer_t" | "image2d_t" | "image2d_array_t" | "image3d_t";
   readonly width: number;
+  /** 1 for a 1D image. */
   readonly height: number;
-  /** 1 for a 2D image. */
+  /** 1 unless the image is 3D. */
   readonly depth: number;
+  /** 1 unless the image is an array. */
+  readonly layers: number;
   readonly order: ChannelOrder;
   readonly type: ChannelType;
   readonly channels: number;

@@ -28,6 +28,7 @@ type Type struct {
 	size   int     // of a scalar
 	Elem   *Type   // of a vector, pointer or array
 	Len    int     // of a vector or array; 0 if unknown
+	Name   string  // of an opaque type
 	Record *Record // shared with uses that come before the struct's body
 
 	Space           string // "global", "local", "constant", "private" or ""
@@ -91,7 +92,7 @@ func Builtin(name string) *Type {
 	case "atomic_int", "atomic_uint", "atomic_long", "atomic_ulong", "atomic_float", "atomic_double":
 		return Builtin(name[len("atomic_"):]).qualified(&Type{Volatile: true})
 	case "event_t", "sampler_t", "image1d_t", "image1d_array_t", "image1d_buffer_t", "image2d_t", "image2d_array_t", "image3d_t":
-		return &Type{Kind: Opaque}
+		return &Type{Kind: Opaque, Name: name}
 	}
 	scalar := strings.TrimRight(name, "0123456789")
 	length, _ := strconv.Atoi(name[len(scalar):])

@@ -1,6 +1,8 @@
 package compile
 
 import (
+	"strings"
+
 	"kiln/internal/clc"
 	"kiln/internal/driver"
 	"kiln/internal/ptx"
@@ -70,19 +72,38 @@ func (p *Program) Warnings() ([]string, error) {
 // Strided returns the kernel's loads and stores in which neighbouring work-items leave gaps, as far as they can be seen.
 func (k *Kernel) Strided() []driver.Stride {
 	p := k.Program
-	if !p.asked.parsed {
-		// Without either there is nothing to report.
-		p.asked.source, _ = clc.Read(p.unit, p.compiler.Info)
-		p.asked.assembly, _ = ptx.Parse(p.Code.Assembly())
-		p.asked.parsed = true
-	}
-	if p.asked.source != nil {
-		if found, understood := p.asked.source.Strided(k.Name); understood {
+	if file := p.parsed(); file != nil {
+		if found, understood := file.Strided(k.Name); understood {
 			return found
 		}
 	}
-	if p.asked.assembly != nil {
-		return p.asked.assembly.Strided(k.Name)
+	if p.asked.assembly == nil {
+		p.asked.assembly, _ = ptx.Parse(p.Code.Assembly()) // without it there is nothing to report
 	}
-	return nil
+	if p.asked.assembly == nil {
+		return nil
+	}
+	return p.asked.assembly.Strided(k.Name)
+}
+
+// parsed returns the program's source, or nil if that is not understood.
+func (p *Program) parsed() *clc.File {
+	if !p.asked.parsed {
+		p.asked.source, _ = clc.Read(p.unit, p.compiler.Info)
+		p.asked.parsed = true
+	}
+	return p.asked.source
+}
+
+// ImageKind returns the type of an image parameter with typedefs resolved, or "" if that cannot be done.
+func (k *Kernel) ImageKind(index int) string {
+	name := k.Params[index].Type
+	name = name[strings.LastIndexByte(name, ' ')+1:] // past any access qualifier
+	if t := clc.Builtin(name); t != nil {
+		return t.Name
+	}
+	if file := k.Program.parsed(); file != nil && file.Symbols[name] != nil && file.Symbols[name].Type != nil {
+		return file.Symbols[name].Type.Name
+	}
+	return ""
 }

@@ -159,16 +159,13 @@ func (c *Call) setLocal(index int, local Local) error {
 }
 
 func (c *Call) setImage(index int, m *Image) error {
-	declared, kind := c.Kernel.Params[index].Type, "image2d_t"
-	if m.Depth > 0 {
-		kind = "image3d_t"
-	}
+	declared, kind := c.Kernel.ImageKind(index), m.Kind()
 	switch d := c.Kernel.device; {
 	case m.Released():
 		return errImageReleased
 	case m.Device() != d:
 		return fmt.Errorf("the image is on another device: it belongs to %s, not %s", m.Device().info.Name, d.info.Name)
-	case strings.Contains(declared, "image") && strings.HasSuffix(declared, "_t") && !strings.HasSuffix(declared, kind):
+	case declared != "" && declared != kind:
 		return fmt.Errorf("got an %s", kind)
 	}
 	c.args[index].Region = m.pixels.Region()

@@ -31,14 +31,14 @@ var channelTypes = map[string]struct {
 	"half": {0x10DD, cltype.Half}, "float": {0x10DE, cltype.Float},
 }
 
-// ImageFormat describes an image. Depth is 0 for a 2D image.
+// ImageFormat describes an image.
 type ImageFormat struct {
-	Width, Height, Depth int
-	Order                string // such as "rgba"
-	ChannelType          string // such as "unorm8" or "float"
+	driver.ImageShape
+	Order       string // such as "rgba"
+	ChannelType string // such as "unorm8" or "float"
 }
 
-// Image is a 2D or 3D image. Its pixels come and go as tightly packed rows.
+// Image is an image of any form. Its pixels come and go as tightly packed rows.
 type Image struct {
 	ImageFormat
 	Channels int
@@ -71,9 +71,12 @@ func (d *Device) NewImageWith(format ImageFormat, set func(*Image) error) (*Imag
 		return nil, err
 	}
 	image := &Image{ImageFormat: format, Channels: order.channels, Scalar: channel.scalar}
-	length := format.Width * format.Height * max(1, format.Depth) * order.channels
+	length := order.channels
+	for _, side := range format.Sides() {
+		length *= side
+	}
 	bytes := length * channel.scalar.Size()
-	layout := driver.ImageLayout{Width: format.Width, Height: format.Height, Depth: format.Depth, Order: order.code, ChannelType: channel.code}
+	layout := driver.ImageLayout{ImageShape: format.ImageShape, Order: order.code, ChannelType: channel.code, Bytes: bytes}
 	block, err := d.Heap.NewImage(layout, bytes)
 	if err != nil {
 		return nil, fmt.Errorf("an image of order %q and type %q on %s: %w", format.Order, format.ChannelType, d.info.Name, err)
@@ -87,12 +90,24 @@ func (d *Device) NewImageWith(format ImageFormat, set func(*Image) error) (*Imag
 }
 
 func (d *Device) checkImageSize(format ImageFormat) error {
-	size, limit := []int{format.Width, format.Height}, d.info.MaxImage2D[:]
-	if format.Depth != 0 {
-		size, limit = append(size, format.Depth), d.info.MaxImage3D[:]
+	size := format.Sides()
+	limit := slices.Clone(d.info.MaxImage2D[:min(len(size), 2)])
+	switch {
+	case format.Buffer && len(size) > 1:
+		return errors.New("an image1d_buffer_t has only a width")
+	case format.Depth > 0 && format.Height == 0:
+		return errors.New("a 3D image needs a height")
+	case format.Depth > 0 && format.Layers > 0:
+		return errors.New("an image has a depth or layers, not both: OpenCL has no arrays of 3D images")
+	case format.Buffer:
+		limit = []int{d.info.MaxImageBuffer}
+	case format.Depth > 0:
+		limit = d.info.MaxImage3D[:]
+	case format.Layers > 0:
+		limit = append(limit[:len(size)-1], d.info.MaxImageLayers)
 	}
-	if limit[0] == 0 {
-		return fmt.Errorf("%s has no support for %dD images", d.info.Name, len(size))
+	if slices.Contains(limit, 0) {
+		return fmt.Errorf("%s has no support for %s", d.info.Name, format.Kind())
 	}
 	for i := range size {
 		if size[i] < 1 || size[i] > limit[i] {
@@ -131,9 +146,9 @@ func (f ImageFormat) ChannelScalar() (cltype.Scalar, error) {
 }
 
 func (f ImageFormat) String() string {
-	size := []int{f.Width, f.Height}
-	if f.Depth > 0 {
-		size = append(size, f.Depth)
+	size := FormatSize(f.Sides())
+	if kind := f.Kind(); kind != "image2d_t" && kind != "image3d_t" {
+		size += " " + kind
 	}
-	return fmt.Sprintf("%s %s %s", FormatSize(size), f.Order, f.ChannelType)
+	return fmt.Sprintf("%s %s %s", size, f.Order, f.ChannelType)
 }

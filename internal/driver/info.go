@@ -37,7 +37,10 @@ type Info struct {
 
 	MaxImage2D [2]int // zero without image support
 	MaxImage3D [3]int
-	SPIRV      bool
+	// MaxImageLayers bounds an array of images, and MaxImageBuffer the pixels of an image1d_buffer_t.
+	MaxImageLayers, MaxImageBuffer int
+
+	SPIRV bool
 
 	Quirks
 }
@@ -129,13 +132,6 @@ type Param struct {
 	ReadOnly bool
 	// Element is the type that it holds or points to, in a language other than OpenCL C.
 	Element *Type `json:",omitempty"`
-}
-
-// ImageLayout describes an image. Depth is 0 for a 2D image.
-type ImageLayout struct {
-	Width, Height, Depth int
-	// Order and ChannelType are cl_channel_order and cl_channel_type values.
-	Order, ChannelType uint32
 }
 
 // SamplerOptions describes a sampler.

@@ -144,7 +144,7 @@ func TestImagesShareBuffersInOrder(t *testing.T) {
 	if kernels["sample"].Info().Fallback == "" || kernels["step_by"].Info().Fallback != "" {
 		t.Fatal("only the image kernel should fall back")
 	}
-	memory, err := r.NewImage(driver.ImageLayout{Width: 64, Height: 1, Order: rgba, ChannelType: float})
+	memory, err := r.NewImage(driver.ImageLayout{ImageShape: driver.ImageShape{Width: 64, Height: 1}, Order: rgba, ChannelType: float})
 	r.own(memory, err)
 	sampler, err := r.NewSampler(driver.SamplerOptions{Addressing: clampToEdge, Filter: nearest})
 	r.own(sampler, err)

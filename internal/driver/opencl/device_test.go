@@ -188,7 +188,7 @@ func TestImagesAndSamplers(t *testing.T) {
 	k := build(t, d, `kernel void k(global int4 *out, read_only image2d_t image, sampler_t how) {
 		  out[0] = read_imagei(image, how, (float2)(1.75f, 0.5f));
 		}`)["k"]
-	if _, err := d.NewImage(driver.ImageLayout{Width: 1, Height: 1, Order: rgba, ChannelType: 1}); !errors.Is(err, driver.ErrUnsupported) {
+	if _, err := d.NewImage(driver.ImageLayout{ImageShape: driver.ImageShape{Width: 1, Height: 1}, Order: rgba, ChannelType: 1}); !errors.Is(err, driver.ErrUnsupported) {
 		t.Errorf("an unknown format gave %v", err)
 	}
 	pixels := []int32{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16}
@@ -196,13 +196,13 @@ func TestImagesAndSamplers(t *testing.T) {
 		layout.Order, layout.ChannelType = rgba, signedInt32
 		return driver.Region{Memory: keep(t, d, must(d.NewImage(layout))), Size: bytes}
 	}
-	volume := newImage(driver.ImageLayout{Width: 2, Height: 1, Depth: 2}, 64)
+	volume := newImage(driver.ImageLayout{ImageShape: driver.ImageShape{Width: 2, Height: 1, Depth: 2}}, 64)
 	ok(t, d.Write(volume, bytesOf(pixels)))
 	expect(t, d, volume, pixels...)
 
 	how := keep(t, d, must(d.NewSampler(driver.SamplerOptions{Normalized: true, Addressing: repeat, Filter: nearest})))
 	eachMode(t, d, func(t *testing.T, mode driver.Mode) {
-		image := newImage(driver.ImageLayout{Width: 2, Height: 1}, 32)
+		image := newImage(driver.ImageLayout{ImageShape: driver.ImageShape{Width: 2, Height: 1}}, 32)
 		packed, out := upload(t, d, make([]int32, 16)), upload(t, d, make([]int32, 4))
 		ok(t, prepare(t, d, mode,
 			&driver.Task{Kind: driver.CopyFromImage, Dst: packed, Src: volume},

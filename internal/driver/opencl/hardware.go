@@ -122,6 +122,8 @@ func describeDevice(about *query, platform string) driver.Info {
 			about.size(C.CL_DEVICE_IMAGE3D_MAX_HEIGHT),
 			about.size(C.CL_DEVICE_IMAGE3D_MAX_DEPTH),
 		}
+		info.MaxImageLayers = about.optional().size(C.CL_DEVICE_IMAGE_MAX_ARRAY_SIZE)
+		info.MaxImageBuffer = about.optional().size(C.CL_DEVICE_IMAGE_MAX_BUFFER_SIZE)
 	}
 	if info.Has("cl_khr_device_uuid") {
 		info.UUID = value[[16]byte](about.optional(), C.CL_DEVICE_UUID_KHR)

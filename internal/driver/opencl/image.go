@@ -11,6 +11,11 @@ import (
 	"kiln/internal/driver"
 )
 
+var imageTypes = map[string]C.uint32_t{
+	"image1d_t": C.CL_MEM_OBJECT_IMAGE1D, "image1d_array_t": C.CL_MEM_OBJECT_IMAGE1D_ARRAY, "image1d_buffer_t": C.CL_MEM_OBJECT_IMAGE1D_BUFFER,
+	"image2d_t": C.CL_MEM_OBJECT_IMAGE2D, "image2d_array_t": C.CL_MEM_OBJECT_IMAGE2D_ARRAY, "image3d_t": C.CL_MEM_OBJECT_IMAGE3D,
+}
+
 // NewImage returns an image, or an error wrapping ErrUnsupported for a format that the device lacks.
 func (d *Device) NewImage(layout driver.ImageLayout) (driver.Memory, error) {
 	format := C.kiln_cl_image_format{
@@ -18,13 +23,11 @@ func (d *Device) NewImage(layout driver.ImageLayout) (driver.Memory, error) {
 		image_channel_data_type: C.uint32_t(layout.ChannelType),
 	}
 	shape := C.kiln_cl_image_desc{
-		image_type:   C.CL_MEM_OBJECT_IMAGE2D,
-		image_width:  C.size_t(layout.Width),
-		image_height: C.size_t(layout.Height),
-		image_depth:  C.size_t(layout.Depth),
-	}
-	if layout.Depth > 0 {
-		shape.image_type = C.CL_MEM_OBJECT_IMAGE3D
+		image_type:       imageTypes[layout.Kind()],
+		image_width:      C.size_t(layout.Width),
+		image_height:     C.size_t(layout.Height),
+		image_depth:      C.size_t(layout.Depth),
+		image_array_size: C.size_t(layout.Layers),
 	}
 	// Not every driver checks the format itself.
 	formats, err := enumerate[C.kiln_cl_image_format](
@@ -35,16 +38,37 @@ func (d *Device) NewImage(layout driver.ImageLayout) (driver.Memory, error) {
 	if !slices.Contains(formats, format) {
 		return nil, fmt.Errorf("this image format is %w by %s", driver.ErrUnsupported, d.info.Name)
 	}
-	image, err := d.cl.createImage.create(
+	m := &memory{device: d, extent: [3]int{1, 1, 1}}
+	copy(m.extent[:], layout.Sides())
+	if layout.Buffer {
+		if m.storage, err = d.allocOnDevice(layout.Bytes); err != nil {
+			return nil, allocationError(err)
+		}
+		shape.buffer = C.kiln_handle(m.storage.handle)
+	}
+	m.handle, err = d.cl.createImage.create(
 		d.context, C.CL_MEM_READ_WRITE, uintptr(unsafe.Pointer(&format)), uintptr(unsafe.Pointer(&shape)), 0)
 	if err != nil {
+		if m.storage != nil {
+			m.storage.Release()
+		}
 		return nil, allocationError(err)
 	}
-	m := &memory{device: d, handle: image, extent: [3]int{layout.Width, layout.Height, max(layout.Depth, 1)}}
 	if err := m.commit(); err != nil {
 		return nil, allocationError(err)
 	}
 	return m, nil
+}
+
+// checkImageTypes refuses on PoCL an image declared by a typedef, which it passes as if it were a buffer.
+func (k *kernel) checkImageTypes() error {
+	for _, p := range k.info.Params {
+		_, known := imageTypes[p.Type]
+		if p.Class == driver.ImageParam && !known && k.program.device.info.Platform == driver.PoCL {
+			return fmt.Errorf("PoCL passes wrong pixels to parameter %s, whose type is %s; declare it with the image type's own name, or a macro", p.Name, p.Type)
+		}
+	}
+	return nil
 }
 
 type sampler struct {

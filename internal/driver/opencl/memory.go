@@ -12,12 +12,13 @@ import (
 
 // memory is a buffer or an image.
 type memory struct {
-	device *Device
-	handle handle
-	bytes  int    // of a buffer without host
-	host   *block // of a buffer on a device with hostMemory
-	extent [3]int // of an image
-	views  map[span]*view
+	device  *Device
+	handle  handle
+	bytes   int     // of a buffer without host
+	host    *block  // of a buffer on a device with hostMemory
+	extent  [3]int  // of an image
+	storage *memory // of an image1d_buffer_t
+	views   map[span]*view
 }
 
 func (m *memory) isImage() bool { return m.extent[0] != 0 }
@@ -29,6 +30,9 @@ func (m *memory) Release() {
 	}
 	m.device.cl.releaseMemObject.release(m.handle)
 	m.device.allocated -= m.bytes
+	if m.storage != nil {
+		m.storage.Release()
+	}
 	if m.host != nil {
 		hostPages.free(m.host)
 	}

@@ -56,10 +56,10 @@ func (p *Program) analyse(info *driver.KernelInfo) {
 	}
 }
 
-// Check refuses a launch that is past NVIDIA's limits. Other drivers have only those that they report.
+// Check refuses a launch that is past NVIDIA's limits, or that PoCL would get wrong.
 func (k *kernel) Check(launch *driver.Task) error {
 	if !k.program.device.isNVIDIA() {
-		return nil
+		return k.checkImageTypes()
 	}
 	return ptx.CheckLaunch(&k.info, launch)
 }

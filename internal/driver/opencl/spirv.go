@@ -130,9 +130,12 @@ func (m *spirvModule) readType(opcode uint16, o operands) (param driver.Param) {
 	case opTypeSampler:
 		param.Type, param.Class = "sampler_t", driver.SamplerParam
 	case opTypeImage:
+		const dimBuffer = 5
 		dimensions, arrayed, access := o.word(2)+1, o.word(4), o.word(8)
 		param.Type = fmt.Sprintf("image%dd_t", dimensions)
-		if arrayed != 0 {
+		if o.word(2) == dimBuffer {
+			param.Type = "image1d_buffer_t"
+		} else if arrayed != 0 {
 			param.Type = fmt.Sprintf("image%dd_array_t", dimensions)
 		}
 		param.Class, param.ReadOnly = driver.ImageParam, access == 0

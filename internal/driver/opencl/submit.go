@@ -73,10 +73,14 @@ func encodeTransfer(to *C.kiln_command, task *driver.Task) {
 	}
 	src := task.Src.Memory.(*memory)
 	to.src, to.src_offset = C.kiln_handle(src.handle), C.size_t(task.Src.Offset)
-	switch task.Kind {
-	case driver.CopyToImage:
+	switch viaStorage := dst.device.info.Platform == driver.PoCL; { // PoCL 3.1 crashes on these copies of an image1d_buffer_t
+	case viaStorage && dst.storage != nil:
+		to.kind, to.dst = C.KILN_COPY, C.kiln_handle(dst.storage.handle)
+	case viaStorage && src.storage != nil:
+		to.kind, to.src = C.KILN_COPY, C.kiln_handle(src.storage.handle)
+	case task.Kind == driver.CopyToImage:
 		to.kind, to.global = C.KILN_COPY_TO_IMAGE, sizes(dst.extent)
-	case driver.CopyFromImage:
+	case task.Kind == driver.CopyFromImage:
 		to.kind, to.global = C.KILN_COPY_FROM_IMAGE, sizes(src.extent)
 	default:
 		to.kind = C.KILN_COPY
