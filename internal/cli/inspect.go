@@ -67,6 +67,7 @@ func (a *app) inspectCommand() *cobra.Command {
 	flags.StringArrayVarP(&in.defines, "define", "D", nil, "define a macro: `NAME[=VALUE]`")
 	flags.StringArrayVarP(&in.request.Include, "include", "I", nil, "search this `FOLDER` for headers")
 	flags.StringVar(&in.request.Options, "options", "", "compiler `OPTIONS`")
+	flags.StringArrayVar(&in.request.Instances, "instance", nil, "make a kernel of a CUDA C template: a `NAME` such as 'scale<float>'")
 	flags.BoolVar(&in.Assembly, "assembly", false, "print each kernel's assembly too")
 	flags.BoolVar(&in.asJSON, "json", false, "print JSON")
 	command.RunE = a.supervised(command, func(_ *cobra.Command, args []string) error {
@@ -76,8 +77,8 @@ func (a *app) inspectCommand() *cobra.Command {
 		in.onRead = a.options(nil).OnRead
 		load := in.loadKernels
 		switch isScript := slices.Contains(scriptEndings, strings.ToLower(filepath.Ext(args[0]))); {
-		case isScript && (in.defines != nil || in.request.Include != nil || in.request.Options != ""):
-			return usage.Errorf("-D, -I and --options are for a file of kernels; a script gives its own")
+		case isScript && (in.defines != nil || in.request.Include != nil || in.request.Options != "" || in.request.Instances != nil):
+			return usage.Errorf("-D, -I, --options and --instance are for a file of kernels; a script gives its own")
 		case isScript:
 			load = runForPrograms
 		case len(args) > 1:

@@ -83,12 +83,12 @@ func (k *Kernel) Strided() []driver.Stride {
 	if p.asked.assembly == nil {
 		return nil
 	}
-	return p.asked.assembly.Strided(k.Name)
+	return p.asked.assembly.Strided(k.Info.Name)
 }
 
 // parsed returns the program's source, or nil if that is not understood.
 func (p *Program) parsed() *clc.File {
-	if !p.asked.parsed {
+	if !p.asked.parsed && p.Language() == driver.OpenCLC {
 		p.asked.source, _ = clc.Read(p.unit, p.compiler.Info)
 		p.asked.parsed = true
 	}

@@ -13,6 +13,8 @@ type Occupancy struct {
 	Range  Range
 	Choice lws.Choice
 	Groups int
+	// LocalBytes is the size of the local arguments.
+	LocalBytes int
 	// Residency is nil where the back end cannot say. It allows for a range with too few groups.
 	Residency *driver.Residency
 	// Waves is Groups over those that the device holds at once.
@@ -45,6 +47,11 @@ func (c *Call) Occupancy() (*Occupancy, error) {
 
 func (c *Call) occupancyWith(choice *lws.Choice) (*Occupancy, error) {
 	k, found := c.Kernel, &Occupancy{Range: c.Range, Choice: *choice}
+	for i, p := range k.Params {
+		if p.Class == driver.LocalPointer {
+			found.LocalBytes += c.args[i].Size
+		}
+	}
 	if choice.Local[0] == 0 {
 		return found, nil
 	}

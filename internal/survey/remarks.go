@@ -58,7 +58,7 @@ func remarksOnStrides(k *compute.Kernel) (remarks []string) {
 	return remarks
 }
 
-func remarksOnLaunch(k *compute.Kernel, launch *compute.Occupancy, supposed bool) (remarks []string) {
+func remarksOnLaunch(k *compute.Kernel, launch *compute.Occupancy) (remarks []string) {
 	info, r, local := k.Device().Info(), launch.Residency, launch.Choice.Local
 	items := local[0] * local[1] * local[2]
 	switch {
@@ -80,9 +80,6 @@ func remarksOnLaunch(k *compute.Kernel, launch *compute.Occupancy, supposed bool
 	}
 	if width := info.SubgroupSize; width > 1 && items%width != 0 && info.Type != "cpu" {
 		remarks = append(remarks, fmt.Sprintf("A group of %d leaves lanes idle, since work-items run %d at a time.", items, width))
-	}
-	if supposed && r != nil && k.TakesLocal() {
-		remarks = append(remarks, "Its occupancy also depends on the local memory that it is passed, which --shared gives.")
 	}
 	return remarks
 }

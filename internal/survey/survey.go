@@ -94,7 +94,10 @@ func describe(k *compute.Kernel, options Options) (Kernel, error) {
 	if !supposed || found.Occupancy != nil {
 		found.Local = launch.Range.Locals(&launch.Choice)
 	}
-	found.Remarks = append(found.Remarks, remarksOnLaunch(k, launch, supposed)...)
+	found.Remarks = append(found.Remarks, remarksOnLaunch(k, launch)...)
+	if found.Occupancy != nil && launch.Range.Shared+launch.LocalBytes == 0 && (k.TakesLocal() || k.Facts.TakesShared) {
+		found.Remarks = append(found.Remarks, "Its occupancy also depends on the local memory that it is passed, which --shared gives.")
+	}
 	return found, nil
 }
 
@@ -117,8 +120,11 @@ func launchOf(k *compute.Kernel, options Options) (launch *compute.Occupancy, su
 		r.Global = r.Local
 		r.Global[0] *= manyGroups
 	}
-	if r.Local[0] == 0 && k.Facts.LocalMemory && k.Info.RequiredSize == [3]int{} {
-		return nil, false, errors.New("it uses local memory, so it needs --local too")
+	if r.Local[0] == 0 && (k.Facts.LocalMemory || k.Facts.NeedsSize != "") && k.Info.RequiredSize == [3]int{} {
+		return nil, false, errors.New("its group size is part of its algorithm, so it needs --local too")
+	}
+	if r.HasShared = k.Facts.TakesShared; r.HasShared {
+		r.Shared = options.LocalBytes
 	}
 	launch, err = k.BareCall(r, options.LocalBytes).Occupancy()
 	return launch, supposed, err
