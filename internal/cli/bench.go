@@ -14,6 +14,7 @@ import (
 	"kiln/bindings"
 	"kiln/internal/bench"
 	benchreport "kiln/internal/bench/report"
+	"kiln/internal/display"
 	"kiln/internal/files"
 	"kiln/internal/spell"
 	"kiln/internal/usage"
@@ -111,7 +112,7 @@ func (b *benchRun) run(command *cobra.Command, args []string) error {
 }
 
 func notef(format string, args ...any) {
-	_, _ = fmt.Fprintln(os.Stderr, "kiln:", benchreport.Printable(fmt.Sprintf(format, args...)))
+	_, _ = fmt.Fprintln(os.Stderr, "kiln:", display.Printable(fmt.Sprintf(format, args...)))
 }
 
 // show treats saved results as if they had just been measured.
@@ -172,7 +173,7 @@ func (b *benchRun) runScript(name, path string, args []string) error {
 func listCases(groups []bench.Group) {
 	for _, group := range groups {
 		for _, c := range group.Cases {
-			_, _ = fmt.Println(benchreport.Printable(c.ID()))
+			_, _ = fmt.Println(display.Printable(c.ID()))
 		}
 	}
 }

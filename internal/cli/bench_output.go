@@ -10,6 +10,7 @@ import (
 
 	"kiln/internal/bench"
 	benchreport "kiln/internal/bench/report"
+	"kiln/internal/display"
 	"kiln/internal/files"
 	"kiln/internal/progress"
 	"kiln/internal/usage"
@@ -108,9 +109,9 @@ func (b *benchRun) updateBaseline(run *bench.Results) error {
 func benchProgress() func(done, total int, next bench.Case) (end func()) {
 	line, last := progress.New(os.Stderr), ""
 	return func(done, total int, next bench.Case) func() {
-		line.Show(done, total, benchreport.Printable(next.GroupID()))
+		line.Show(done, total, display.Printable(next.GroupID()))
 		if !line.Live() && next.Name != last {
-			_, _ = fmt.Fprintf(os.Stderr, "[%d/%d] %s\n", done+1, total, benchreport.Printable(next.Name))
+			_, _ = fmt.Fprintf(os.Stderr, "[%d/%d] %s\n", done+1, total, display.Printable(next.Name))
 		}
 		last = next.Name
 		return line.Clear

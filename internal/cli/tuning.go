@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	benchreport "kiln/internal/bench/report"
 	"kiln/internal/compute"
+	"kiln/internal/display"
 	"kiln/internal/files"
 	"kiln/lws"
 	"kiln/runtime"
@@ -65,8 +65,8 @@ func listTuning(store *lws.Store, _ []string) error {
 		}
 		// An imported file could hold control characters.
 		_, _ = fmt.Fprintf(table, "%s\t%.8s\t%s\t%s\t%.2f\t%s\t%s\n",
-			benchreport.Printable(e.Kernel), benchreport.Printable(e.Program), global, compute.FormatSize(e.Local[:dims]), e.Speedup,
-			e.Date.Local().Format(time.DateOnly), benchreport.Printable(fmt.Sprintf("%s (%s %s)", e.Device, e.Backend, e.Driver)))
+			display.Printable(e.Kernel), display.Printable(e.Program), global, compute.FormatSize(e.Local[:dims]), e.Speedup,
+			e.Date.Local().Format(time.DateOnly), display.Printable(fmt.Sprintf("%s (%s %s)", e.Device, e.Backend, e.Driver)))
 	}
 	return table.Flush()
 }

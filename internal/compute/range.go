@@ -4,9 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
+	"kiln/internal/display"
 	"kiln/internal/driver"
 	"kiln/lws"
 )
@@ -117,10 +116,4 @@ func (c *Call) checkParts(parts []lws.Part) error {
 }
 
 // FormatSize spells a size as in "16x8".
-func FormatSize(size []int) string {
-	parts := make([]string, len(size))
-	for i, n := range size {
-		parts[i] = strconv.Itoa(n)
-	}
-	return strings.Join(parts, "x")
-}
+func FormatSize(size []int) string { return display.Size(size) }

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"kiln/internal/bench/report"
 	"kiln/internal/compute"
+	"kiln/internal/display"
 	"kiln/internal/driver"
 )
 
@@ -19,7 +19,7 @@ var limitNames = map[driver.Limit]string{
 // String lays out a table of the kernels, and then the remarks, the warnings and any assembly.
 func (p *Program) String() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s on %s\n\n", report.Printable(p.Name), p.Device)
+	fmt.Fprintf(&out, "%s on %s\n\n", display.Printable(p.Name), p.Device)
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	_, _ = fmt.Fprintln(table, "KERNEL\tREGISTERS\tPRIVATE\tSPILLS\tLOCAL MEMORY\tGLOBAL\tLOCAL\tOCCUPANCY\tLIMITED BY")
 	for _, k := range p.Kernels {
@@ -27,7 +27,7 @@ func (p *Program) String() string {
 		if o := k.Occupancy; o != nil {
 			occupancy, limit = fmt.Sprintf("%.3g%%", 100*o.Fraction), limitNames[o.Limit]
 		}
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d B\t%s\t%s\t%s\t%s\n", report.Printable(k.Name), figure(k.Registers, ""),
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d B\t%s\t%s\t%s\t%s\n", display.Printable(k.Name), figure(k.Registers, ""),
 			figure(k.PrivateMemory, " B"), figure(k.Spills, " B"), k.LocalMemory, size(k.Global), size(k.Local), occupancy, limit)
 	}
 	_ = table.Flush() // a string takes every write
@@ -36,10 +36,10 @@ func (p *Program) String() string {
 	}
 	for _, k := range p.Kernels {
 		if len(k.Remarks) > 0 {
-			fmt.Fprintf(&out, "\n%s\n", report.Printable(k.Name))
+			fmt.Fprintf(&out, "\n%s\n", display.Printable(k.Name))
 		}
 		for _, remark := range k.Remarks {
-			fmt.Fprintf(&out, "  %s\n", report.Printable(remark))
+			fmt.Fprintf(&out, "  %s\n", display.Printable(remark))
 		}
 	}
 	if len(p.Warnings) > 0 {
@@ -47,7 +47,7 @@ func (p *Program) String() string {
 	}
 	for _, k := range p.Kernels {
 		if k.Assembly != "" {
-			fmt.Fprintf(&out, "\n// %s\n%s", report.Printable(k.Signature), k.Assembly)
+			fmt.Fprintf(&out, "\n// %s\n%s", display.Printable(k.Signature), k.Assembly)
 		}
 	}
 	return out.String()

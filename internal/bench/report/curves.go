@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"kiln/internal/bench"
+	"kiln/internal/display"
 )
 
 // The plotting area inside a chart of 560 by 320, as page.html draws it.
@@ -53,7 +54,7 @@ func timeTick(nanoseconds float64) string {
 	if nanoseconds == 0 {
 		return "0"
 	}
-	value, unit := inUnit(nanoseconds)
+	value, unit := display.InUnit(nanoseconds)
 	return fmt.Sprintf("%.4g %s", value, unit)
 }
 

@@ -3,36 +3,10 @@ package report
 
 import (
 	"fmt"
-	"math"
-	"strconv"
-	"strings"
-	"unicode"
 
 	"kiln/internal/bench"
+	"kiln/internal/display"
 )
-
-// figure writes a positive number to four significant digits, without an exponent.
-func figure(value float64) string {
-	const mostDecimals = 9
-	decimals := 3 - int(math.Floor(math.Log10(max(value, 1e-9))))
-	return strconv.FormatFloat(value, 'f', min(max(decimals, 0), mostDecimals), 64)
-}
-
-// inUnit scales nanoseconds to the largest unit that leaves at least 1.
-func inUnit(nanoseconds float64) (float64, string) {
-	for _, unit := range []string{"ns", "µs", "ms"} {
-		if nanoseconds < 999.95 {
-			return nanoseconds, unit
-		}
-		nanoseconds /= 1000
-	}
-	return nanoseconds, "s"
-}
-
-func duration(nanoseconds float64) string {
-	value, unit := inUnit(nanoseconds)
-	return figure(value) + " " + unit
-}
 
 func spread(e bench.Estimate) string {
 	switch percent := 100 * e.Spread(); {
@@ -51,9 +25,9 @@ func ratio(t *bench.Timing) string {
 	case t == nil || t.Ratio == nil:
 		return ""
 	case t.Ratio.Covers(1):
-		return fmt.Sprintf("~%s× %5s", figure(t.Ratio.Median), spread(*t.Ratio))
+		return fmt.Sprintf("~%s× %5s", display.Figure(t.Ratio.Median), spread(*t.Ratio))
 	}
-	return fmt.Sprintf("%s× %5s", figure(t.Ratio.Median), spread(*t.Ratio))
+	return fmt.Sprintf("%s× %5s", display.Figure(t.Ratio.Median), spread(*t.Ratio))
 }
 
 func change(c *bench.Comparison) string {
@@ -64,19 +38,6 @@ func change(c *bench.Comparison) string {
 		return fmt.Sprintf("~%+.1f%%", 100*c.Change)
 	}
 	return fmt.Sprintf("%+.1f%% %s", 100*c.Change, c.Verdict)
-}
-
-// Printable spells out the characters of text that would move or restyle a terminal's cursor.
-func Printable(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return out.String()
 }
 
 // Summary counts a run's outcomes in a sentence.

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"kiln/internal/bench"
+	"kiln/internal/display"
 )
 
 // GoLines writes the Go benchmark format, which benchstat reads. It takes each line as an
@@ -16,7 +17,7 @@ import (
 func GoLines(w io.Writer, run *bench.Results) error {
 	out := bufio.NewWriter(w) // its first error sticks, and Flush returns it
 	printf := func(format string, args ...any) { _, _ = fmt.Fprintf(out, format, args...) }
-	printf("device: %s\ndriver: %s\n", Printable(run.Device.Name), Printable(run.Device.DriverVersion))
+	printf("device: %s\ndriver: %s\n", display.Printable(run.Device.Name), display.Printable(run.Device.DriverVersion))
 	printf("Unit GFLOP/s better=higher\n")
 	uses := map[string]int{}
 	for _, r := range run.Results {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"kiln/internal/bench"
+	"kiln/internal/display"
 )
 
 // grid is one benchmark's table, for the terminal or the page.
@@ -34,7 +35,7 @@ func figureColumns() []column {
 		if t == nil {
 			return ""
 		}
-		return fmt.Sprintf("%s %5s", duration(t.Median), spread(t.Estimate))
+		return fmt.Sprintf("%s %5s", display.Duration(t.Median), spread(t.Estimate))
 	}
 	ifKnown := func(value float64, text string) string {
 		if value == 0 {
@@ -47,9 +48,9 @@ func figureColumns() []column {
 		{"ratio", func(r *bench.Result) string { return ratio(r.Device) }},
 		{"host", func(r *bench.Result) string { return timed(r.Host) }},
 		{"ratio", func(r *bench.Result) string { return ratio(r.Host) }},
-		{"GB/s", func(r *bench.Result) string { return ifKnown(r.Bytes, figure(r.GBPerSecond)) }},
+		{"GB/s", func(r *bench.Result) string { return ifKnown(r.Bytes, display.Figure(r.GBPerSecond)) }},
 		{"of copy", func(r *bench.Result) string { return ifKnown(r.CopyShare, fmt.Sprintf("%.0f%%", 100*r.CopyShare)) }},
-		{"GFLOP/s", func(r *bench.Result) string { return ifKnown(r.Flops, figure(r.GFLOPPerSecond)) }},
+		{"GFLOP/s", func(r *bench.Result) string { return ifKnown(r.Flops, display.Figure(r.GFLOPPerSecond)) }},
 		{"samples", sampleCount},
 		{"change", func(r *bench.Result) string { return change(r.Baseline) }},
 	}
@@ -109,6 +110,6 @@ func legend(run *bench.Results) (lines []string) {
 	add(some(func(r *bench.Result) bool { return r.Host.Ratio != nil }), "A ratio is a variant's time over the first variant's; ~ marks one within the noise.")
 	add(some(func(r *bench.Result) bool { return r.Baseline != nil }), "A change marked ~ is not significantly past the threshold.")
 	add(some(func(r *bench.Result) bool { return !r.Settled }), "* The time limit came before the noise settled.")
-	add(run.CopyBandwidth > 0, "A copy on this device reads plus writes "+figure(run.CopyBandwidth)+" GB/s.")
+	add(run.CopyBandwidth > 0, "A copy on this device reads plus writes "+display.Figure(run.CopyBandwidth)+" GB/s.")
 	return lines
 }

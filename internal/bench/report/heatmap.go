@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kiln/internal/bench"
+	"kiln/internal/display"
 )
 
 // maxHeatSide is the most rows or columns that can still be read.
@@ -125,7 +126,7 @@ func newHeatMap(results []*bench.Result, p plane) heatMap {
 		slowdown := cost(r) / best
 		level, _ := slices.BinarySearch(heatSteps, slowdown)
 		m.Rows[slices.Index(ys, y)].Cells[slices.Index(xs, x)] = heatCell{
-			Text: duration(r.Time().Median), Level: level, Best: slowdown == 1,
+			Text: display.Duration(r.Time().Median), Level: level, Best: slowdown == 1,
 			Tip: fmt.Sprintf("%s: %s, %.2f× the best", label(r), timeWithSpread(r.Time().Estimate), slowdown),
 		}
 	}

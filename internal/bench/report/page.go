@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kiln/internal/bench"
+	"kiln/internal/display"
 )
 
 //go:embed page.html
@@ -120,7 +121,7 @@ func label(r *bench.Result, without ...int) string {
 	return strings.Join(labels, ", ")
 }
 
-func timeWithSpread(e bench.Estimate) string { return duration(e.Median) + " " + spread(e) }
+func timeWithSpread(e bench.Estimate) string { return display.Duration(e.Median) + " " + spread(e) }
 
 // timeName says whose time Result.Time gives.
 func timeName(results []*bench.Result) string {

@@ -8,6 +8,7 @@ import (
 	"github.com/mattn/go-runewidth"
 
 	"kiln/internal/bench"
+	"kiln/internal/display"
 )
 
 // Terminal prints a run as it goes. It ignores write errors, as a script's console does.
@@ -28,13 +29,13 @@ func (t Terminal) print(mood, line string) {
 }
 
 // Start prints the conditions of a run.
-func (t Terminal) Start(run *bench.Results) { t.print("quiet", Printable(Conditions(run))) }
+func (t Terminal) Start(run *bench.Results) { t.print("quiet", display.Printable(Conditions(run))) }
 
 // Tables prints a table for each benchmark among the results.
 func (t Terminal) Tables(results []*bench.Result) {
 	for _, benchmark := range benchmarks(results) {
 		t.print("", "")
-		t.print("title", Printable(title(benchmark[0].Case)))
+		t.print("title", display.Printable(title(benchmark[0].Case)))
 		t.table(newGrid(benchmark))
 	}
 }
@@ -47,7 +48,7 @@ func (t Terminal) table(g grid) {
 	widths := make([]int, len(g.Headings))
 	for _, r := range rows {
 		for i, cell := range r.Cells {
-			widths[i] = max(widths[i], runewidth.StringWidth(Printable(cell)))
+			widths[i] = max(widths[i], runewidth.StringWidth(display.Printable(cell)))
 		}
 	}
 	for _, r := range rows {
@@ -57,12 +58,12 @@ func (t Terminal) table(g grid) {
 			if i < g.Labels {
 				pad = runewidth.FillRight
 			}
-			line.WriteString("  " + pad(Printable(cell), widths[i]))
+			line.WriteString("  " + pad(display.Printable(cell), widths[i]))
 		}
 		notes := strings.Split(r.Note, "\n")
-		t.print(r.Mood, line.String()+"  "+Printable(notes[0]))
+		t.print(r.Mood, line.String()+"  "+display.Printable(notes[0]))
 		for _, note := range notes[1:] {
-			t.print("", "    "+Printable(note))
+			t.print("", "    "+display.Printable(note))
 		}
 	}
 }
