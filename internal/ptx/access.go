@@ -41,7 +41,7 @@ func (m *Module) findAccess(found *facts, body []statement) {
 	}
 	for name := range f.origins(names(slices.Concat(f.written...))) {
 		s := m.byName[name]
-		found.note(usesVariable, s != nil && (s.kind == ".const" || s.kind == ".global"))
+		found.note(usesVariable|writesVariable, s != nil && (s.kind == ".const" || s.kind == ".global"))
 	}
 }
 

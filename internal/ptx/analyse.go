@@ -14,14 +14,16 @@ const (
 	// known to come from a pointer parameter of the kernel or from a variable.
 	strayWrite effects = 1 << iota
 	strayRead
-	usesVariable    // at program scope, and one that can change, which a cast makes of a constant
+	usesVariable // at program scope, and one that can change, which a cast makes of a constant
+	writesVariable
 	writesConstants // what it loads as constant may be what it writes
 	movableLoads    // of memory that is taken not to change, which the assembler may read before a wait
 	prints
 	readsGlobalSize                        // in x; y and z follow
 	readsWord       = readsGlobalSize << 3 // the first of the Environment; the others follow
 
-	strays = strayWrite | strayRead | usesVariable
+	readsEnvironment = readsWord<<environmentWords - readsWord
+	strays           = strayWrite | strayRead | usesVariable
 )
 
 func (e effects) any(of effects) bool { return e&of != 0 }
@@ -53,7 +55,7 @@ func (m *Module) Analyse(kernel string) *driver.Analysis {
 		a.ReadsGlobalSize[axis] = all.any(readsGlobalSize << axis)
 	}
 	for _, s := range m.reach(entry) {
-		if a.Prints && strings.HasPrefix(s.name, "_$_str") {
+		if a.Prints && (strings.HasPrefix(s.name, "_$_str") || strings.HasPrefix(s.name, "$str")) {
 			a.PrintedValues = max(a.PrintedValues, len(conversions(s)))
 		}
 	}

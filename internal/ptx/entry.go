@@ -8,8 +8,8 @@ import (
 
 // Entry is a kernel's code, for passes in other packages.
 type Entry struct {
-	// Header is the directives that begin a module for the same target.
-	Header string
+	// Version and Target are the operands of the module's directives.
+	Version, Target string
 	// Refusal says why the kernel cannot be translated.
 	Refusal    string
 	Params     []Param
@@ -63,8 +63,7 @@ func (m *Module) Entry(kernel string) *Entry {
 	}
 	reached := m.reach(s)
 	e := &Entry{
-		Header:     strings.Join([]string{".version " + m.version, ".target " + m.target + ", texmode_independent", ".address_size 64"}, "\n"),
-		Directives: join(s.directives),
+		Version: m.version, Target: m.target, Directives: join(s.directives),
 	}
 	if m.foreign != nil {
 		e.Refusal = notUnderstood(m.foreign).Error()
@@ -78,7 +77,14 @@ func (m *Module) Entry(kernel string) *Entry {
 			e.Variables = append(e.Variables, append([]string{used.kind}, texts(used.head)...))
 		}
 	}
-	for _, line := range s.body {
+	body := s.body
+	if m.native {
+		body = m.bodyWithOffset(s)
+	}
+	if strings.Contains(e.Directives, "cluster") || m.native && m.effectsOf(s).any(readsEnvironment) {
+		e.Refusal = "its blocks work together"
+	}
+	for _, line := range body {
 		plain := Statement{Guard: texts(line.guard), Opcode: line.opcode, Verbatim: texts(line.verbatim)}
 		for _, operand := range line.operands {
 			plain.Operands = append(plain.Operands, texts(operand))

@@ -24,7 +24,7 @@ var (
 	imageOperations = []string{"tex", "tld4", "txq", "suld", "sust", "sured", "suq", "istypep"}
 	declarations    = []string{"reg", "param", "local", "shared", "pragma"}
 	// The compiler keeps string literals and its maths library's tables in global memory.
-	compilerConstants = []string{"_$_str", "__cudart_", "__internal_"}
+	compilerConstants = []string{"_$_str", "__cudart_", "__internal_", "$str", "__unnamed_", "__const_"}
 )
 
 // facts is what one symbol's own text says, without the symbols that it uses.
@@ -71,8 +71,10 @@ func (m *Module) about(s *symbol) *facts {
 		m.readFunction(f, s)
 	case s.name == printFunction:
 		f.effects = prints
+	case s.name == "__assertfail" && m.native:
+		f.refuse("it has an assert")
 	default:
-		f.giveUp("it calls %s, which only OpenCL provides", s.name)
+		f.giveUp("it calls %s, which only %s provides", s.name, map[bool]string{false: "OpenCL", true: "the driver"}[m.native])
 	}
 	return f
 }
@@ -82,8 +84,8 @@ func (m *Module) readVariable(f *facts, s *symbol) {
 	switch {
 	case slices.ContainsFunc(s.head, isOpaqueType):
 		f.refuse(usesImages)
-	case s.kind == ".global" && !slices.ContainsFunc(compilerConstants, isCompilers):
-		// Kernels on the OpenCL side would see another copy.
+	case (s.kind == ".global" || s.kind == ".const" && m.native) && !slices.ContainsFunc(compilerConstants, isCompilers):
+		// Kernels on the OpenCL side would see another copy, and so would variants.
 		f.refuse("it uses the program-scope variable %s", s.name)
 		f.effects |= usesVariable
 	}

@@ -8,7 +8,8 @@ import (
 // token is a word, a quoted string or one punctuation mark.
 type token struct {
 	text string
-	gap  byte // what came before it: nothing (0), ' ' or '\n'
+	gap  byte  // what came before it: nothing (0), ' ' or '\n'
+	at   int32 // where it starts in the text
 }
 
 func isWordByte(c byte) bool {
@@ -23,7 +24,7 @@ func isName(text string) bool {
 // lex splits PTX into tokens and drops its comments.
 func lex(text string) ([]token, error) {
 	tokens := make([]token, 0, len(text)/5)
-	gap := byte('\n')
+	gap, whole := byte('\n'), len(text)
 	for text != "" {
 		length, blank := measure(text)
 		if length < 0 {
@@ -31,7 +32,7 @@ func lex(text string) ([]token, error) {
 		}
 		switch {
 		case !blank:
-			tokens, gap = append(tokens, token{text[:length], gap}), 0
+			tokens, gap = append(tokens, token{text[:length], gap, int32(whole - len(text))}), 0
 		case text[0] == '\n':
 			gap = '\n'
 		case gap == 0:

@@ -1,7 +1,8 @@
-// Package ptx reads the output of NVIDIA's OpenCL compiler.
+// Package ptx reads the output of NVIDIA's compilers for OpenCL C and CUDA C.
 //
 // Parse gives a Module, and all else works on that: Analyse says what a kernel does with memory,
 // DeclaredParams reads the compiler's metadata, and Translate rewrites it for the CUDA driver.
+// For CUDA C, ReadDeclarations and ReadNative take the place of the last two.
 package ptx
 
 import (
@@ -10,11 +11,13 @@ import (
 )
 
 // Version changes whenever an analysis or translation of some input does.
-const Version = "7"
+const Version = "8"
 
 // Module is a PTX file. Passes leave it as it is, and return a new one.
 type Module struct {
 	version, target string
+	// native says that it is in the CUDA driver's dialect, as NVRTC writes it.
+	native bool
 	// symbols holds declarations and definitions in their order; byName prefers the definition.
 	symbols  []*symbol
 	byName   map[string]*symbol
@@ -34,6 +37,9 @@ type symbol struct {
 	body       []statement // with its braces; nil for a declaration
 	facts      *facts      // see about; a pass that changes the symbol drops them
 }
+
+// externalShared is the kind of an array in dynamic shared memory.
+const externalShared = ".extern .shared"
 
 func (s *symbol) isFunction() bool { return s.kind == ".entry" || s.kind == ".func" }
 

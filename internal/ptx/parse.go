@@ -121,7 +121,8 @@ func (p *parser) topLevel(m *Module) {
 		m.version = join(p.line())
 	case ".target":
 		target := append(names(p.line()), "")
-		if m.target = target[0]; len(target) != 3 || target[1] != "texmode_independent" {
+		m.target, m.native = target[0], len(target) > 1 && !slices.Contains(target, "texmode_independent")
+		if m.native && len(target) != 2 || !m.native && len(target) != 3 {
 			foreign("its target is %q", target[:len(target)-1])
 		}
 	case ".address_size":
@@ -143,7 +144,11 @@ func (p *parser) topLevel(m *Module) {
 		p.take(1)
 	case ".visible", ".weak", ".extern":
 		p.take(1)
-		if next := p.peek(0); word == ".extern" && next != ".func" {
+		if next := p.peek(0); word == ".extern" && next == ".shared" {
+			s := p.variable()
+			s.kind = externalShared
+			p.add(m, s)
+		} else if word == ".extern" && next != ".func" {
 			foreign("it declares an external %s variable", next)
 		}
 	case ".entry", ".func":

@@ -315,7 +315,7 @@ func TestProgramsThatAreNotUnderstood(t *testing.T) {
 		".version 8.0\n.target sm_80\n":             "its target",
 		header + ".address_size 32":                 "32 bits",
 		header + ".alias a, b;":                     `".alias"`,
-		header + ".extern .shared .b8 s[];":         "external .shared variable",
+		header + ".extern .global .b8 s[];":         "external .global variable",
 		header + ".entry k() { ret;":                "ends inside",
 		header + "/* open":                          "does not end",
 		header + ".func f() {} .func f() {}":        "defines f twice",

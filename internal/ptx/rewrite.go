@@ -20,7 +20,7 @@ const (
 
 // rewriteModule returns the kept symbols in CUDA's dialect.
 func (t *translator) rewriteModule() *Module {
-	local := &symbol{name: localMemory, kind: ".extern .shared", head: tokensOf(".align %d .b8 %s[]", t.localAlign, localMemory)}
+	local := &symbol{name: localMemory, kind: externalShared, head: tokensOf(".align %d .b8 %s[]", t.localAlign, localMemory)}
 	result := &Module{version: t.version, target: t.target, symbols: []*symbol{local}, byName: map[string]*symbol{localMemory: local}}
 	for _, s := range t.symbols {
 		if !t.kept[s.name] {

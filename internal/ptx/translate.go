@@ -1,6 +1,7 @@
 package ptx
 
 import (
+	"errors"
 	"fmt"
 
 	"kiln/internal/driver"
@@ -15,6 +16,10 @@ type Kernel struct {
 	TakesEnvironment bool
 	// Waits says that the kernel begins by waiting for the grid before it, so it can be started early.
 	Waits bool
+	// The rest is set only for CUDA C. Variables says that it uses the module's, of which another module has other copies.
+	Variables bool
+	// Bounded says that it declares its largest block, and SyncsGrid that it needs a cooperative launch.
+	Bounded, SyncsGrid bool
 }
 
 // MinLocalAlign is the least alignment of dynamic shared memory, which also suits every local Param.
@@ -36,6 +41,9 @@ type translator struct {
 func (m *Module) Translate() (*Module, map[string]Kernel, error) {
 	if m.foreign != nil {
 		return nil, nil, notUnderstood(m.foreign)
+	}
+	if m.native {
+		return nil, nil, notUnderstood(errors.New("its target is not OpenCL's"))
 	}
 	t := &translator{m, map[string]Kernel{}, map[string]bool{}, map[string]bool{}, MinLocalAlign}
 	for _, s := range m.symbols {

@@ -2,6 +2,7 @@
 //
 // NVIDIA's OpenCL compiles the source and package ptx translates the result. What cannot be
 // translated runs through OpenCL on the same memory. docs/nvidia.md describes the route.
+// CUDA C is compiled by package nvrtc, and then runs the same way.
 package cuda
 
 /*
@@ -11,6 +12,7 @@ package cuda
 import "C"
 
 import (
+	"errors"
 	"fmt"
 	"sync"
 	"unsafe"
@@ -39,6 +41,7 @@ func Wrap(opencl driver.Candidate, store *cache.Cache) (driver.Candidate, bool) 
 	}
 	info.Backend = "cuda"
 	info.ReplayModes = []driver.Mode{driver.Graph, driver.Loop}
+	info.Languages, info.SuggestsByOccupancy = []driver.Language{driver.CUDAC}, true
 	info.MaxAllocation = info.Memory
 	info.ZeroesMemory, info.TakesAssembly = false, true
 	return driver.Candidate{Info: info, Open: func() (driver.Device, error) {
@@ -67,6 +70,8 @@ func findDevice(uuid [16]byte) (C.CUdevice, bool) {
 	return 0, false
 }
 
+var errNewerPTX = errors.New("the driver does not know its version")
+
 // check turns a status into an error that says what was being done.
 func check(doing string, status C.CUresult) error {
 	switch status {
@@ -74,6 +79,8 @@ func check(doing string, status C.CUresult) error {
 		return nil
 	case C.CUDA_ERROR_OUT_OF_MEMORY:
 		return fmt.Errorf("%s: %w", doing, driver.ErrOutOfMemory)
+	case C.CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
+		return fmt.Errorf("%s: %w", doing, errNewerPTX)
 	case C.CUDA_ERROR_ILLEGAL_ADDRESS, C.CUDA_ERROR_MISALIGNED_ADDRESS, C.CUDA_ERROR_INVALID_ADDRESS_SPACE,
 		C.CUDA_ERROR_ILLEGAL_INSTRUCTION, C.CUDA_ERROR_INVALID_PC, C.CUDA_ERROR_HARDWARE_STACK_ERROR,
 		C.CUDA_ERROR_ASSERT, C.CUDA_ERROR_LAUNCH_TIMEOUT, C.CUDA_ERROR_LAUNCH_FAILED, C.CUDA_ERROR_ECC_UNCORRECTABLE:

@@ -19,9 +19,6 @@ type kernel struct {
 // Info describes the kernel.
 func (k *kernel) Info() *driver.KernelInfo { return &k.info }
 
-// Suggest reports false: NVIDIA's OpenCL has no such query.
-func (k *kernel) Suggest(*driver.Task) ([3]int, bool) { return [3]int{}, false }
-
 // twin returns the kernel on the OpenCL side, which must be open.
 func (k *kernel) twin() (_ driver.Kernel, err error) {
 	p := k.program
@@ -38,6 +35,11 @@ func (k *kernel) twin() (_ driver.Kernel, err error) {
 
 // Check refuses a launch that is past NVIDIA's limits, and readies the code that it needs.
 func (k *kernel) Check(launch *driver.Task) error {
+	if k.program.Native != nil {
+		if err := k.checkNative(launch); err != nil {
+			return err
+		}
+	}
 	if err := ptx.CheckLaunch(&k.info, launch); err != nil || sideOf(launch, cudaSide) == openCLSide {
 		return err
 	}
@@ -51,7 +53,7 @@ func (k *kernel) functionFor(launch *driver.Task) (f *function, err error) {
 	if threads := launch.Local[0] * launch.Local[1] * launch.Local[2]; threads > f.maxThreads {
 		f, err = k.leanFunction(threads)
 	}
-	shared := 0 // with the most padding, so that it depends only on the sum of the sizes
+	shared := launch.Shared // with the most padding, so that it depends only on the sum of the sizes
 	for i, param := range k.translated.Params {
 		if param.Class == driver.LocalPointer {
 			shared += max(param.Align, ptx.MinLocalAlign) + launch.Args[i].Size

@@ -34,7 +34,7 @@ func jitOptionsFor(options string) jitOptions {
 			a.Level = 0
 		case "-cl-nv-opt-level":
 			a.Level = min(max(value, 0), highestLevel)
-		case "-cl-nv-maxrregcount":
+		case "-cl-nv-maxrregcount", "-maxrregcount", "--maxrregcount":
 			if value > 0 {
 				a.MaxRegisters = value
 			}
@@ -104,7 +104,7 @@ func (m *module) function(name string) (*function, error) {
 	return m.functions[name], nil
 }
 
-// allowShared raises the function's limit, which padding between local arguments can pass.
+// allowShared raises the function's limit of 48 KiB, which padding between local arguments can pass too.
 func (f *function) allowShared(d *device, bytes int) error {
 	status := C.kiln_cuFuncSetAttribute(d.context, f.handle, C.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, C.int(bytes))
 	if status == C.CUDA_SUCCESS {

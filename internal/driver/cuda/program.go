@@ -11,7 +11,7 @@ import (
 )
 
 // binaryFormat changes with the translator and with the meaning of a compiled.
-const binaryFormat = "cuda 3, ptx " + ptx.Version
+const binaryFormat = "cuda 4, ptx " + ptx.Version
 
 // compiled is a program in the form that is cached.
 type compiled struct {
@@ -21,6 +21,8 @@ type compiled struct {
 	JIT     jitOptions
 	// OpenCL is that back end's binary, for the kernels and launches that run there.
 	OpenCL []byte
+	// Native takes its place for CUDA C.
+	Native *native `json:",omitempty"`
 }
 
 type compiledKernel struct {
@@ -38,8 +40,11 @@ type program struct {
 	twin    driver.Program  // on the OpenCL side, once needed
 }
 
-// Build compiles with NVIDIA's OpenCL and translates what it can.
+// Build compiles OpenCL C with NVIDIA's OpenCL and translates what it can.
 func (d *device) Build(source driver.Source) (driver.Program, error) {
+	if source.Language == driver.CUDAC {
+		return d.buildNative(source)
+	}
 	if source.Assembly != "" {
 		p := &program{device: d, compiled: compiled{Format: binaryFormat, JIT: jitOptionsFor(source.Options)}}
 		return p.finish(p.assemble(source.Assembly))
@@ -103,7 +108,7 @@ func adopt(info driver.KernelInfo, kernels map[string]ptx.Kernel) compiledKernel
 // Load restores a program without opening the OpenCL side.
 func (d *device) Load(binary []byte) (driver.Program, error) {
 	p := &program{device: d}
-	if err := json.Unmarshal(binary, &p.compiled); err != nil || p.Format != binaryFormat {
+	if err := json.Unmarshal(binary, &p.compiled); err != nil || p.Format != binaryFormat || p.Native != nil && !p.Native.isCurrent() {
 		return nil, errors.New("not a program that this version of Kiln translated")
 	}
 	var err error
@@ -121,6 +126,9 @@ func (p *program) finish(err error) (driver.Program, error) {
 		if err == nil && k.info.Fallback == "" {
 			if k.function, err = p.module.function(k.info.Name); err == nil {
 				k.info.MaxWorkGroupSize = k.function.maxThreads
+			}
+			if err == nil && p.Native != nil {
+				k.describeNative()
 			}
 		}
 		p.kernels = append(p.kernels, k)
@@ -140,6 +148,9 @@ func (p *program) Binary() ([]byte, error) { return json.Marshal(&p.compiled) }
 
 // Assembly returns the PTX as the compiler wrote it, which follows the first line of the OpenCL side's binary.
 func (p *program) Assembly() string {
+	if p.Native != nil {
+		return p.Native.Assembly
+	}
 	_, text, _ := bytes.Cut(p.OpenCL, []byte{'\n'})
 	return string(text)
 }

@@ -1,4 +1,4 @@
-// Package rewrite reads the PTX of NVIDIA's OpenCL compiler and writes variants of its kernels.
+// Package rewrite reads the PTX of NVIDIA's compilers and writes variants of its kernels.
 //
 // Both are done by one machine, which runs a kernel on symbols in place of numbers and writes down
 // what it cannot work out. Integers are kept as sums of multiples of symbols, so it can tell which
@@ -17,7 +17,7 @@ import (
 )
 
 // Version changes whenever a footprint or a written variant may.
-const Version = "2"
+const Version = "3"
 
 // Program is a module of PTX.
 type Program struct {

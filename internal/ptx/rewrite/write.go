@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -86,7 +87,7 @@ func (w *writer) write(shape variant.Shape, units int) string {
 	}
 
 	out := &strings.Builder{}
-	fmt.Fprintf(out, "%s\n%s\n.entry %s(%s)\n", kernelOf(last).Header, strings.Join(w.globals, "\n"), variant.Name, strings.Join(params, ",\n"))
+	fmt.Fprintf(out, "%s\n%s\n.entry %s(%s)\n", w.header(), strings.Join(w.globals, "\n"), variant.Name, strings.Join(params, ",\n"))
 	if size := launched.Local; launched.Dims > 0 {
 		fmt.Fprintf(out, ".reqntid %d, %d, %d\n", size[0], size[1], size[2])
 		if greedy {
@@ -100,6 +101,18 @@ func (w *writer) write(shape variant.Shape, units int) string {
 	const shortRange = 1 << 18
 	s.print(out, w.looping || launched.Dims == 0 || volume(spec.Box()) > shortRange)
 	return out.String() + "}\n"
+}
+
+// header begins a module for the steps' target. Their compilers may differ, and the newest version holds them all.
+func (w *writer) header() string {
+	first := kernelOf(&w.spec.Steps[0])
+	newest := first.Version
+	for i := range w.spec.Steps {
+		if version := kernelOf(&w.spec.Steps[i]).Version; cmp.Or(len(version)-len(newest), cmp.Compare(version, newest)) > 0 {
+			newest = version
+		}
+	}
+	return fmt.Sprintf(".version %s\n.target %s, texmode_independent\n.address_size 64", newest, first.Target)
 }
 
 // longest bounds the lines of the variant, since the assembler's time grows faster than they do.
