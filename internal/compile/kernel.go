@@ -63,6 +63,9 @@ func (k *Kernel) Signature() string {
 	for i := range k.Params {
 		params[i] = k.Params[i].Declaration()
 	}
+	if strings.HasSuffix(k.Name, ")") { // an overload, named by its types
+		return k.Name
+	}
 	return k.Name + "(" + strings.Join(params, ", ") + ")"
 }
 

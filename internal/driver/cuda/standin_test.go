@@ -23,6 +23,7 @@ type standIn struct {
 
 var standInInfo = driver.Info{
 	Name: "stand-in", Backend: "opencl", UUID: [16]byte{1}, Memory: 48 << 20,
+	Type: "gpu", ComputeUnits: 132, SubgroupSize: 32, MaxWorkGroupSize: 1024, MaxWorkItemSizes: [3]int{1024, 1024, 64}, LocalMemory: 48 << 10,
 	Extensions: []string{"cl_nv_compiler_options", "cl_khr_external_memory_opaque_fd"},
 }
 

@@ -1,15 +1,15 @@
-// The types and macros of C's headers, as on 64-bit Linux. Each part is read when its header is first included.
+// The types and macros of C's headers, spelt as libcu++ spells them. Each part is read when its header is first included.
 
 #if defined(KILN_WANTS_STDINT) && !defined(KILN_HAS_STDINT)
 #define KILN_HAS_STDINT
 typedef signed char int8_t;
 typedef short int16_t;
 typedef int int32_t;
-typedef long int64_t, intptr_t, intmax_t;
+typedef long long int64_t, intptr_t, intmax_t;
 typedef unsigned char uint8_t;
 typedef unsigned short uint16_t;
 typedef unsigned uint32_t;
-typedef unsigned long uint64_t, uintptr_t, uintmax_t;
+typedef unsigned long long uint64_t, uintptr_t, uintmax_t;
 namespace std {
 using ::int8_t; using ::int16_t; using ::int32_t; using ::int64_t; using ::intptr_t; using ::size_t;
 using ::uint8_t; using ::uint16_t; using ::uint32_t; using ::uint64_t; using ::uintptr_t;
@@ -23,14 +23,14 @@ using ::uint8_t; using ::uint16_t; using ::uint32_t; using ::uint64_t; using ::u
 #define INT32_MIN (-2147483647 - 1)
 #define INT32_MAX 2147483647
 #define UINT32_MAX 4294967295U
-#define INT64_MIN (-9223372036854775807L - 1)
-#define INT64_MAX 9223372036854775807L
-#define UINT64_MAX 18446744073709551615UL
+#define INT64_MIN (-9223372036854775807LL - 1)
+#define INT64_MAX 9223372036854775807LL
+#define UINT64_MAX 18446744073709551615ULL
 #define SIZE_MAX UINT64_MAX
 #define INT32_C(n) n
 #define UINT32_C(n) n##U
-#define INT64_C(n) n##L
-#define UINT64_C(n) n##UL
+#define INT64_C(n) n##LL
+#define UINT64_C(n) n##ULL
 #endif
 
 #if defined(KILN_WANTS_LIMITS) && !defined(INT_MAX)
@@ -67,13 +67,13 @@ using ::uint8_t; using ::uint16_t; using ::uint32_t; using ::uint64_t; using ::u
 #if defined(KILN_WANTS_MATH) && !defined(KILN_HAS_MATH)
 #define KILN_HAS_MATH
 #ifndef INFINITY
-#define INFINITY __builtin_huge_valf()
+#define INFINITY __builtin_bit_cast(float, 0x7f800000)
 #endif
 #ifndef NAN
-#define NAN __builtin_nanf("")
+#define NAN __builtin_bit_cast(float, 0x7fc00000)
 #endif
-#define HUGE_VALF __builtin_huge_valf()
-#define HUGE_VAL __builtin_huge_val()
+#define HUGE_VALF __builtin_bit_cast(float, 0x7f800000)
+#define HUGE_VAL __builtin_bit_cast(double, 0x7ff0000000000000LL)
 #define M_E 2.71828182845904523536
 #define M_LOG2E 1.44269504088896340736
 #define M_LOG10E 0.43429448190325182765

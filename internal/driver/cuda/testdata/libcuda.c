@@ -69,6 +69,7 @@ static const struct CUfunc_st kernels[] = {
     {"delay", NULL},                           {"self_check", self_check, {8, 8, 8, 1, 64, 40}},
     {"spin", spin, {8, 4, 40}},                {"step_by", step_by, {8, 4, 40}},
     {"bump", bump, {8, 40}},                   {"mix_in", mix_in, {8, 8, 40}},
+    {NULL, NULL}, // any other, which does nothing
 };
 
 struct CUmod_st {
@@ -106,7 +107,7 @@ static CUresult run(const launch *l) {
   const unsigned *groups = &l->shape.gridDimX, *local = &l->shape.blockDimX, *environment = NULL;
   for (int i = 0; i < MAX_PARAMS && f->sizes[i]; i++) environment = &PARAM(unsigned, i);
   size_t inside = local[0] * local[1] * local[2], items = inside * groups[0] * groups[1] * groups[2];
-  for (size_t n = 0; n < (f->run == copy || f->run == fill ? 1 : items); n++) {
+  for (size_t n = 0; f->run && n < (f->run == copy || f->run == fill ? 1 : items); n++) {
     item i = {.inside = n % inside};
     for (size_t d = 0, group = n / inside, rest = i.inside; d < 3; group /= groups[d], rest /= local[d], d++) {
       i.group[d] = group % groups[d];
@@ -141,7 +142,7 @@ CUresult cuLibraryLoadData(CUlibrary *library, const void *text, CUjit_option *o
 CUresult cuLibraryGetModule(CUmodule *m, CUlibrary library) { return *m = (CUmodule)library, 0; }
 CUresult cuLibraryUnload(CUlibrary library) { return destroy(library); }
 CUresult cuModuleGetFunction(CUfunction *f, CUmodule m, const char *name) {
-  for (*f = m->functions; strcmp((*f)->name, name);) ++*f;
+  for (*f = m->functions; (*f)->name && strcmp((*f)->name, name);) ++*f;
   return 0;
 }
 CUresult cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *size, CUmodule m, const char *name) {
