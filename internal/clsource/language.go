@@ -132,13 +132,12 @@ func parseNVRTC(line string, following []string) ([]Diagnostic, bool) {
 		name := strings.TrimPrefix(strings.TrimSpace(following[0]), "#pragma nv_mangled_name ")
 		return []Diagnostic{{File: "<instances>", Line: 1, Severity: m[3], Message: fmt.Sprintf("in %q: %s", name, m[4])}}, true
 	}
-	for i, next := range following {
+	for _, next := range following {
 		if !strings.HasPrefix(next, " ") {
 			break
 		}
-		if source := following[max(i-1, 0)]; strings.TrimSpace(next) == "^" && found[0].Column == 0 && len(source) > indent {
-			characters := []rune(source)
-			found[0].Column = 1 + len(string(characters[:min(len(next)-1, len(characters))])) - indent
+		if strings.TrimSpace(next) == "^" && found[0].Column == 0 {
+			found[0].Column = max(len(next)-indent, 0)
 		} else if at := nvrtcInstance().FindStringSubmatch(next); at != nil {
 			note := Diagnostic{File: m[1], Severity: "note", Message: "in the " + at[1]}
 			if note.Line, _ = strconv.Atoi(at[2]); at[3] != "" {

@@ -2,11 +2,12 @@ package ptx
 
 import (
 	"debug/dwarf"
-	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 
+	"kiln/internal/cltype"
 	"kiln/internal/driver"
 )
 
@@ -49,7 +50,7 @@ var integerNames = map[int]string{1: "char", 2: "short", 4: "int", 8: "long"}
 // describeWithin gives void, and what is not known, no size.
 func describeWithin(declared dwarf.Type, room *int) *driver.Type {
 	d, t := &driver.Type{Name: spelling(declared)}, underlying(declared)
-	if t == nil || t.Size() <= 0 {
+	if record, is := t.(*dwarf.StructType); is && describeVector(d, record.StructName) || t == nil || t.Size() <= 0 {
 		return d
 	}
 	d.Size = int(t.Size())
@@ -75,8 +76,28 @@ func describeWithin(declared dwarf.Type, room *int) *driver.Type {
 }
 
 var vectorName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:u?(?:char|short|int|long|longlong)|float|double|__half|dim)[1-4](?:_\d\da)?$`)
+	return regexp.MustCompile(`^(?:(u?(?:char|short|int|long))(?:long)?|(float|double))([1-4])(?:_\d\da)?$`)
 })
+
+// describeVector knows CUDA's own structs by name, since DWARF leaves out the members of those that are only pointed to.
+func describeVector(d *driver.Type, name string) bool {
+	const widestAlign = 16
+	scalar, lanes := "half", map[string]int{"__half": 1, "__half2": 2}[name]
+	if parts := vectorName().FindStringSubmatch(strings.Replace(name, "dim3", "uint3", 1)); parts != nil {
+		scalar, lanes = parts[1]+parts[2], number(parts[3])
+	}
+	if lanes == 0 {
+		return false
+	}
+	d.Builtin, d.Align = scalar, cltype.Builtin(scalar).Size
+	if d.Size = lanes * d.Align; lanes != 3 {
+		d.Align = min(d.Size, widestAlign)
+	}
+	if lanes > 1 {
+		d.Builtin += strconv.Itoa(lanes)
+	}
+	return true
+}
 
 func describeStruct(d *driver.Type, t *dwarf.StructType, room *int) {
 	d.IsStruct, d.Align = true, 1
@@ -98,18 +119,4 @@ func describeStruct(d *driver.Type, t *dwarf.StructType, room *int) {
 			d.Fields = append(d.Fields, inner)
 		}
 	}
-	const widestAlign = 16
-	switch lanes := len(d.Fields); {
-	case t.StructName == "__half":
-		d.Builtin = "half"
-	case !vectorName().MatchString(t.StructName) || lanes == 0:
-		return
-	case lanes == 1:
-		d.Builtin = d.Fields[0].Type.Builtin
-	case lanes == 3:
-		d.Builtin = d.Fields[0].Type.Builtin + "3"
-	default:
-		d.Builtin, d.Align = fmt.Sprint(d.Fields[0].Type.Builtin, lanes), min(d.Size, widestAlign)
-	}
-	d.IsStruct, d.Fields = false, nil
 }

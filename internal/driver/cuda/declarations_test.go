@@ -9,11 +9,13 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"kiln/internal/testenv"
 )
 
 // TestDeclarationsMatchCUDAHeader builds one program against types.h and against the toolkit's cuda.h.
 func TestDeclarationsMatchCUDAHeader(t *testing.T) {
-	toolkit := filepath.Join(cmp.Or(os.Getenv("CUDA_HOME"), "/usr/local/cuda"), "include", "cuda.h")
+	toolkit := filepath.Join(cmp.Or(os.Getenv("CUDA_HOME"), filepath.Dir(filepath.Dir(testenv.NVRTC(t).Path))), "include", "cuda.h")
 	if _, err := os.Stat(toolkit); err != nil {
 		t.Skip("the CUDA toolkit is not installed; CUDA_HOME names its folder")
 	}

@@ -15,6 +15,9 @@ import (
 
 // BuildLog returns what the compiler says of source.
 func (d *device) BuildLog(source driver.Source) (string, error) {
+	if source.Language == driver.CUDAC {
+		return d.nativeLog(source)
+	}
 	if err := d.needOpenCL(); err != nil {
 		return "", err
 	}

@@ -61,6 +61,9 @@ func (s *simulator) run() {
 	var arrays []uint64
 	for _, v := range s.variables {
 		length, _ := strconv.Atoi(v.declaration[6])
+		if v.declaration[6] == "]" { // dynamic shared memory
+			length = 1024
+		}
 		m := &memory{make([]byte, length)}
 		for i := 10; i < len(v.declaration); i += 2 {
 			m.bytes[i/2-5] = byte(parseLiteral(v.declaration[i]))
@@ -123,7 +126,7 @@ func (t *thread) read(o operand) uint64 {
 	case strings.HasPrefix(name, "%envreg"):
 		return uint64([]int{0, r.Offset[axis], r.Global[axis] / r.Local[axis], r.Dims}[o.index/3])
 	default:
-		return uint64(map[string]int{"%tid": t.local[axis], "%ntid": r.Local[axis], "%ctaid": t.group[axis]}[name])
+		return uint64(map[string]int{"%tid": t.local[axis], "%ntid": r.Local[axis], "%ctaid": t.group[axis], "%nctaid": r.Global[axis] / r.Local[axis]}[name])
 	}
 }
 

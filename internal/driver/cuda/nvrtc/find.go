@@ -15,7 +15,7 @@ import (
 // Find returns the NVRTC that Kiln would use, without loading it. KILN_NVRTC names its file, or a folder to look under.
 func Find() (*Compiler, error) {
 	if chosen := os.Getenv("KILN_NVRTC"); chosen != "" {
-		if c := cmp.Or(compilerAt(chosen), under(chosen)); c != nil {
+		if c := At(chosen); c != nil {
 			return c, nil
 		}
 		return nil, fmt.Errorf("CUDA C needs NVRTC, but KILN_NVRTC is %s, where there is no libnvrtc.so", chosen)
@@ -28,6 +28,9 @@ func Find() (*Compiler, error) {
 	return nil, errors.New("CUDA C needs NVIDIA's compiler NVRTC (libnvrtc.so), which was not found. Install the CUDA toolkit, " +
 		"conda's cuda-nvrtc and cuda-cudart-dev, or pip's nvidia-cuda-nvrtc and nvidia-cuda-runtime; or set KILN_NVRTC to its path")
 }
+
+// At returns the NVRTC in a file or under a folder, or nil.
+func At(path string) *Compiler { return cmp.Or(compilerAt(path), under(path)) }
 
 // usualRoots lists what the environment points at before what is merely installed.
 func usualRoots() (roots []string) {

@@ -76,7 +76,7 @@ struct CUmod_st {
   struct CUfunc_st functions[sizeof kernels / sizeof *kernels];
   int max_threads;
   bool reads_dims;
-  byte variables[4][256]; // by the first letter of their names
+  _Alignas(16) byte variables[4][256]; // by the first letter of their names
 };
 
 // self_check writes what standin_test.go works out from the launch itself.
