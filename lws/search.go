@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"kiln/internal/gauss"
 )
 
 // Candidates returns every size that an exhaustive sweep of the launch would try.
@@ -17,19 +19,13 @@ func Candidates(r Request) [][3]int {
 // Search picks which sizes to time. It predicts the rest from the cost model and
 // the trials so far, and goes where a low prediction or a wide doubt promises most.
 type Search struct {
-	points []point
+	sizes  [][3]int
+	model  *gauss.Process // of log time, relative to the first size's
 	budget int
-	scale  float64 // the first trial's time, to which predictions are relative
 }
 
-// point is an untried size with a Gaussian-process prediction of its log time.
-type point struct {
-	local          [3]int
-	place          [5]float64 // log2 of each side, of the whole group and of the number of parts
-	mean, variance float64
-	// basis is this point's row of the Cholesky factor over the trials so far.
-	basis []float64
-}
+// place is the log2 of each side, of the whole group and of the number of parts.
+type place [5]float64
 
 const (
 	fewestTrials, mostTrials = 3, 96
@@ -48,25 +44,18 @@ const (
 
 // NewSearch plans to time a quarter of the candidates, starting with first.
 func NewSearch(r Request, candidates [][3]int, first [3]int) *Search {
-	s, m := &Search{}, r.model()
-	add := func(local [3]int) {
-		p := point{local: local, mean: priorTrust * math.Log(m.cost(local)/m.cost(first)), variance: priorVariance}
+	sizes := append([][3]int{first}, slices.DeleteFunc(slices.Clone(candidates), func(local [3]int) bool { return local == first })...)
+	m, places, prior := r.model(), make([]place, len(sizes)), make([]float64, len(sizes))
+	for i, local := range sizes {
 		for d, side := range local {
-			p.place[d] = math.Log2(float64(side))
-			p.place[3] += p.place[d]
+			places[i][d] = math.Log2(float64(side))
+			places[i][3] += places[i][d]
 		}
-		p.place[4] = cuts(r.Range, local)
-		p.mean += perCut * (p.place[4] - cuts(r.Range, first))
-		s.points = append(s.points, p)
+		places[i][4] = cuts(r.Range, local)
+		prior[i] = priorTrust*math.Log(m.cost(local)/m.cost(first)) + perCut*(places[i][4]-places[0][4])
 	}
-	add(first)
-	for _, local := range candidates {
-		if local != first {
-			add(local)
-		}
-	}
-	s.budget = min(max(len(s.points)/4, fewestTrials), mostTrials, len(s.points))
-	return s
+	model := gauss.New(prior, func(a, b int) float64 { return covariance(&places[a], &places[b]) }, noiseVariance)
+	return &Search{sizes: sizes, model: model, budget: min(max(len(sizes)/4, fewestTrials), mostTrials, len(sizes))}
 }
 
 // cuts counts the sides of a range that local does not divide.
@@ -85,59 +74,31 @@ func (s *Search) Budget() int { return s.budget }
 // Run times sizes until the budget is spent or measure fails. A time is in any
 // unit, and infinite for a size that is no use; the first size's must be finite.
 func (s *Search) Run(measure func(local [3]int) (float64, error)) error {
-	next := 0
+	var losses []float64
+	open, next, scale := slices.Repeat([]bool{true}, len(s.sizes)), 0, 0.0
 	for range s.budget {
-		tried := s.points[next]
-		time, err := measure(tried.local)
+		time, err := measure(s.sizes[next])
 		if err != nil {
 			return err
 		}
-		s.points = slices.Delete(s.points, next, next+1)
-		s.learn(tried, time)
-		next = s.mostPromising()
+		time = max(time, math.SmallestNonzeroFloat32)
+		scale = cmp.Or(scale, time)
+		loss := min(math.Log(time/scale), max(worstLoss, s.model.Mean[next]))
+		if math.IsInf(time, 1) {
+			loss = math.NaN() // it says nothing about its neighbours' speed
+		}
+		open[next], losses = false, append(losses, loss)
+		s.model.Try(next)
+		s.model.Fit(losses)
+		next = s.model.MostPromising(open, optimism)
 	}
 	return nil
 }
 
-func (s *Search) mostPromising() int {
-	best, lowest := 0, math.Inf(1)
-	for i, p := range s.points {
-		if hope := p.mean - optimism*math.Sqrt(max(p.variance, 0)); hope < lowest {
-			best, lowest = i, hope
-		}
-	}
-	return best
-}
-
-// learn conditions every prediction on one more trial.
-func (s *Search) learn(tried point, time float64) {
-	time = max(time, math.SmallestNonzeroFloat32)
-	s.scale = cmp.Or(s.scale, time)
-	spread := math.Sqrt(max(tried.variance, 0) + noiseVariance)
-	loss := min(math.Log(time/s.scale), max(worstLoss, tried.mean))
-	if math.IsInf(time, 1) {
-		loss = tried.mean // it says nothing about its neighbours' speed
-	}
-	surprise := (loss - tried.mean) / spread
-	for i := range s.points {
-		p := &s.points[i]
-		shared := covariance(p.place, tried.place)
-		for j, b := range tried.basis {
-			shared -= b * p.basis[j]
-		}
-		shared /= spread
-		p.basis = append(p.basis, shared)
-		p.mean += shared * surprise
-		p.variance -= shared * shared
-	}
-}
-
-// covariance is the Matérn 3/2 kernel.
-func covariance(a, b [5]float64) float64 {
+func covariance(a, b *place) float64 {
 	squares := 0.0
 	for i := range a {
 		squares += (a[i] - b[i]) * (a[i] - b[i])
 	}
-	distance := math.Sqrt(3*squares) / reach
-	return priorVariance * (1 + distance) * math.Exp(-distance)
+	return priorVariance * gauss.Matern(squares/(reach*reach))
 }

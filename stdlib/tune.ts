@@ -1,160 +1,90 @@
 import type { Candidate, Defines, PerCandidate, SearchOptions, SearchResult } from "kiln/tune";
 import { assertClose } from "kiln/test";
-import native from "kiln:native/tune";
-import { type Variant, variantsOf } from "./tune/space";
-import { tableOf } from "./tune/table";
-
-/** The fastest few are timed again in turns, since one timing is partly luck. */
-const FINALISTS = 4, FINAL_ROUNDS = 5;
-
-type Outputs = Record<string, DeviceBuffer>;
-
-interface Finalist {
-  candidate: Candidate & { ms: number };
-  kernel: Kernel;
-  range: LaunchRange;
-  args: readonly KernelArgument[];
-}
+import native, { type Outcome, type Space } from "kiln:native/tune";
+import { type Point, spaceOf } from "./tune/space";
+import { nameOf, tableOf } from "./tune/table";
 
 export function search(options: SearchOptions): SearchResult {
   checkOptions(options);
-  const variants = variantsOf(options);
-  const total = variants.reduce((count, variant) => count + variant.locals.length, 0);
-  const run = new Search(options);
-  native.withProgress("searching", (progress) => {
-    for (const variant of variants) {
-      if (run.outOfTime()) break;
-      run.tryVariant(variant, () => progress(run.results.length, total));
-    }
+  const { variants, points } = spaceOf(options), { source, path, kernel: name, device, resume, budget, trials, timeout, workers } = options;
+  const { outcomes, kernel } = native.search({
+    source, path, kernel: name, device, resume, budget, trials, timeout, workers, ...judgeOf(options),
+    candidates: points,
+    build: (variant) => ({ defines: variants[variant], include: options.include, options: options.options }),
+    launch: (index) => launchOf(options, points[index]),
+    fixed: Array.isArray(options.args),
+    tunesLocal: points[0].local === undefined,
   });
-  return run.finish(total);
+  const results = outcomes.map((outcome) => candidateOf(points[outcome.candidate], outcome)), [first] = results;
+  if (kernel === undefined) {
+    throw new Error(`search: none of the ${points.length} candidates works. The first${nameOf(first)}: ${first.status}: ${first.problem}`);
+  }
+  const [{ candidate, tuned, ms, low, high }] = outcomes, untried = points.length - results.length;
+  const range = rangeOf(options, points[candidate]);
+  if (tuned[0] > 0) native.pin(kernel, [range, ...launchOf(options, points[candidate]).args], tuned);
+  const json = JSON.stringify({ defines: first.defines, local: first.local, range, ms }, (_, value) => exactly(value), 2) + "\n";
+  return {
+    best: { ...first, ms, interval: [low, high], kernel, range, json, ...native.spell(first.defines) },
+    results, untried, resumed: outcomes.filter((outcome) => outcome.resumed).length, table: tableOf(results, untried),
+  };
 }
 
 function checkOptions(options: SearchOptions): void {
   native.checkOptions(options, "source", "path", "kernel", "defines", "include", "options", "global", "offset", "local",
-    "args", "restrict", "reference", "tolerance", "budget", "device");
-  const { source, path, global, args, budget = 0, reference = {}, tolerance } = options;
+    "args", "restrict", "reference", "tolerance", "budget", "trials", "timeout", "workers", "resume", "device");
+  const { source, path, global, args, reference = {}, tolerance } = options;
   const need = (holds: boolean, message: string): void => {
     if (!holds) throw new TypeError(`search: ${message}`);
   };
   need((source === undefined) !== (path === undefined), "give either source or path");
   need(global !== undefined, "global is missing");
   need(Array.isArray(args) || typeof args === "function", "args must be an array, or a function that returns one");
-  need(typeof budget === "number" && budget >= 0, "budget must be a number of seconds");
   need(Object.prototype.toString.call(reference) === "[object Object]", "reference must be an object such as {out: expected}");
   assertClose(0, 0, tolerance); // a misspelt tolerance must not pass for a wrong answer
 }
 
-class Search {
-  readonly results: Candidate[] = [];
-  private finalists: Finalist[] = [];
-  private readonly device: Device;
-  private readonly deadline: number;
-  private reference: Record<string, unknown> | undefined;
+function valueAt<T>(given: PerCandidate<T, Defines>, { defines, local }: Point): T {
+  return given instanceof Function ? given(defines, local) : given;
+}
 
-  constructor(private readonly options: SearchOptions) {
-    this.device = options.device ?? gpu;
-    this.deadline = performance.now() + (options.budget ?? Infinity) * 1000;
-    this.reference = options.reference;
-  }
+function rangeOf(options: SearchOptions, point: Point): LaunchRange {
+  const local = options.local === "any" ? "any" : point.local as Size | undefined;
+  return { global: valueAt(options.global, point), offset: valueAt(options.offset, point), local };
+}
 
-  /** The budget never ends a search that has nothing to show. */
-  outOfTime(): boolean {
-    return this.finalists.length > 0 && performance.now() > this.deadline;
-  }
+function launchOf(options: SearchOptions, point: Point): ReturnType<Space["launch"]> {
+  return { range: rangeOf(options, point), args: valueAt(options.args, point) };
+}
 
-  tryVariant({ defines, locals }: Variant, advance: () => void): void {
-    const { source, path = "", include, options } = this.options, build = { defines, include, options };
-    let program: Program;
-    try {
-      program = source === undefined ? this.device.load(path, build) : this.device.compile(source, build);
-    } catch (error) {
-      for (const local of locals) this.fail(defines, local ?? null, "build failed", error);
-      return advance();
-    }
-    const kernel = program[this.options.kernel ?? onlyKernel(program)];
-    for (const local of locals) {
-      if (this.outOfTime()) return;
-      this.tryLaunch(kernel, defines, local);
-      advance();
-    }
-  }
-
-  private tryLaunch(kernel: Kernel, defines: Defines, local: number[] | undefined): void {
-    const valueOf = <T>(given: PerCandidate<T, Defines>): T => (given instanceof Function ? given(defines, local) : given);
-    const size = this.options.local === "any" ? "any" as const : local as Size | undefined;
-    const range = { global: valueOf(this.options.global), offset: valueOf(this.options.offset), local: size };
-    const args = valueOf(this.options.args);
-    let measured: ReturnType<typeof native.measure>;
-    try {
-      if (local === undefined) native.tune(kernel, [range, ...args], this.deadline - performance.now());
-      measured = native.measure(kernel, [range, ...args]);
-    } catch (error) {
-      return this.fail(defines, local ?? null, "launch failed", error);
-    }
-    const mismatch = this.compare(kernel, measured.outputs);
-    if (mismatch) return this.fail(defines, measured.local, "wrong answer", mismatch);
-    const candidate: Finalist["candidate"] = { defines, local: measured.local, status: "ok", ms: measured.ms };
-    this.results.push(candidate);
-    this.finalists = [...this.finalists, { candidate, kernel, range, args }].sort(byTime).slice(0, FINALISTS);
-  }
-
-  /** Returns the error that says how outputs differ from the reference, and frees them. */
-  private compare(kernel: Kernel, outputs: Outputs): unknown {
-    if (this.reference === undefined) {
-      this.reference = outputs;
-      return undefined;
-    }
-    const stray = Object.keys(this.options.reference ?? {}).find((name) => !Object.hasOwn(outputs, name));
-    if (stray !== undefined) {
-      throw new TypeError(`search: reference names "${stray}", but the buffers and images of ${kernel.name} are ${Object.keys(outputs).join(", ")}`);
-    }
-    // Without a given reference the inputs are compared too, and they may hold NaN.
-    const tolerance = { equalNaN: this.options.reference === undefined, ...this.options.tolerance };
-    try {
-      for (const [name, expected] of Object.entries(this.reference)) assertClose(outputs[name], expected, { ...tolerance, message: name });
-      return undefined;
-    } catch (error) {
-      return error;
-    } finally {
-      release(outputs);
-    }
-  }
-
-  private fail(defines: Defines, local: number[] | null, status: Candidate["status"], error: unknown): void {
-    this.device.sync(); // throws if the device itself has failed, which ends the search
-    this.results.push({ defines, local, status, ms: null, problem: error instanceof Error ? error.message : String(error) });
-  }
-
-  finish(total: number): SearchResult {
-    const untried = total - this.results.length;
-    if (this.finalists.length === 0) {
-      const [{ status, problem }] = this.results;
-      throw new Error(`search: none of the ${total} candidates works. The first: ${status}: ${problem}`);
-    }
-    for (let round = 0; round < FINAL_ROUNDS && this.finalists.length > 1 && !this.outOfTime(); round++) {
-      for (const { candidate, kernel, range, args } of this.finalists) {
-        const { ms, outputs } = native.measure(kernel, [range, ...args]);
-        release(outputs);
-        candidate.ms = Math.min(candidate.ms, ms);
+function judgeOf({ reference, tolerance: given }: SearchOptions): Pick<Space, "checked" | "differs" | "standard"> {
+  // Without a given reference the inputs are compared too, and they may hold NaN.
+  const tolerance = { equalNaN: reference === undefined, ...given };
+  return {
+    checked: reference && Object.keys(reference),
+    standard: fingerprint({ reference, tolerance }),
+    differs(name, got, first) {
+      try {
+        assertClose(got, first ?? reference?.[name], { ...tolerance, message: name });
+        return "";
+      } catch (error) {
+        return error instanceof Error ? error.message : String(error);
       }
-    }
-    const [{ candidate, kernel, range }] = this.finalists.sort(byTime);
-    const results = this.results.sort((a, b) => (a.ms ?? Number.MAX_VALUE) - (b.ms ?? Number.MAX_VALUE));
-    return { best: { ...candidate, kernel, range }, results, untried, table: tableOf(results, untried) };
-  }
+    },
+  };
 }
 
-function onlyKernel(program: Program): string {
-  const names = Object.keys(program);
-  if (names.length !== 1) throw new TypeError(`search: the program has ${names.length} kernels (${names.join(", ")}); name one with kernel`);
-  return names[0];
+function fingerprint(value: unknown): string {
+  if (typeof value !== "object" || value === null) return `${typeof value} ${String(value)}`;
+  return native.fingerprint(value) ?? `{${Object.entries(value).map(([key, item]) => `${key}: ${fingerprint(item)}`).join()}}`;
 }
 
-function byTime(a: Finalist, b: Finalist): number {
-  return a.candidate.ms - b.candidate.ms;
+function candidateOf({ defines, local }: Point, { status, problem, ms, low, high, tie, ...outcome }: Outcome): Candidate {
+  const known = { defines, local: outcome.local ?? local ?? null, status };
+  return status === "ok" ? { ...known, ms, interval: [low, high], tie } : { ...known, ms: null, interval: null, tie, problem };
 }
 
-function release(outputs: Outputs): void {
-  for (const buffer of Object.values(outputs)) buffer.release();
+/** Gives a define that JSON has no number for as the text that the compiler sees. */
+function exactly(value: unknown): unknown {
+  const fits = typeof value !== "bigint" && (typeof value !== "number" || Number.isFinite(value));
+  return fits ? value : native.spell({ X: value }).options.slice("-DX=".length);
 }

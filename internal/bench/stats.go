@@ -52,6 +52,15 @@ func blockSample(samples []float64, scale float64) *benchmath.Sample {
 	return benchmath.NewSample(blocks, &benchmath.DefaultThresholds)
 }
 
+// EstimateOf summarizes any samples. For too few to have a confidence interval, it gives their range and lower median.
+func EstimateOf(samples []float64) Estimate {
+	if len(samples) >= minSamples {
+		return estimate(samples)
+	}
+	sorted := slices.Sorted(slices.Values(samples))
+	return Estimate{Median: sorted[(len(sorted)-1)/2], Low: sorted[0], High: sorted[len(sorted)-1]}
+}
+
 // estimate summarizes at least minSamples samples, in the order in which they were taken.
 func estimate(samples []float64) Estimate {
 	center, interval := median(samples), benchmath.AssumeNothing.Summary(blockSample(samples, 1), confidence)

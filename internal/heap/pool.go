@@ -26,6 +26,7 @@ type pool struct {
 type Block struct {
 	Resource
 	Memory driver.Memory
+	Bytes  int // as asked for; Memory may hold more
 }
 
 // Stats counts a device's memory in bytes.
@@ -68,7 +69,7 @@ func (h *Heap) Allocate(bytes int) (block *Block, zeroed bool, err error) {
 		zeroed = h.info.ZeroesMemory
 	}
 	h.inUse += size
-	return &Block{Resource{1, func() { h.recycle(memory, size) }}, memory}, zeroed, nil
+	return &Block{Resource{1, func() { h.recycle(memory, size) }}, memory, bytes}, zeroed, nil
 }
 
 // NewImage returns an image, whose packed pixels take this many bytes, with one reference.
@@ -79,7 +80,7 @@ func (h *Heap) NewImage(layout driver.ImageLayout, bytes int) (*Block, error) {
 	}
 	h.inUse += bytes
 	h.images[memory] = layout
-	return &Block{Resource{1, func() { h.inUse -= bytes; delete(h.images, memory); h.Retire(memory, bytes, 1) }}, memory}, nil
+	return &Block{Resource{1, func() { h.inUse -= bytes; delete(h.images, memory); h.Retire(memory, bytes, 1) }}, memory, bytes}, nil
 }
 
 // Layout describes memory that is an image.

@@ -144,9 +144,9 @@ func medians(samples [][]time.Duration) []time.Duration {
 	return times
 }
 
-// clearlyFaster reports whether a beats b by a gain worth having, and by a
+// ClearlyFaster reports whether a beats b by a gain worth having, and by a
 // one-sided Mann-Whitney test that equal sizes pass once in two hundred times.
-func clearlyFaster(a, b []time.Duration) bool {
+func ClearlyFaster(a, b []time.Duration) bool {
 	const deviations = 2.58
 	wins := 0.0
 	for _, x := range a {
@@ -158,36 +158,4 @@ func clearlyFaster(a, b []time.Duration) bool {
 	}
 	pairs := float64(len(a) * len(b))
 	return wins > pairs/2+deviations*math.Sqrt(pairs*float64(len(a)+len(b)+1)/12)
-}
-
-// Measurement is a launch's time and what it wrote.
-type Measurement struct {
-	Time time.Duration
-	// Outputs holds, by parameter, a new buffer for each buffer or image argument, else nil.
-	Outputs []*compute.Buffer
-}
-
-// Measure times a launch as it stands, on copies of its arguments.
-func Measure(call *compute.Call) (*Measurement, error) {
-	launch, err := call.Command()
-	if err != nil {
-		return nil, err
-	}
-	defer launch.Drop()
-	b, err := newBench(nil, launch, maxGrowth)
-	if err != nil {
-		return nil, err
-	}
-	defer b.release()
-	if _, err := b.firstRun(launch); err != nil {
-		return nil, err
-	}
-	m := &Measurement{Outputs: make([]*compute.Buffer, len(call.Kernel.Params))}
-	for i := range m.Outputs {
-		if m.Outputs[i], err = snapshot(b.sandbox, call, i); err != nil {
-			return nil, err
-		}
-	}
-	m.Time, err = b.screen(launch, math.MaxInt64)
-	return m, err
 }

@@ -42,21 +42,3 @@ func (l lender) Alloc(bytes int, like driver.Memory) (_ driver.Memory, free func
 	}
 	return block.Memory, block.Drop, nil
 }
-
-// snapshot returns a new buffer with what now stands in for a buffer or image argument, or nil for any other.
-func snapshot(s *sandbox.Sandbox, call *compute.Call, index int) (*compute.Buffer, error) {
-	region, elem := call.Held(index)
-	if elem == nil {
-		return nil, nil
-	}
-	d := call.Kernel.Device()
-	b, err := d.NewScratch(elem, region.Size/elem.Size)
-	if err != nil {
-		return nil, err
-	}
-	task := driver.CopyOf(b.Region(), s.Translate(region))
-	if call.Kernel.Params[index].Class == driver.ImageParam {
-		task.Kind = driver.CopyFromImage
-	}
-	return b, d.Queue.Submit(task)
-}

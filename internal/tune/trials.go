@@ -169,7 +169,7 @@ func (t *tuner) decide() error {
 		if err != nil {
 			return err
 		}
-		if clearlyFaster(rematch[1], rematch[0]) {
+		if ClearlyFaster(rematch[1], rematch[0]) {
 			times[winner], times[best] = median(rematch[0]), median(rematch[1])
 			winner = best
 		}

@@ -93,10 +93,10 @@ func TestOnlyGainsAboveTheNoiseCount(t *testing.T) {
 	}
 	equal, faster := 0, 0
 	for range 200 {
-		if clearlyFaster(noisy(1e5), noisy(1e5)) {
+		if ClearlyFaster(noisy(1e5), noisy(1e5)) {
 			equal++
 		}
-		if clearlyFaster(noisy(0.9e5), noisy(1e5)) {
+		if ClearlyFaster(noisy(0.9e5), noisy(1e5)) {
 			faster++
 		}
 	}

@@ -1,9 +1,40 @@
 // The Go half of kiln/tune.
 declare module "kiln:native/tune" {
+  import type { Candidate, Defines, SearchOptions } from "kiln/tune";
+
+  export interface Space extends Pick<SearchOptions, "source" | "path" | "kernel" | "device" | "resume" | "budget" | "trials" | "timeout" | "workers"> {
+    candidates: { variant: number; label: string; place: number[] }[];
+    build(variant: number): BuildOptions;
+    launch(candidate: number): { range: LaunchRange; args: readonly KernelArgument[] };
+    /** Whether every candidate has the same arguments. */
+    fixed: boolean;
+    tunesLocal: boolean;
+    /** The parameters that have a reference. Without it, differs is given the first working candidate's output. */
+    checked?: string[];
+    /** Says how an output is wrong, or returns "". */
+    differs(name: string, got: DeviceBuffer, first?: DeviceBuffer): string;
+    /** Differs whenever differs may answer otherwise. */
+    standard: string;
+  }
+
+  export interface Outcome {
+    candidate: number;
+    status: Candidate["status"];
+    problem: string;
+    local?: number[];
+    tuned: number[];
+    ms: number;
+    low: number;
+    high: number;
+    tie: boolean;
+    resumed: boolean;
+  }
+
   const native: {
-    measure(kernel: Kernel, values: unknown[]): { local: number[] | null; ms: number; outputs: Record<string, DeviceBuffer> };
-    tune(kernel: Kernel, values: unknown[], milliseconds: number): TuneResult;
-    withProgress<T>(label: string, work: (progress: (done: number, total: number) => void) => T): T;
+    search(space: Space): { outcomes: Outcome[]; kernel?: Kernel };
+    pin(kernel: Kernel, values: unknown[], local: number[]): void;
+    fingerprint(value: unknown): string | undefined;
+    spell(defines: Defines): { options: string; header: string };
     checkOptions(options: unknown, ...known: string[]): void;
   };
   export default native;

@@ -2,14 +2,19 @@ import type { Defines, SearchOptions } from "kiln/tune";
 
 const MAX_CANDIDATES = 100_000;
 
-/** One build, and the local sizes to try on it. An undefined size is tuned. */
-export interface Variant {
+/** A candidate: one build with one local size. An undefined size is tuned. */
+export interface Point {
+  variant: number;
   defines: Defines;
-  locals: (number[] | undefined)[];
+  local: number[] | undefined;
+  /** Names it in stored results. */
+  label: string;
+  /** Where it lies for the model: each value that is varied, or its position in the list unless all are numbers. */
+  place: number[];
 }
 
-/** Returns the variants that the restriction allows, in the order in which to try them. */
-export function variantsOf(options: SearchOptions): Variant[] {
+/** Returns the builds and candidates that the restriction allows, in the order in which to try them until one works. */
+export function spaceOf(options: SearchOptions): { variants: Defines[]; points: Point[] } {
   const { defines = {}, restrict = () => true } = options, local = options.local === "any" ? undefined : options.local;
   if (local !== undefined && typeof local !== "function" && !Array.isArray(local)) {
     throw new TypeError("search: local must be an array of sizes to try, a function that returns one, or \"any\"");
@@ -21,24 +26,28 @@ export function variantsOf(options: SearchOptions): Variant[] {
   const total = combinations * Math.max(1, Array.isArray(local) ? local.length : 1);
   if (total > MAX_CANDIDATES) throw new RangeError(`search: ${total} candidates are past the limit of ${MAX_CANDIDATES}`);
 
-  const variants: Variant[] = [];
+  const scales = axes.map(({ values }) => (values.every(Number.isFinite) ? values as number[] : values.map((_, i) => -i)));
+  const variants: Defines[] = [], points: Point[] = [];
   for (const index of spreadOrder(combinations)) {
-    let rest = index;
-    const chosen: Defines = Object.fromEntries(axes.map(({ name, values }) => {
-      const value = values[rest % values.length];
-      rest = Math.floor(rest / values.length);
-      return [name, value];
-    }));
-    const sizes = typeof local === "function" ? [local(chosen)] : local;
-    const locals = (sizes?.map((size) => [size].flat()) ?? [undefined]).filter((size) => {
+    const chosen: Defines = {}, coordinates: number[] = [];
+    for (let axis = 0, rest = index; axis < axes.length; axis++) {
+      const { name, values } = axes[axis], at = rest % values.length;
+      chosen[name] = values[at];
+      if (values.length > 1) coordinates.push(scales[axis][at]);
+      rest = (rest - at) / values.length;
+    }
+    const sizes = typeof local === "function" ? [local(chosen)] : local, before = points.length;
+    for (const size of sizes?.map((given) => [given].flat()) ?? [undefined]) {
       const allowed = restrict(chosen, size);
       if (allowed === undefined) throw new TypeError("search: restrict must return true or false");
-      return allowed;
-    });
-    if (locals.length > 0) variants.push({ defines: chosen, locals });
+      if (!allowed) continue;
+      const place = Array.isArray(local) ? [...coordinates, ...[0, 1, 2].map((side) => size?.[side] ?? 1)] : coordinates;
+      points.push({ variant: variants.length, defines: chosen, local: size, label: `${Object.values(chosen).join()} ${size?.join("x") ?? "-"}`, place });
+    }
+    if (points.length > before) variants.push(chosen);
   }
-  if (variants.length === 0) throw new Error("search: local and restrict leave no candidate");
-  return variants;
+  if (points.length === 0) throw new Error("search: local and restrict leave no candidate");
+  return { variants, points };
 }
 
 /** Counts from 0 in golden-ratio strides, so that a search cut short has sampled every define. */

@@ -61,6 +61,14 @@ declare module "kiln/tune" {
     tolerance?: Omit<CloseOptions, "message">;
     /** Seconds after which no further candidate is started. */
     budget?: number;
+    /** The most candidates to try, or "auto" to stop when gains have dried up. A model picks them. Default: all. */
+    trials?: number | "auto";
+    /** Seconds after which a launch counts as hung. Default: 10, or ten times the fastest candidate's time if that is longer. */
+    timeout?: number;
+    /** How many candidates to build at once. Default: one for each core, up to 16. */
+    workers?: number;
+    /** false measures every candidate again, even where a stored result applies. */
+    resume?: boolean;
     /** Default: gpu. */
     device?: Device;
   }
@@ -69,24 +77,44 @@ declare module "kiln/tune" {
     defines: D;
     /** null if the candidate failed before Kiln chose one. */
     local: number[] | null;
-    status: "ok" | "wrong answer" | "launch failed" | "build failed";
-    /** The time of one launch, if status is "ok". */
+    status: "ok" | "wrong answer" | "out of bounds" | "crashed" | "timed out" | "launch failed" | "build failed";
+    /** The median time of one launch, if status is "ok". */
     ms: number | null;
+    /** The 95% confidence interval of ms, or the range of the samples if there are under six. */
+    interval: [low: number, high: number] | null;
+    /** Whether it is the best, or cannot be told from it. */
+    tie: boolean;
     /** What went wrong. */
     problem?: string;
   }
 
+  export interface Winner<D extends Defines = Defines> extends Candidate<D> {
+    ms: number;
+    interval: [low: number, high: number];
+    /** kernel(range, ...args) launches it. */
+    kernel: Kernel;
+    range: LaunchRange;
+    /** Its defines as compiler options, for compile or a shell. */
+    options: string;
+    /** Its defines as the text of a header. */
+    header: string;
+    /** Its defines, local size, range and time as JSON text. */
+    json: string;
+  }
+
   export interface SearchResult<D extends Defines = Defines> {
-    /** The fastest right candidate. kernel(range, ...args) launches it. */
-    best: Candidate<D> & { ms: number; kernel: Kernel; range: LaunchRange };
+    /** The fastest right candidate. */
+    best: Winner<D>;
     /** Every candidate that was tried, fastest first and failures last. */
     results: Candidate<D>[];
-    /** How many candidates the budget left untried. */
+    /** How many candidates budget or trials left untried. */
     untried: number;
+    /** How many of the results were stored by an earlier run. */
+    resumed: number;
     /** The results as text, one line for each. */
     table: string;
   }
 
-  /** Builds, checks and times each candidate. It throws if none gives the right answer. */
+  /** Builds, checks and times each candidate, in other processes, so that none can harm the script. It throws if none gives the right answer. */
   export function search<D extends Defines>(options: SearchOptions<D>): SearchResult<D>;
 }

@@ -1,0 +1,112 @@
+package search
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"kiln/internal/hostmem"
+)
+
+// blob is a run of bytes in the arena.
+type blob struct {
+	Digest uint64
+	Size   int
+	At     int64
+}
+
+// arena is the memory through which a search and its workers pass data. It has no name, so nothing outlives them.
+type arena struct {
+	file *os.File
+	end  int64
+	kept map[blob]blob // by digest and size
+}
+
+func newArena() (*arena, error) {
+	descriptor, err := unix.MemfdCreate("kiln search", unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, fmt.Errorf("no memory to share with workers: %w", err)
+	}
+	return &arena{file: os.NewFile(uintptr(descriptor), "arena"), kept: map[blob]blob{}}, nil
+}
+
+func (a *arena) reserve(size int) (blob, error) {
+	if err := hostmem.Check(size); err != nil {
+		return blob{}, err
+	}
+	b := blob{Size: size, At: a.end}
+	a.end += int64(size + os.Getpagesize() - size%os.Getpagesize())
+	return b, a.file.Truncate(a.end)
+}
+
+// use maps a blob for as long as work takes.
+func (a *arena) use(b blob, work func([]byte) error) error {
+	if b.Size == 0 {
+		return work(nil)
+	}
+	data, err := unix.Mmap(int(a.file.Fd()), b.At, b.Size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	if err != nil {
+		return fmt.Errorf("cannot map %d bytes: %w", b.Size, err)
+	}
+	if err := work(data); err != nil {
+		return err // a transfer that was given up may still be using the pages
+	}
+	return unix.Munmap(data)
+}
+
+// put keeps what fill writes, unless the same bytes are there already.
+func (a *arena) put(size int, fill func([]byte) error) (blob, error) {
+	b, err := a.reserve(size)
+	if err != nil {
+		return b, err
+	}
+	if err := a.use(b, func(data []byte) error {
+		err := fill(data)
+		b.Digest = Digest(data)
+		return err
+	}); err != nil {
+		return b, err
+	}
+	if twin, known := a.kept[b.contents()]; known {
+		a.end = b.At // its pages serve the next
+		return twin, nil
+	}
+	a.kept[b.contents()] = b
+	return b, nil
+}
+
+func (b blob) contents() blob { return blob{Digest: b.Digest, Size: b.Size} }
+
+func (a *arena) free(b blob) {
+	if a.kept[b.contents()] == b {
+		delete(a.kept, b.contents())
+	}
+	// Where this fails, the pages go at the end of the search.
+	_ = unix.Fallocate(int(a.file.Fd()), unix.FALLOC_FL_PUNCH_HOLE|unix.FALLOC_FL_KEEP_SIZE, b.At, int64(b.Size))
+}
+
+// Digest tells data apart. It is the same in every process, and runs at the speed of memory.
+func Digest(data []byte) uint64 {
+	const piece = 1 << 20
+	pieces := (len(data) + piece - 1) / piece
+	sums, shares := make([]byte, 8*pieces), min(pieces, runtime.GOMAXPROCS(0))
+	var group sync.WaitGroup
+	for share := range shares {
+		group.Go(func() {
+			for i := share; i < pieces; i += shares {
+				part := data[i*piece : min((i+1)*piece, len(data))]
+				binary.LittleEndian.PutUint32(sums[8*i:], crc32.ChecksumIEEE(part))
+				binary.LittleEndian.PutUint32(sums[8*i+4:], crc32.Checksum(part, crc32.MakeTable(crc32.Castagnoli)))
+			}
+		})
+	}
+	group.Wait()
+	sum := sha256.Sum256(binary.AppendUvarint(sums, uint64(len(data))))
+	return binary.LittleEndian.Uint64(sum[:])
+}

@@ -1,0 +1,183 @@
+package search
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime/debug"
+	"strings"
+	"syscall"
+	"time"
+
+	"kiln/internal/check"
+)
+
+// tick is the step in which a wait is counted. Time that this process spends stopped, as by Ctrl-Z, adds no ticks.
+const tick = 25 * time.Millisecond
+
+// process is a worker as the search sees it. It starts at first use, and again after it has been lost.
+type process struct {
+	setup setup
+	arena *arena
+
+	command  *exec.Cmd
+	requests *os.File
+	replies  chan reply
+	errors   *firstWords
+}
+
+// checkRestartable refuses where the executable is a program in another language, which could not become a worker.
+func checkRestartable() error {
+	if info, known := debug.ReadBuildInfo(); known {
+		for _, setting := range info.Settings {
+			if mode := setting.Value; setting.Key == "-buildmode" && (strings.HasPrefix(mode, "c-") || mode == "plugin") {
+				return fmt.Errorf("candidates run in a copy of this program, which needs Kiln linked into a Go executable, not built with -buildmode=%s", mode)
+			}
+		}
+	}
+	return nil
+}
+
+func (p *process) start() error {
+	theirRequests, requests, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	replies, theirReplies, err := os.Pipe()
+	if err != nil {
+		return errors.Join(err, theirRequests.Close(), requests.Close())
+	}
+	p.errors = &firstWords{}
+	command := &exec.Cmd{
+		// This path still names the running program after its file has been replaced.
+		Path: "/proc/self/exe", Args: []string{workerName},
+		Env:    append(os.Environ(), "TMPDIR="+p.setup.Scratch, check.LogTo(p.setup.Log)),
+		Stdout: os.Stdout, Stderr: p.errors, WaitDelay: time.Second,
+		ExtraFiles: []*os.File{theirRequests, theirReplies, p.arena.file},
+		// In a group of its own it does not hear Ctrl-C, and can be ended along with any linker that it has started.
+		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
+	}
+	if err := errors.Join(command.Start(), theirRequests.Close(), theirReplies.Close()); err != nil {
+		return errors.Join(fmt.Errorf("cannot start a worker: %w", err), requests.Close(), replies.Close())
+	}
+	p.command, p.requests, p.replies = command, requests, make(chan reply)
+	go relay(replies, p.replies)
+	_ = json.NewEncoder(requests).Encode(p.setup) // a worker that has died is found by ask
+	return nil
+}
+
+func relay(from *os.File, to chan<- reply) {
+	defer close(to)
+	defer func() { _ = from.Close() }()
+	for decoder := json.NewDecoder(from); ; {
+		var r reply
+		if decoder.Decode(&r) != nil {
+			return
+		}
+		to <- r
+	}
+}
+
+// stop ends the process and waits for it. It returns how the process ended.
+func (p *process) stop() (ending syscall.WaitStatus) {
+	if p.command == nil {
+		return 0
+	}
+	_ = syscall.Kill(-p.command.Process.Pid, syscall.SIGKILL)
+	_ = p.command.Wait()
+	_ = p.requests.Close()
+	go func(replies <-chan reply) {
+		for range replies { //nolint:revive // this lets relay finish
+		}
+	}(p.replies)
+	if state := p.command.ProcessState; state != nil {
+		ending, _ = state.Sys().(syscall.WaitStatus)
+	}
+	p.command = nil
+	return ending
+}
+
+// ask returns the answer to a request. A worker that dies or falls silent over a candidate gives an answer too.
+func (p *process) ask(ctx context.Context, r request) (reply, error) {
+	if p.command == nil {
+		if err := p.start(); err != nil {
+			return reply{}, err
+		}
+	}
+	go func(to *os.File) { _ = json.NewEncoder(to).Encode(r) }(p.requests) // its failure closes the replies
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	last, waited := reply{Doing: preparing, Within: patience}, time.Duration(0)
+	for {
+		select {
+		case <-ctx.Done():
+			p.stop()
+			return reply{}, context.Cause(ctx)
+		case <-ticker.C:
+			if waited += tick; waited > last.Within+tick {
+				p.stop()
+				return silence(last.Doing, r.Limit)
+			}
+		case answer, alive := <-p.replies:
+			switch {
+			case !alive:
+				return p.death(last.Doing, p.stop())
+			case answer.Doing != "":
+				last, waited = answer, 0
+				continue
+			case answer.Fatal != "":
+				p.stop()
+				return reply{}, errors.New(answer.Fatal)
+			case answer.Spent:
+				p.stop()
+			}
+			return answer, nil
+		}
+	}
+}
+
+func silence(doing activity, limit time.Duration) (reply, error) {
+	switch doing {
+	case running:
+		return reply{Status: TimedOut, Problem: fmt.Sprintf("still running after %.3g s", limit.Seconds()), Lasting: true}, nil
+	case building:
+		return reply{Status: BuildFailed, Problem: fmt.Sprintf("the compiler was still at work after %g s", patience.Seconds())}, nil
+	}
+	return reply{}, fmt.Errorf("a worker did not answer within %g s", patience.Seconds())
+}
+
+func (p *process) death(doing activity, ending syscall.WaitStatus) (reply, error) {
+	how := fmt.Sprintf("ended with code %d", ending.ExitStatus())
+	if ending.Signaled() {
+		how = "ended with a signal: " + ending.Signal().String()
+	}
+	if words := strings.TrimSpace(string(*p.errors)); words != "" {
+		how += "\n" + words
+	}
+	// These come from outside, as when memory runs short.
+	lasting := !ending.Signaled() || ending.Signal() != syscall.SIGKILL && ending.Signal() != syscall.SIGTERM
+	switch doing {
+	case running:
+		return reply{Status: Crashed, Problem: "its process " + how, Lasting: lasting}, nil
+	case building:
+		return reply{Status: BuildFailed, Problem: "the compiler's process " + how, Lasting: lasting}, nil
+	}
+	return reply{}, &lostError{how}
+}
+
+// lostError is the death of a worker that was at work on no candidate.
+type lostError struct{ how string }
+
+func (e *lostError) Error() string { return "a worker " + e.how }
+
+// firstWords keeps the start of what a worker writes to standard error.
+type firstWords []byte
+
+func (w *firstWords) Write(text []byte) (int, error) {
+	const most = 1024
+	*w = append(*w, text[:min(len(text), most-len(*w))]...)
+	return len(text), nil
+}
