@@ -24,9 +24,9 @@ type space struct {
 	given options
 }
 
-// search is search(space). It returns {outcomes, kernel}, where kernel is the winner's.
+// search is search(space). It returns {outcomes, program, kernel}, the last two being the winner's.
 func (m tuneModule) search(c call) goja.Value {
-	s := space{c, m.deviceAPI, c.options(c.Argument(0), "candidates", "source", "path", "kernel", "build", "launch", "fixed", "tunesLocal",
+	s := space{c, m.deviceAPI, c.options(c.Argument(0), "candidates", "source", "path", "kernel", "build", "launch", "variables", "fixed", "tunesLocal",
 		"checked", "differs", "standard", "device", "resume", "budget", "trials", "timeout", "workers")}
 	device, line := m.deviceOrDefault(c, s.given), progress.New(m.Stderr)
 	defer line.Clear()
@@ -44,7 +44,12 @@ func (m tuneModule) search(c call) goja.Value {
 	c.check(err)
 	found := record{"outcomes", outcomeRecords(result.Outcomes)}
 	if result.Kernel != "" {
-		found = append(found, "kernel", m.build(c, device, result.Source).ToObject(m.rt).Get(result.Kernel))
+		winner := m.build(c, device, result.Source)
+		built, _ := as[*program](winner)
+		for name, data := range s.variables(s.invoke("variables", result.Outcomes[0].Candidate)) {
+			c.check(search.SetVariable(built.Program, name, data))
+		}
+		found = append(found, "program", winner, "kernel", winner.ToObject(m.rt).Get(result.Kernel))
 	}
 	return m.toValue(found)
 }
@@ -134,6 +139,7 @@ func (s space) program(variant int) clsource.Request {
 
 func (s space) launch(candidate int) (launch search.Launch, err error) {
 	given := s.invoke("launch", candidate).ToObject(s.engine.rt)
+	launch.Variables = s.variables(s.invoke("variables", candidate))
 	if refusal := s.engine.rt.Try(func() {
 		launch.Range, launch.Fixed = s.launchRange(given.Get("range")), s.given["fixed"].ToBoolean()
 		for _, v := range s.list("args", given.Get("args"), mostArguments) {
@@ -145,6 +151,21 @@ func (s space) launch(candidate int) (launch search.Launch, err error) {
 		}
 	}
 	return launch, err
+}
+
+func (s space) variables(v goja.Value) map[string]search.Data {
+	variables := map[string]search.Data{}
+	names, values := s.fields("variables", v)
+	for i, name := range names {
+		if b, isBuffer := as[*compute.Buffer](values[i]); isBuffer {
+			variables[name] = search.Data{Type: b.Type, Bytes: s.bufferBytes(b)}
+			continue
+		}
+		n, ok := s.numbers(values[i])
+		s.expect(ok, "variable "+name, "a buffer, a number or an array of numbers", values[i])
+		variables[name] = search.Data{Type: n.Scalar.Type(), Bytes: n.Data}
+	}
+	return variables
 }
 
 func (s space) argument(v goja.Value) any {

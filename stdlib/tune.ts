@@ -6,17 +6,19 @@ import { nameOf, tableOf } from "./tune/table";
 
 export function search(options: SearchOptions): SearchResult {
   checkOptions(options);
-  const { variants, points } = spaceOf(options), { source, path, kernel: name, device, resume, budget, trials, timeout, workers } = options;
-  const { outcomes, kernel } = native.search({
+  const { variants, points } = spaceOf(options);
+  const { source, path, kernel: name, include, language, instances, variables = {}, device, resume, budget, trials, timeout, workers } = options;
+  const { outcomes, program, kernel } = native.search({
     source, path, kernel: name, device, resume, budget, trials, timeout, workers, ...judgeOf(options),
     candidates: points,
-    build: (variant) => ({ defines: variants[variant], include: options.include, options: options.options }),
+    build: (variant) => ({ defines: variants[variant], include, options: options.options, language, instances }),
     launch: (index) => launchOf(options, points[index]),
-    fixed: Array.isArray(options.args),
+    variables: (index) => valueAt(variables, points[index]),
+    fixed: Array.isArray(options.args) && typeof variables !== "function",
     tunesLocal: points[0].local === undefined,
   });
   const results = outcomes.map((outcome) => candidateOf(points[outcome.candidate], outcome)), [first] = results;
-  if (kernel === undefined) {
+  if (program === undefined || kernel === undefined) {
     throw new Error(`search: none of the ${points.length} candidates works. The first${nameOf(first)}: ${first.status}: ${first.problem}`);
   }
   const [{ candidate, tuned, ms, low, high }] = outcomes, untried = points.length - results.length;
@@ -24,20 +26,25 @@ export function search(options: SearchOptions): SearchResult {
   if (tuned[0] > 0) native.pin(kernel, [range, ...launchOf(options, points[candidate]).args], tuned);
   const json = JSON.stringify({ defines: first.defines, local: first.local, range, ms }, (_, value) => exactly(value), 2) + "\n";
   return {
-    best: { ...first, ms, interval: [low, high], kernel, range, json, ...native.spell(first.defines) },
+    best: { ...first, ms, interval: [low, high], program, kernel, range, json, ...native.spell(first.defines) },
     results, untried, resumed: outcomes.filter((outcome) => outcome.resumed).length, table: tableOf(results, untried),
   };
 }
 
 function checkOptions(options: SearchOptions): void {
-  native.checkOptions(options, "source", "path", "kernel", "defines", "include", "options", "global", "offset", "local",
-    "args", "restrict", "reference", "tolerance", "budget", "trials", "timeout", "workers", "resume", "device");
-  const { source, path, global, args, reference = {}, tolerance } = options;
+  native.checkOptions(options, "source", "path", "kernel", "defines", "include", "options", "language", "instances",
+    "global", "offset", "local", "grid", "block", "shared", "args", "variables",
+    "restrict", "reference", "tolerance", "budget", "trials", "timeout", "workers", "resume", "device");
+  const { source, path, global, local, offset, grid, block, args, reference = {}, tolerance } = options;
   const need = (holds: boolean, message: string): void => {
     if (!holds) throw new TypeError(`search: ${message}`);
   };
   need((source === undefined) !== (path === undefined), "give either source or path");
-  need(global !== undefined, "global is missing");
+  need(global !== undefined || grid !== undefined, "global is missing");
+  if (grid !== undefined || block !== undefined) {
+    const usable = grid !== undefined && (Array.isArray(block) || typeof block === "function");
+    need(usable && (global ?? local ?? offset) === undefined, "give both grid and a list or function for block, or else global with any local and offset");
+  }
   need(Array.isArray(args) || typeof args === "function", "args must be an array, or a function that returns one");
   need(Object.prototype.toString.call(reference) === "[object Object]", "reference must be an object such as {out: expected}");
   assertClose(0, 0, tolerance); // a misspelt tolerance must not pass for a wrong answer
@@ -48,8 +55,11 @@ function valueAt<T>(given: PerCandidate<T, Defines>, { defines, local }: Point):
 }
 
 function rangeOf(options: SearchOptions, point: Point): LaunchRange {
-  const local = options.local === "any" ? "any" : point.local as Size | undefined;
-  return { global: valueAt(options.global, point), offset: valueAt(options.offset, point), local };
+  const { grid, global, offset, shared } = options, size = point.local as Size;
+  const range = grid === undefined
+    ? { global: valueAt(global, point), offset: valueAt(offset, point), local: options.local === "any" ? "any" : size }
+    : { grid: valueAt(grid, point), block: size };
+  return (shared === undefined ? range : { ...range, shared: valueAt(shared, point) }) as LaunchRange;
 }
 
 function launchOf(options: SearchOptions, point: Point): ReturnType<Space["launch"]> {

@@ -21,6 +21,7 @@ var layers = [][]string{
 	{"kiln/stdlib"},
 	{"kiln/bindings"},
 	{"kiln/internal/workspace"},
+	{"kiln/internal/search"},
 	{"kiln/internal/array", "kiln/internal/bench", "kiln/internal/tune"},
 	{"kiln/cmdbuf"},
 	{"kiln/internal/compute"},

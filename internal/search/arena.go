@@ -81,6 +81,10 @@ func (a *arena) put(size int, fill func([]byte) error) (blob, error) {
 	return b, nil
 }
 
+func (a *arena) keep(data []byte) (blob, error) {
+	return a.put(len(data), func(into []byte) error { copy(into, data); return nil })
+}
+
 func (b blob) contents() blob { return blob{Digest: b.Digest, Size: b.Size} }
 
 func (a *arena) free(b blob) {

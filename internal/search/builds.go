@@ -39,7 +39,7 @@ func (s *search) sourceOf(variant int) *source {
 				return nil, err
 			}
 			if err == nil {
-				f.Data, err = s.arena.put(len(data), func(into []byte) error { copy(into, data); return nil })
+				f.Data, err = s.arena.keep(data)
 			}
 			if err != nil {
 				f.Problem = err.Error()

@@ -2,7 +2,6 @@ package search
 
 import (
 	"encoding/json"
-	"errors"
 	"maps"
 	"slices"
 
@@ -18,10 +17,16 @@ type Launch struct {
 	Range compute.Range
 	// Args holds what compute.Call.Set takes, or a Value.
 	Args []any
-	// Variables holds the bytes that variables of the program start with, by name.
-	Variables map[string]any
+	// Variables holds what variables of the program start with, by name.
+	Variables map[string]Data
 	// Fixed says that every candidate has these Args and Variables, so they are read once.
 	Fixed bool
+}
+
+// Data is elements of a type.
+type Data struct {
+	Type  *cltype.Type
+	Bytes []byte
 }
 
 // Value is an argument that gets its type from the parameter, which only a build can tell.
@@ -44,7 +49,12 @@ type launch struct {
 	Range     compute.Range
 	Args      []argument
 	Memories  []memory
-	Variables map[string]blob
+	Variables map[string]variable
+}
+
+type variable struct {
+	Type elementType
+	Data blob
 }
 
 // memory is an image, or the part of an allocation that arguments use.
@@ -114,7 +124,7 @@ func (s *search) capture(given Launch) (*launch, error) {
 	if given.Fixed && s.fixed != nil {
 		return &launch{given.Range, s.fixed.Args, s.fixed.Memories, s.fixed.Variables}, nil
 	}
-	l := &launch{Range: given.Range, Args: make([]argument, len(given.Args)), Variables: map[string]blob{}}
+	l := &launch{Range: given.Range, Args: make([]argument, len(given.Args)), Variables: map[string]variable{}}
 	spans, places := spansOf(given.Args), map[any]int{}
 	for i, value := range given.Args {
 		arg, err := &l.Args[i], error(nil)
@@ -143,23 +153,17 @@ func (s *search) capture(given Launch) (*launch, error) {
 			return nil, err
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(given.Variables)) {
-		var err error
-		if l.Variables[name], err = s.captureVariable(given.Variables[name]); err != nil {
+	for name, data := range given.Variables {
+		kept, err := s.arena.keep(data.Bytes)
+		if err != nil {
 			return nil, err
 		}
+		l.Variables[name] = variable{elementType{data.Type}, kept}
 	}
 	if given.Fixed {
 		s.fixed = l
 	}
 	return l, nil
-}
-
-func (s *search) captureVariable(value any) (blob, error) {
-	if b, isBuffer := value.(*compute.Buffer); isBuffer {
-		return s.arena.put(b.Bytes(), func(into []byte) error { return b.Read(into, 0) })
-	}
-	return blob{}, errors.New("a variable takes a buffer")
 }
 
 // include adds a memory to a launch once, however many arguments share it, and returns its index.
@@ -196,8 +200,8 @@ func (l *launch) fingerprint() string {
 	for i := range plain.Memories {
 		plain.Memories[i].Data.At = 0
 	}
-	for name, data := range plain.Variables {
-		plain.Variables[name] = data.contents()
+	for name, v := range plain.Variables {
+		plain.Variables[name] = variable{v.Type, v.Data.contents()}
 	}
 	text, _ := json.Marshal(plain) // it holds nothing that JSON cannot
 	return short(cache.KeyOf(string(text)))

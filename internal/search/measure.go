@@ -78,8 +78,8 @@ func (s *search) sweep() {
 		for _, m := range l.Memories {
 			live[m.Data] = true
 		}
-		for _, data := range l.Variables {
-			live[data] = true
+		for _, v := range l.Variables {
+			live[v.Data] = true
 		}
 	}
 	for _, f := range s.files {

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -10,6 +11,7 @@ import (
 	"kiln/internal/check"
 	"kiln/internal/cltype"
 	"kiln/internal/compute"
+	"kiln/internal/spell"
 	"kiln/internal/tune"
 	"kiln/lws"
 )
@@ -117,10 +119,35 @@ func (w *worker) bind(built *compute.Program, call *compute.Call, l *launch) err
 			return kernel.ArgumentError(i, err)
 		}
 	}
-	return w.setVariables(built, l.Variables)
+	for name, v := range l.Variables {
+		if err := w.arena.use(v.Data, func(data []byte) error { return SetVariable(built, name, Data{v.Type.Type, data}) }); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func (w *worker) setVariables(*compute.Program, map[string]blob) error { return nil }
+// SetVariable writes data to the start of a program's variable. Numbers are converted to its type.
+func SetVariable(built *compute.Program, name string, data Data) error {
+	target, err := built.Variable(name)
+	if target == nil {
+		return cmp.Or(err, spell.Unknown("variable", name, built.VariableNames()))
+	}
+	defer target.Release()
+	switch from, to := data.Type, target.Type; {
+	case from.Scalar != cltype.None && to.Scalar != cltype.None && from.Scalar != to.Scalar:
+		data.Bytes, err = cltype.Convert(to.Scalar, from.Scalar, data.Bytes)
+	case !from.Suits(to):
+		err = fmt.Errorf("it holds %s, not %s", to.Name, from.Name)
+	}
+	if err == nil {
+		err = target.Write(data.Bytes, 0)
+	}
+	if err != nil {
+		return fmt.Errorf("variable %s: %w", name, err)
+	}
+	return nil
+}
 
 func (w *worker) setArgument(call *compute.Call, index int, arg argument) (err error) {
 	var value any
@@ -166,6 +193,13 @@ func setValue(call *compute.Call, index int, value Value) error {
 }
 
 func (n Number) put(into []byte, elem *cltype.Type) error {
+	if elem == cltype.Bool {
+		isNumber := n.Scalar == cltype.Double && (n.Bits == 0 || math.Float64frombits(n.Bits) == 1)
+		if into[0] = byte(min(n.Bits, 1)); n.Scalar == cltype.None || isNumber {
+			return nil
+		}
+		return compute.ErrWrongKind
+	}
 	switch n.Scalar { //nolint:exhaustive // a Number has no other
 	case cltype.Double:
 		return elem.Scalar.PutFloat(into, math.Float64frombits(n.Bits))

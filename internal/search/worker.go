@@ -16,7 +16,6 @@ import (
 	"kiln/internal/devices"
 	"kiln/internal/optimize"
 	"kiln/internal/queue"
-	"kiln/internal/spell"
 	"kiln/lws"
 )
 
@@ -47,6 +46,8 @@ type worker struct {
 type loaded struct {
 	*compute.Program
 	variant int
+	// altered says that a launch may have changed its variables.
+	altered bool
 }
 
 func serve() {
@@ -120,7 +121,7 @@ func (w *worker) answer(r request) reply {
 		return reply{}
 	}
 	start := time.Now()
-	built, err := w.build(r.Program)
+	built, err := w.build(r.Program, r.Judge)
 	if err != nil {
 		answer := w.failure(BuildFailed, err)
 		_, answer.Lasting = errors.AsType[*clsource.CompileError](err)
@@ -133,6 +134,7 @@ func (w *worker) answer(r request) reply {
 		answer.BuildTime = time.Since(start)
 		return answer
 	}
+	w.programs[len(w.programs)-1].altered = kernel.Facts.SideEffects.May()
 	return w.run(built, kernel, r)
 }
 
@@ -152,18 +154,22 @@ func (w *worker) failure(status Status, err error) reply {
 	return reply{Status: status, Problem: err.Error(), Spent: broken != nil}
 }
 
-func (w *worker) build(p *program) (*compute.Program, error) {
+// build returns a variant's program. If pristine is set, no earlier launch has changed its variables.
+func (w *worker) build(p *program, pristine bool) (*compute.Program, error) {
 	if i := slices.IndexFunc(w.programs, func(l loaded) bool { return l.variant == p.Variant }); i >= 0 {
 		found := w.programs[i]
-		w.programs = append(slices.Delete(w.programs, i, i+1), found)
-		return found.Program, nil
+		if w.programs = slices.Delete(w.programs, i, i+1); !pristine || !found.altered {
+			w.programs = append(w.programs, found)
+			return found.Program, nil
+		}
+		found.Release()
 	}
 	w.announce(building, patience)
 	built, err := w.device.Compile(p.source(w.arena))
 	if err != nil {
 		return nil, err
 	}
-	if w.programs = append(w.programs, loaded{built, p.Variant}); len(w.programs) > keptPrograms {
+	if w.programs = append(w.programs, loaded{Program: built, variant: p.Variant}); len(w.programs) > keptPrograms {
 		w.programs[0].Release()
 		w.programs = w.programs[1:]
 	}
@@ -203,5 +209,5 @@ func kernelOf(built *compute.Program, name string) (*compute.Kernel, error) {
 	if kernel := built.Kernel(name); kernel != nil {
 		return kernel, nil
 	}
-	return nil, spell.Unknown("kernel", name, names)
+	return nil, built.Unknown(name)
 }

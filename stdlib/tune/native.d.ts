@@ -6,7 +6,8 @@ declare module "kiln:native/tune" {
     candidates: { variant: number; label: string; place: number[] }[];
     build(variant: number): BuildOptions;
     launch(candidate: number): { range: LaunchRange; args: readonly KernelArgument[] };
-    /** Whether every candidate has the same arguments. */
+    variables(candidate: number): Record<string, unknown>;
+    /** Whether every candidate has the same arguments and variables. */
     fixed: boolean;
     tunesLocal: boolean;
     /** The parameters that have a reference. Without it, differs is given the first working candidate's output. */
@@ -31,7 +32,7 @@ declare module "kiln:native/tune" {
   }
 
   const native: {
-    search(space: Space): { outcomes: Outcome[]; kernel?: Kernel };
+    search(space: Space): { outcomes: Outcome[]; program?: Program; kernel?: Kernel };
     pin(kernel: Kernel, values: unknown[], local: number[]): void;
     fingerprint(value: unknown): string | undefined;
     spell(defines: Defines): { options: string; header: string };

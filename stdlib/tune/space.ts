@@ -15,7 +15,7 @@ export interface Point {
 
 /** Returns the builds and candidates that the restriction allows, in the order in which to try them until one works. */
 export function spaceOf(options: SearchOptions): { variants: Defines[]; points: Point[] } {
-  const { defines = {}, restrict = () => true } = options, local = options.local === "any" ? undefined : options.local;
+  const { defines = {}, restrict = () => true } = options, local = options.local === "any" ? undefined : options.local ?? options.block;
   if (local !== undefined && typeof local !== "function" && !Array.isArray(local)) {
     throw new TypeError("search: local must be an array of sizes to try, a function that returns one, or \"any\"");
   }

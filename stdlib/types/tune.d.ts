@@ -39,7 +39,7 @@ declare module "kiln/tune" {
   export type PerCandidate<T, D> = T | ((defines: D, local: number[] | undefined) => T);
 
   export interface SearchOptions<D extends Defines = Defines> extends Omit<BuildOptions, "defines"> {
-    /** OpenCL C text. Give this or path. */
+    /** The program's text. Give this or path. */
     source?: string;
     /** A file to load, relative to the calling script. */
     path?: string;
@@ -47,10 +47,19 @@ declare module "kiln/tune" {
     kernel?: string;
     /** The values to try for each macro. A single value is fixed. */
     defines?: { [Name in keyof D]: D[Name] | readonly D[Name][] };
-    global: PerCandidate<Size, D>;
+    /** Give this, or grid and block. */
+    global?: PerCandidate<Size, D>;
     offset?: PerCandidate<Size, D>;
     /** The local sizes to try, or a function giving the one that goes with the defines. Without it, or with "any", each variant is tuned. */
     local?: readonly Size[] | "any" | ((defines: D) => Size);
+    /** The number of blocks, in place of global. */
+    grid?: PerCandidate<Size, D>;
+    /** With grid, the block sizes to try, or a function giving the one that goes with the defines. */
+    block?: readonly Size[] | ((defines: D) => Size);
+    /** The bytes of dynamic shared memory. */
+    shared?: PerCandidate<number, D>;
+    /** What the program's __constant__ and __device__ variables start with, by name. */
+    variables?: PerCandidate<Record<string, DeviceBuffer | ArrayLike<number | bigint> | number | bigint>, D>;
     /** The kernel's arguments. Candidates run on copies, so these never change. */
     args: PerCandidate<readonly KernelArgument[], D>;
     /** Leaves out the candidates for which it returns false. */
@@ -91,6 +100,8 @@ declare module "kiln/tune" {
   export interface Winner<D extends Defines = Defines> extends Candidate<D> {
     ms: number;
     interval: [low: number, high: number];
+    /** Its build, with the variables set. */
+    program: Program;
     /** kernel(range, ...args) launches it. */
     kernel: Kernel;
     range: LaunchRange;
