@@ -15,6 +15,7 @@ type engine struct {
 	// These are taken before a script can replace them.
 	errorClass, parseJSON goja.Value
 	dispose               *goja.Symbol
+	objectPrototype       *goja.Object
 }
 
 // hidden keys the Go value of an object that cannot be a wrapper: a function, an error or a module.
@@ -23,6 +24,7 @@ var hidden = goja.NewSymbol("kiln")
 func newEngine(rt *goja.Runtime) *engine {
 	e := &engine{rt: rt, errorClass: rt.Get("Error"), parseJSON: rt.Get("JSON").ToObject(rt).Get("parse")}
 	e.dispose, _ = rt.Get("Symbol").ToObject(rt).Get("dispose").(*goja.Symbol)
+	e.objectPrototype = rt.NewObject().Prototype()
 	return e
 }
 

@@ -9,7 +9,7 @@ import (
 
 // BenchmarkEmptyLaunch times all that a launch costs above the driver.
 func BenchmarkEmptyLaunch(b *testing.B) {
-	for _, launchRange := range []string{"0", "[0, 2]", "{global: 0, local: 4}", "{global: [0, 2], local: [4, 2]}"} {
+	for _, launchRange := range []string{"0", "[0, 2]", "{global: 0, local: 4}", "{global: [0, 2], local: [4, 2]}", "{grid: 0, block: 4}"} {
 		b.Run(launchRange, func(b *testing.B) {
 			vm := newVM(b, runtime.Options{})
 			mustRun(b, vm, `

@@ -1,6 +1,8 @@
 package bindings
 
 import (
+	"slices"
+
 	"github.com/dop251/goja"
 
 	"kiln/internal/compute"
@@ -15,22 +17,34 @@ func (c call) launchRange(v goja.Value) (r compute.Range) {
 		r.Global, r.Dims = c.sizes("the range", v, 1)
 		return r
 	}
-	c.check(checkKeys("option", object, rangeKeys))
-	if shared := object.Get("shared"); !absent(shared) {
+	// A launch takes about as long as ten look-ups, so only the keys that are there are read.
+	var global, local, offset, grid, block, shared goja.Value
+	fields, keys := [...]*goja.Value{&global, &local, &offset, &grid, &block, &shared}, object.GetOwnPropertyNames()
+	if object.Prototype() != c.engine.objectPrototype { // it may inherit some
+		c.check(checkKeys("option", object, rangeKeys))
+		keys = rangeKeys
+	}
+	for _, key := range keys {
+		if at := slices.Index(rangeKeys, key); at >= 0 {
+			*fields[at] = object.Get(key)
+		} else {
+			c.check(checkKeys("option", object, rangeKeys))
+		}
+	}
+	if !absent(shared) {
 		r.Shared, r.HasShared = c.count("shared", shared), true
 	}
-	global, grid, block := object.Get("global"), object.Get("grid"), object.Get("block")
-	if !absent(grid) || !absent(block) {
-		if absent(grid) || absent(block) || !absent(global) || !absent(object.Get("local")) || !absent(object.Get("offset")) {
-			c.fail("a range has both grid and block, or else global with any local and offset; " +
-				"for Kiln to choose the block size, pass the number of threads in all")
-		}
+	switch {
+	case absent(grid) && absent(block):
+		r.Global, r.Dims = c.sizes("global", global, 1)
+		c.setLocal(&r, local)
+		c.setOffset(&r, offset)
+	case absent(grid) || absent(block) || !absent(global) || !absent(local) || !absent(offset):
+		c.fail("a range has both grid and block, or else global with any local and offset; " +
+			"for Kiln to choose the block size, pass the number of threads in all")
+	default:
 		c.setGrid(&r, grid, block)
-		return r
 	}
-	r.Global, r.Dims = c.sizes("global", global, 1)
-	c.setLocal(&r, object.Get("local"))
-	c.setOffset(&r, object.Get("offset"))
 	return r
 }
 

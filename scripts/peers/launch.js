@@ -27,6 +27,18 @@ function measure(name, who, work) {
 }
 
 measure("immediate", "Kiln", launchAll);
+if (gpu.info.backend === "cuda") {
+  const cuda = gpu.compile(`
+    __global__ void saxpy(float *y, const float *x, float a) {
+      size_t i = blockIdx.x * blockDim.x + threadIdx.x;
+      y[i] += a * x[i];
+    }`, { language: "cuda" }).saxpy;
+  for (const [who, range] of Object.entries({ "Kiln, CUDA C": ITEMS, "Kiln, CUDA C, grid and block": { grid: ITEMS / 256, block: 256 } })) {
+    measure("immediate", who, () => {
+      for (let i = 0; i < LAUNCHES; i++) cuda(range, y, x, 2);
+    });
+  }
+}
 for (const mode of gpu.info.replayModes) {
   using recorded = gpu.record(launchAll, { mode, optimize: false });
   measure("replay", `Kiln, ${mode}`, () => recorded.run());

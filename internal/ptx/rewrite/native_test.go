@@ -31,6 +31,7 @@ func readNative(t *testing.T, text string) (*ptx.Native, func(string) *kernel) {
 }
 
 const nativeSource = `
+	#include <cuda_fp16.h>
 	#define I (blockIdx.x * blockDim.x + threadIdx.x)
 	struct Step { float by; int skip; };
 	__constant__ float table[4];
@@ -50,6 +51,7 @@ const nativeSource = `
 		y[I] = tile[blockDim.x - 1 - threadIdx.x];
 	}
 	__global__ void looks_up(float *y) { y[I] = table[I % 4]; }
+	__global__ void halves(__half *y) { y[I] = y[I] * y[0] + y[1]; }
 	__global__ void asserts(float *y) { assert(y[I] > 0); }
 	}`
 
@@ -75,7 +77,7 @@ func TestVariantsOfCUDACLeaveTheSameBytes(t *testing.T) {
 		translated, _, _ := module.Translate()
 		testenv.Assemble(t, translated.String())
 	}
-	for name, want := range map[string]string{"looks_up": "variable table", "asserts": "assert"} {
+	for name, want := range map[string]string{"looks_up": "variable table", "asserts": "assert", "halves": "rounding"} {
 		if got := footprint(callOf(kernelNamed(name), over(4, 4))).Obstacle; !strings.Contains(got, want) {
 			t.Errorf("%s has the obstacle %q", name, got)
 		}

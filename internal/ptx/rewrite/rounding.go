@@ -46,6 +46,10 @@ type product struct {
 }
 
 func (k *kernel) pinRounding() {
+	// What it does with 16-bit floats, which only CUDA C computes with, has not been studied.
+	if k.roundsHalves("mul") && k.roundsHalves("add sub") {
+		refuse(unsureRounding)
+	}
 	rivals := map[*instruction][]*product{} // by the sum that they may be merged into
 	for _, b := range k.blocks {
 		for at, in := range b.code {
@@ -81,6 +85,15 @@ func (k *kernel) pinRounding() {
 			}
 		}
 	}
+}
+
+// roundsHalves reports whether the kernel has some operations on 16-bit floats with no rounding mode.
+func (k *kernel) roundsHalves(operations string) bool {
+	return slices.ContainsFunc(k.blocks, func(b *block) bool {
+		return slices.ContainsFunc(b.code, func(in *instruction) bool {
+			return in.isUnrounded(operations) && !in.has("f32") && !in.has("f64")
+		})
+	})
 }
 
 const unsureRounding = "its rounding is up to NVIDIA's assembler"
