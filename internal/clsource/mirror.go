@@ -144,7 +144,7 @@ func (m *mirror) mirrorComputed(f *file, index int, position string) string {
 	dir := m.path(fmt.Sprintf("%d-%d%s", f.index, index, strings.Repeat("/-", ups)))
 	for i, h := range ref.headers {
 		name := h.spelling[1 : len(h.spelling)-1]
-		if filepath.IsAbs(name) {
+		if filepath.IsAbs(name) || h.target == nil && m.unit.leavesToCompiler(h) {
 			continue
 		}
 		// A name that no file can have is left for the compiler to miss.

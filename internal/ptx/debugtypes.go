@@ -1,6 +1,7 @@
 package ptx
 
 import (
+	"cmp"
 	"debug/dwarf"
 	"regexp"
 	"strconv"
@@ -50,7 +51,7 @@ var integerNames = map[int]string{1: "char", 2: "short", 4: "int", 8: "long"}
 // describeWithin gives void, and what is not known, no size.
 func describeWithin(declared dwarf.Type, room *int) *driver.Type {
 	d, t := &driver.Type{Name: spelling(declared)}, underlying(declared)
-	if record, is := t.(*dwarf.StructType); is && describeVector(d, record.StructName) || t == nil || t.Size() <= 0 {
+	if record, is := t.(*dwarf.StructType); is && describeVector(d, record) || t == nil || t.Size() <= 0 {
 		return d
 	}
 	d.Size = int(t.Size())
@@ -76,17 +77,23 @@ func describeWithin(declared dwarf.Type, room *int) *driver.Type {
 }
 
 var vectorName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:(u?(?:char|short|int|long))(?:long)?|(float|double))([1-4])(?:_\d\da)?$`)
+	return regexp.MustCompile(`^(?:(u?(?:char|short|int|long))(?:long)?|(half|float|double))([1-4])(?:_\d\da)?$`)
 })
 
+var vectorAliases = map[string]string{
+	"__half": "half1", "__half2": "half2", "dim3": "uint3", "complex<float>": "float2", "complex<double>": "double2",
+}
+
 // describeVector knows CUDA's own structs by name, since DWARF leaves out the members of those that are only pointed to.
-func describeVector(d *driver.Type, name string) bool {
+func describeVector(d *driver.Type, t *dwarf.StructType) bool {
+	name := t.StructName
 	const widestAlign = 16
-	scalar, lanes := "half", map[string]int{"__half": 1, "__half2": 2}[name]
-	if parts := vectorName().FindStringSubmatch(strings.Replace(name, "dim3", "uint3", 1)); parts != nil {
-		scalar, lanes = parts[1]+parts[2], number(parts[3])
+	parts := vectorName().FindStringSubmatch(cmp.Or(vectorAliases[name], name))
+	if parts == nil || parts[2] == "half" && name[0] != '_' {
+		return false
 	}
-	if lanes == 0 {
+	scalar, lanes := parts[1]+parts[2], number(parts[3])
+	if t.ByteSize > 0 && int(t.ByteSize) != lanes*cltype.Builtin(scalar).Size { // a user's own, of the same name
 		return false
 	}
 	d.Builtin, d.Align = scalar, cltype.Builtin(scalar).Size

@@ -24,7 +24,7 @@ const nativeSource = `
 	#include "real.h"
 	struct Body { float3 place; int kind; };
 	__device__ int totals[2][2];
-	extern "C" __global__ void step_by(word *x, word by) { x += blockIdx.x * blockDim.x + threadIdx.x; *x = 3 * *x + by; }
+	extern "C" __global__ void step_by(word *x, word by) { x += blockIdx.x * blockDim.x + threadIdx.x; *x = word(3) * *x + by; }
 	__global__ void tiled(int *x) { extern __shared__ int tile[]; tile[threadIdx.x] = *x; __syncthreads(); *x = *tile; }
 	__global__ void placed(Body *bodies, float3 *points) { bodies[threadIdx.x].place = *points; }`
 
@@ -159,8 +159,8 @@ func TestCUDACIsCachedByItsHeadersAndCompiler(t *testing.T) {
 	if first, second := step(), step(); first.Program.Cached || !second.Program.Cached || second.Signature() != "step_by(word *x, word by)" {
 		t.Errorf("the second load gave %s, cached: %v", second.Signature(), second.Program.Cached)
 	}
-	r.write("real.h", "typedef float word;")
-	if k := step(); k.Program.Cached || k.Params[1].Elem.Name != "float" {
+	r.write("real.h", "#define TOOLKITS <cuda_fp16.h>\n#include TOOLKITS\ntypedef __half word;")
+	if k := step(); k.Program.Cached || k.Params[1].Elem.Name != "half" {
 		t.Error("an edited header took no effect")
 	}
 	useCompiler(t, func() (*nvrtc.Compiler, error) { return nil, errors.New("no NVRTC") })
@@ -179,6 +179,9 @@ func TestCUDACErrorsPointAtTheSource(t *testing.T) {
 		_, err := r.tryLoad()
 		r.refuses(err, want)
 	}
-	_, err := r.Compile(clsource.Request{Text: "kernel void k(global int *x) { x[get_global_id(0)] = 1; }", Language: "cuda"})
+	t.Chdir(r.folder)
+	_, err := r.Compile(clsource.Request{Text: `#include "real.h"`, Language: "cuda", Dir: t.TempDir(), ReadFile: os.ReadFile})
+	r.refuses(err, `cannot find "real.h"`)
+	_, err = r.Compile(clsource.Request{Text: "kernel void k(global int *x) { x[get_global_id(0)] = 1; }", Language: "cuda"})
 	r.refuses(err, "looks like OpenCL C")
 }

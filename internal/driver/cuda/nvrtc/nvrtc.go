@@ -33,6 +33,9 @@ type Compiler struct {
 	loadErr       error
 }
 
+// sourceName is in no folder, since NVRTC would look for headers there that Kiln has not hashed.
+const sourceName = "/dev/null/kiln.cu"
+
 // Output is what a build gives.
 type Output struct {
 	PTX, Log string
@@ -116,7 +119,7 @@ func (c *Compiler) Compile(source driver.Source, architecture int) (*Output, err
 	defer texts.free()
 	var program unsafe.Pointer
 	names, headers := standardHeaders()
-	if status := C.kiln_nvrtcCreateProgram(c.library, &program, texts.add(source.Text), texts.add("kiln.cu"),
+	if status := C.kiln_nvrtcCreateProgram(c.library, &program, texts.add(source.Text), texts.add(sourceName),
 		C.int(len(names)), texts.list(headers), texts.list(names)); status != 0 {
 		return nil, fmt.Errorf("NVRTC cannot start a program (error %d)", status)
 	}
