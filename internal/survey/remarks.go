@@ -16,17 +16,14 @@ const (
 	lowOccupancy = 0.5
 )
 
-func remarksOnMemory(k *compute.Kernel, r driver.Resources) []string {
+func remarksOnMemory(info *driver.Info, r driver.Resources) []string {
 	remarks := []string{}
 	switch {
 	case r.Spills > 0:
 		remarks = append(remarks, fmt.Sprintf("It spills %d bytes from registers to memory. Keep fewer values alive at once, or unroll less.", r.Spills))
-	case r.PrivateMemory > harmlessPrivateBytes && k.Device().Info().Type != "cpu":
+	case r.PrivateMemory > harmlessPrivateBytes && info.Type != "cpu":
 		remarks = append(remarks, fmt.Sprintf("Each work-item keeps %d bytes in memory, not in registers. "+
 			"A private array stays in registers only if every index is known when compiling.", r.PrivateMemory))
-	}
-	if reason := k.Info.Fallback; reason != "" {
-		remarks = append(remarks, "It runs through OpenCL, outside graphs, because "+reason+".")
 	}
 	return remarks
 }
@@ -58,8 +55,8 @@ func remarksOnStrides(k *compute.Kernel) (remarks []string) {
 	return remarks
 }
 
-func remarksOnLaunch(k *compute.Kernel, launch *compute.Occupancy) (remarks []string) {
-	info, r, local := k.Device().Info(), launch.Residency, launch.Choice.Local
+func remarksOnLaunch(info *driver.Info, launch *compute.Occupancy) (remarks []string) {
+	r, local := launch.Residency, launch.Choice.Local
 	items := local[0] * local[1] * local[2]
 	switch {
 	case items == 0: // the driver chooses

@@ -78,7 +78,10 @@ func describe(k *compute.Kernel, options Options) (Kernel, error) {
 		return found, err
 	}
 	found.Registers, found.PrivateMemory, found.Spills = known(resources.Registers), known(resources.PrivateMemory), known(resources.Spills)
-	found.Remarks = append(remarksOnMemory(k, resources), remarksOnStrides(k)...)
+	found.Remarks = append(remarksOnMemory(k.Device().Info(), resources), remarksOnStrides(k)...)
+	if reason := k.Info.Fallback; reason != "" {
+		found.Remarks = append(found.Remarks, "It runs through OpenCL, outside graphs, because "+reason+".")
+	}
 
 	launch, supposed, err := launchOf(k, options)
 	if err != nil { // one range seldom suits every kernel of a file
@@ -94,7 +97,7 @@ func describe(k *compute.Kernel, options Options) (Kernel, error) {
 	if !supposed || found.Occupancy != nil {
 		found.Local = launch.Range.Locals(&launch.Choice)
 	}
-	found.Remarks = append(found.Remarks, remarksOnLaunch(k, launch)...)
+	found.Remarks = append(found.Remarks, remarksOnLaunch(k.Device().Info(), launch)...)
 	if found.Occupancy != nil && launch.Range.Shared+launch.LocalBytes == 0 && (k.TakesLocal() || k.Facts.TakesShared) {
 		found.Remarks = append(found.Remarks, "Its occupancy also depends on the local memory that it is passed, which --shared gives.")
 	}
