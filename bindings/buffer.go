@@ -54,6 +54,7 @@ func (api *deviceAPI) bufferClass() *class {
 		},
 		methods: map[string]func(*compute.Buffer, call) goja.Value{
 			"read": readBuffer, "write": writeBuffer, "fill": fillBuffer, "copy": copyBuffer, "subarray": api.subarray,
+			"swap": swapBuffers, "readAsync": api.readAsync,
 			"as": func(b *compute.Buffer, c call) goja.Value {
 				c.atMost(1, "type")
 				return api.wrapBuffer(c.made(b.As(c.elementType("the type", c.Argument(0)))))

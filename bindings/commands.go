@@ -83,13 +83,43 @@ func (api *deviceAPI) commandBufferClass() *class {
 
 func (api *deviceAPI) commandsOf(b *commandBuffer) any {
 	if b.commands == nil {
-		entries := make([]any, len(b.Commands()))
-		for i := range entries {
-			entries[i] = api.wrap(lazily(&api.classes.command, api.commandClass), command{b.CommandBuffer, i})
-		}
-		b.commands = api.rt.NewArray(entries...)
+		b.commands = api.listCommands(b.CommandBuffer, 0, len(b.Commands()))
 	}
 	return b.commands
+}
+
+// listCommands leaves out those within the loops and branches that it lists.
+func (api *deviceAPI) listCommands(b *cmdbuf.CommandBuffer, first, end int) goja.Value {
+	var entries []any
+	for i := first; i < end; i++ {
+		entries = append(entries, api.wrap(lazily(&api.classes.command, api.commandClass), command{b, i}))
+		if c := b.Commands()[i].Node.Control; c != nil {
+			i += c.Body + c.Otherwise
+		}
+	}
+	return api.rt.NewArray(entries...)
+}
+
+// commandKeys lists the properties of each kind of command that is no launch. Any other has those of "".
+var commandKeys = map[string][]string{
+	"": {"kind", "bytes", "optimized"}, "while": {"kind", "max", "commands"}, "repeat": {"kind", "count", "commands"}, "if": {"kind", "commands", "otherwise"},
+}
+
+func (api *deviceAPI) otherProperty(e command, key string) goja.Value {
+	switch recorded, c := e.recorded(), e.recorded().Node.Control; {
+	case c == nil && key == "bytes":
+		return api.rt.ToValue(recorded.Bytes)
+	case !slices.Contains(commandKeys[recorded.Kind], key):
+		return nil
+	case key == "commands":
+		return api.listCommands(e.buffer, e.index+1, e.index+1+c.Body)
+	case key == "otherwise":
+		return api.listCommands(e.buffer, e.index+1+c.Body, e.index+1+c.Body+c.Otherwise)
+	case c.Most == compute.Endless:
+		return goja.PositiveInf()
+	default:
+		return api.rt.ToValue(c.Most)
+	}
 }
 
 func (api *deviceAPI) commandClass() *class {
@@ -109,19 +139,19 @@ func (api *deviceAPI) commandClass() *class {
 	})
 	launchKeys, launchProperty := class.keys, class.get
 	class.keys = func(value any) []string {
-		if value.(command).recorded().Call == nil {
-			return []string{"kind", "bytes", "optimized"}
+		switch recorded := value.(command).recorded(); {
+		case recorded.Call != nil:
+			return launchKeys(value)
+		case recorded.Node.Control != nil:
+			return commandKeys[recorded.Kind]
 		}
-		return launchKeys(value)
+		return commandKeys[""]
 	}
 	class.get = func(value any, key string) goja.Value {
-		switch recorded := value.(command).recorded(); {
-		case recorded.Call != nil || key == "kind" || key == "optimized":
-			return launchProperty(value, key)
-		case key == "bytes":
-			return api.rt.ToValue(recorded.Bytes)
+		if e := value.(command); e.recorded().Call == nil && key != "kind" && key != "optimized" {
+			return api.otherProperty(e, key)
 		}
-		return nil
+		return launchProperty(value, key)
 	}
 	return class
 }

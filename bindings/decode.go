@@ -61,15 +61,9 @@ func (c call) read(t *cltype.Type, size int, read func(into []byte) error) goja.
 	c.atMost(1, "into?")
 	e, target := c.engine, c.Argument(0)
 	if goja.IsUndefined(target) {
-		if t.Scalar == cltype.None {
-			c.check(checkDecodable(t, size/t.Size))
-		}
-		data := c.hostMemory(size)
+		data := c.memoryFor(t, size)
 		c.check(read(data))
-		if t.Scalar == cltype.None {
-			return e.decodeList(t, size/t.Size, data)
-		}
-		return e.newTypedArray(t.Scalar, data)
+		return e.decodeAll(t, data)
 	}
 	into, scalar, isMemory, err := e.memoryOf(target)
 	c.check(err)
@@ -85,4 +79,20 @@ func (c call) read(t *cltype.Type, size int, read func(into []byte) error) goja.
 	}
 	c.check(read(into))
 	return target
+}
+
+// memoryFor returns the host memory that a read of so many bytes fills.
+func (c call) memoryFor(t *cltype.Type, size int) []byte {
+	if t.Scalar == cltype.None {
+		c.check(checkDecodable(t, size/t.Size))
+	}
+	return c.hostMemory(size)
+}
+
+// decodeAll returns what read() gives for these bytes, which it takes over.
+func (e *engine) decodeAll(t *cltype.Type, data []byte) goja.Value {
+	if t.Scalar == cltype.None {
+		return e.decodeList(t, len(data)/t.Size, data)
+	}
+	return e.newTypedArray(t.Scalar, data)
 }

@@ -18,6 +18,8 @@ type deviceAPI struct {
 	Config
 	classes classes
 	objects map[*workspace.Slot]*goja.Object
+	// readings holds the reads whose promises have not settled, oldest first.
+	readings []*reading
 }
 
 // classes are made at first use, which keeps them out of start-up.
@@ -96,6 +98,7 @@ func (api *deviceAPI) deviceClass() *class {
 	for name, method := range map[string]func(*compute.Device, call) goja.Value{
 		"compile": api.compile, "load": api.load, "buffer": api.newBuffer, "from": api.bufferFrom, "local": api.newLocal,
 		"struct": api.newStructType, "image": api.newImage, "sampler": api.newSampler, "record": api.record,
+		"while": api.while, "repeat": api.repeat, "if": api.branch,
 		"sync": api.sync, "time": api.time, "memory": api.memoryStats, "subgroupSize": api.subgroupSize,
 	} {
 		methods[name] = func(d *device, c call) goja.Value { return method(api.use(d.Slot), c) }

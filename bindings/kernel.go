@@ -40,7 +40,7 @@ func (api *deviceAPI) bind(k *compute.Kernel, values []goja.Value) *compute.Call
 func (api *deviceAPI) setArgument(launch *compute.Call, index int, v goja.Value) {
 	p := &launch.Kernel.Params[index]
 	err := compute.ErrWrongKind
-	if p.Class == driver.ByValue && p.Elem != nil {
+	if p.Class == driver.ByValue && p.Elem != nil && !isBuffer(v) {
 		err = api.encode(launch.Value(index), p.Elem, v)
 	} else if w := api.argumentWrapper(v); w != nil {
 		err = launch.Set(index, w.value)

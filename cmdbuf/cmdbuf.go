@@ -4,6 +4,7 @@ package cmdbuf
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"kiln/internal/compute"
 	"kiln/internal/driver"
@@ -47,6 +48,31 @@ var errReleased = errors.New("the command buffer has been released")
 
 // Record calls issue once and returns the work that it issued, none of which has run.
 func Record(device *compute.Device, options Options, issue func() error) (*CommandBuffer, error) {
+	b, err := record(device, options, issue)
+	if err != nil {
+		return nil, err
+	}
+	if err := b.steer(); err != nil {
+		b.Release()
+		return nil, err
+	}
+	return b, nil
+}
+
+// Issue is for loops and branches, which exist only in recordings. Unless one is in progress, it records issue and runs it once.
+func Issue(device *compute.Device, options Options, issue func() error) error {
+	if device.Recording() {
+		return issue()
+	}
+	b, err := record(device, options, issue)
+	if err != nil {
+		return err
+	}
+	defer b.Release()
+	return b.Run(1)
+}
+
+func record(device *compute.Device, options Options, issue func() error) (*CommandBuffer, error) {
 	if device.Recording() {
 		return nil, errors.New("record() cannot be nested; record the inner part first and run() it while recording the outer")
 	}
@@ -80,7 +106,7 @@ func (b *CommandBuffer) Mode() driver.Mode { return b.mode }
 // Device returns the device that the commands run on.
 func (b *CommandBuffer) Device() *compute.Device { return b.device }
 
-// Commands returns one for each call that was recorded. The caller changes none.
+// Commands returns one for each call that was recorded, those within loops and branches too. The caller changes none.
 func (b *CommandBuffer) Commands() []*compute.Command { return b.commands }
 
 // Release frees the command buffer once its pending replays have ended.
@@ -99,18 +125,41 @@ func (b *CommandBuffer) Run(times int) error {
 	case times == 0 || len(b.commands) == 0:
 		return nil
 	case b.device.Recording():
-		return b.device.Record(times, b.included()...)
+		return b.device.Include(times, b.included())
 	}
-	if err := b.ready(); err != nil || b.prepared.replay == nil {
+	if err := b.ready(); err != nil {
 		return err
 	}
-	var improver queue.Improver
-	if level := b.level(); level != optimize.Never {
-		if err := b.prepared.follower.Issue(level, times); err != nil {
-			return err
-		}
-		improver = b.prepared.follower
+	p, level := b.prepared, b.level()
+	if p.flow == nil && p.blocks[0].replay == nil {
+		return nil
 	}
-	return b.device.Traced("replay", func() (string, trace.Args) { return b.describeRun(times) },
-		func() error { return b.device.Queue.Run(b.prepared.replay, improver, times) })
+	for _, block := range p.blocks {
+		if block.follower != nil && level != optimize.Never {
+			if err := block.follower.Issue(level, min(times, math.MaxInt32)*block.Passes, block.InARow); err != nil {
+				return err
+			}
+		}
+	}
+	return b.device.Traced("replay", func() (string, trace.Args) { return b.describeRun(times) }, func() error {
+		switch {
+		case p.flow != nil:
+			return b.device.Queue.RunFlow(p.flow, b.flowOptions(), times)
+		case level == optimize.Never:
+			return b.device.Queue.Run(p.blocks[0].replay, nil, times)
+		}
+		return b.device.Queue.Run(p.blocks[0].replay, p.blocks[0].follower, times)
+	})
+}
+
+func (r *recording) flowOptions() queue.FlowOptions {
+	return queue.FlowOptions{Improve: r.level() != optimize.Never}
+}
+
+// steer readies the device to follow the loops and branches by itself, where it can.
+func (r *recording) steer() error {
+	if r.prepared.flow == nil {
+		return nil
+	}
+	return r.device.Queue.Steer(r.prepared.flow, r.flowOptions())
 }

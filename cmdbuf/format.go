@@ -6,6 +6,7 @@ import (
 	"text/tabwriter"
 
 	"kiln/internal/compute"
+	"kiln/internal/plan"
 	"kiln/internal/trace"
 )
 
@@ -26,11 +27,11 @@ func (b *CommandBuffer) String() string {
 	if len(b.commands) > 0 {
 		row("#", "command", "global", "local")
 	}
-	for i, command := range b.commands[:min(len(b.commands), mostPrinted)] {
-		if command.Call == nil {
-			row(i, command.String(), "-", "-")
+	for i, label := range b.labels(mostPrinted) {
+		if command := b.commands[i]; command.Call == nil {
+			row(i, label+command.String(), "-", "-")
 		} else {
-			row(i, command.Call.Kernel.Name, compute.FormatSize(command.Call.Range.Globals()), command.LocalText())
+			row(i, label+command.Call.Kernel.Name, compute.FormatSize(command.Call.Range.Globals()), command.LocalText())
 		}
 	}
 	_ = table.Flush() // a strings.Builder takes every write
@@ -40,29 +41,61 @@ func (b *CommandBuffer) String() string {
 	return strings.TrimSuffix(text.String(), "\n")
 }
 
+// labels returns what to put before each of the first commands, to show the loops and branches that it is in.
+func (b *CommandBuffer) labels(most int) []string {
+	labels := make([]string, min(len(b.commands), most))
+	for i := range labels {
+		if c := b.commands[i].Node.Control; c != nil {
+			for inner := i + 1; inner <= min(i+c.Body+c.Otherwise, len(labels)-1); inner++ {
+				if labels[inner] += "  "; inner > i+c.Body {
+					labels[inner] += "else "
+				}
+			}
+		}
+	}
+	return labels
+}
+
 var dotEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
-// DOT returns a Graphviz graph of the commands, with an edge for each hazard.
+// DOT returns a Graphviz graph of the commands, with an edge for each hazard and a cluster for each body.
 func (b *CommandBuffer) DOT() (string, error) {
 	if b.Released() {
 		return "", errReleased
 	}
 	var text strings.Builder
 	text.WriteString("digraph commands {\n  node [shape=box];\n")
-	for i, command := range b.commands {
-		fmt.Fprintf(&text, "  n%d [label=\"%d: %s\"];\n", i, i, dotEscaper.Replace(command.String()))
-	}
-	for _, edge := range b.asWritten().Edges() {
+	b.writeNodes(&text, 0, len(b.commands))
+	for _, edge := range plan.Edges(b.nodes()) {
 		fmt.Fprintf(&text, "  n%d -> n%d;\n", edge[0], edge[1])
 	}
 	return text.String() + "}\n", nil
 }
 
+func (b *CommandBuffer) writeNodes(text *strings.Builder, first, end int) {
+	for i := first; i < end; i++ {
+		command := b.commands[i]
+		fmt.Fprintf(text, "  n%d [label=\"%d: %s\"];\n", i, i, dotEscaper.Replace(command.String()))
+		c, head := command.Node.Control, i
+		if c == nil {
+			continue
+		}
+		for way, length := range []int{c.Body, c.Otherwise} {
+			if length > 0 {
+				fmt.Fprintf(text, "  subgraph cluster_%d_%d {\n  label=\"%d: %s\";\n", head, way, head, []string{command.Kind, "else"}[way])
+				b.writeNodes(text, i+1, i+1+length)
+				fmt.Fprintf(text, "  }\n  n%d -> n%d [style=dashed];\n", head, i+1)
+			}
+			i += length
+		}
+	}
+}
+
 func (b *CommandBuffer) describeRun(times int) (string, trace.Args) {
 	const mostListed = 100
 	var listed []string
-	for _, command := range b.commands[:min(len(b.commands), mostListed)] {
-		listed = append(listed, command.String())
+	for i, label := range b.labels(mostListed) {
+		listed = append(listed, label+b.commands[i].String())
 	}
 	return fmt.Sprintf("replay ×%d", times), trace.Args{"mode": b.mode, "times": times, "count": len(b.commands), "commands": listed}
 }

@@ -1,8 +1,11 @@
 package cmdbuf
 
 import (
+	"strings"
+
 	"kiln/internal/compute"
 	"kiln/internal/optimize"
+	"kiln/internal/plan"
 )
 
 // level combines the session's level with what the recording asked for. It is never WhenAsked.
@@ -41,39 +44,69 @@ func (b *CommandBuffer) Optimize() error {
 	if b.optimize == nil {
 		b.optimize = new(true)
 	}
-	if err := b.ready(); err != nil || b.prepared.replay == nil || b.level() == optimize.Never {
+	if err := b.ready(); err != nil || b.level() == optimize.Never {
 		return err
 	}
-	return b.prepared.follower.Optimize(true)
-}
-
-// follower returns what knows of the variants in use, or nil.
-func (r *recording) follower() *optimize.Recording {
-	if r.prepared == nil || r.level() == optimize.Never {
-		return nil
+	for _, block := range b.prepared.blocks {
+		if block.follower != nil {
+			block.follower.Start(block.InARow)
+		}
 	}
-	return r.prepared.follower
+	for _, block := range b.prepared.blocks {
+		if block.follower != nil {
+			if err := block.follower.Optimize(block.InARow); err != nil {
+				return err
+			}
+		}
+	}
+	if flow := b.prepared.flow; flow != nil {
+		if err := b.device.Queue.Settle(); err != nil {
+			return err
+		}
+		flow.Outdate()
+	}
+	return nil
 }
 
 // Launches counts the kernels, copies and fills that one replay really launches.
-func (b *CommandBuffer) Launches() (count int) {
-	if follower := b.follower(); follower != nil {
-		return follower.Launches()
+// A while loop counts as one pass, and a branch as its longer way.
+func (b *CommandBuffer) Launches() int {
+	p := b.prepared
+	if p == nil {
+		layout := plan.NewFlow(b.nodes())
+		return layout.Launches(func(i int) int { return layout.Blocks[i].Plan.TaskCount() })
 	}
-	for _, command := range b.commands {
-		count += command.Node.TaskCount()
-	}
-	return count
+	return p.layout.Launches(func(i int) int {
+		if follower := p.blocks[i].follower; follower != nil && b.level() != optimize.Never {
+			return follower.Launches()
+		}
+		return len(p.blocks[i].schedule.Tasks)
+	})
 }
 
 // Optimized says what was done to a command and, where nothing was, why not.
 func (b *CommandBuffer) Optimized(index int) string {
-	switch follower := b.follower(); {
+	switch node := &b.commands[index].Node; {
+	case node.Control != nil:
+		return "see its commands"
+	case node.Swaps != nil && b.prepared != nil && len(b.placesOf(index)) == 0:
+		return "no data moves: later commands use each buffer in the other's place"
 	case b.level() == optimize.Never:
 		return optimize.AsWritten + "optimising is turned off"
-	case follower == nil:
+	case b.prepared == nil:
 		return optimize.AsWritten + "it has not run since it was recorded or updated"
-	default:
-		return follower.Describe(index)
 	}
+	// Of a command's places in a loop, one may have got a variant before the others.
+	description := optimize.AsWritten + "it has no work to do"
+	for _, at := range b.placesOf(index) {
+		switch block := b.prepared.blocks[at.block]; {
+		case block.follower == nil && block.replay != nil:
+			description = optimize.AsWritten + "too many loops and branches come before it"
+		case block.follower != nil:
+			if description = block.follower.Describe(at.entry); !strings.HasPrefix(description, optimize.AsWritten) {
+				return description
+			}
+		}
+	}
+	return description
 }

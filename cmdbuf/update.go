@@ -3,8 +3,10 @@ package cmdbuf
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"kiln/internal/compute"
+	"kiln/internal/plan"
 )
 
 // Edit returns a copy of a recorded launch, to change and give to Update.
@@ -37,10 +39,7 @@ func (b *CommandBuffer) Update(index int, call *compute.Call, resize bool) error
 		return err
 	}
 	updated.Node.AsWritten = old.Node.AsWritten
-	first, inPlace := 0, false
-	if b.prepared != nil && b.prepared.replay != nil {
-		first, inPlace = b.prepared.schedule.Swap(index, &old.Node, &updated.Node)
-	}
+	inPlace := b.prepared != nil && b.fitsInPlace(index, &old.Node, &updated.Node)
 	if err = b.checkMode(old, updated); err == nil && inPlace {
 		// Earlier runs must reach the driver first, or they would see the change.
 		err = b.device.Queue.Settle()
@@ -49,19 +48,51 @@ func (b *CommandBuffer) Update(index int, call *compute.Call, resize bool) error
 		updated.Drop()
 		return err
 	}
-	// The launch is valid, so a driver that cannot swap it takes it in a new replay.
-	for i := 0; inPlace && i < len(updated.Node.Tasks); i++ {
-		inPlace = b.prepared.replay.Update(first+i, &updated.Node.Tasks[i]) == nil
-	}
 	var holds bool
-	if b.changing, holds = b.changing.After(old.Node.Launch, updated.Node.Launch); inPlace {
-		b.prepared.follower.Update(index, &updated.Node, b.changing, holds)
-	} else {
+	// The launch is valid, so a driver that cannot swap it takes it in a new replay.
+	if b.changing, holds = b.changing.After(old.Node.Launch, updated.Node.Launch); !inPlace || !b.replace(index, &updated.Node, holds) {
 		b.unprepare()
 	}
 	b.commands[index] = updated
 	old.Drop()
 	return nil
+}
+
+// fitsInPlace reports whether the prepared work keeps its shape and order with another launch.
+func (r *recording) fitsInPlace(command int, old, updated *plan.Node) bool {
+	p := r.prepared
+	// Which buffers a loop uses decides how it counts and swaps.
+	if p.flow != nil && !plan.SameMemory(old.Launch.Args, updated.Launch.Args) {
+		return false
+	}
+	return len(r.placesOf(command)) > 0 && !slices.ContainsFunc(r.placesOf(command), func(at place) bool {
+		b := &p.blocks[at.block]
+		_, fits := b.schedule.Swap(at.entry, b.Plan[at.entry].Node, b.Place(at.entry, updated))
+		return !fits || b.replay == nil
+	})
+}
+
+// replace puts a launch that fits in each of a command's places. holds says that the variants are right for it.
+func (r *recording) replace(command int, launch *plan.Node, holds bool) bool {
+	for _, at := range r.placesOf(command) {
+		b := &r.prepared.blocks[at.block]
+		placed := b.Place(at.entry, launch)
+		first, _ := b.schedule.Swap(at.entry, b.Plan[at.entry].Node, placed)
+		for i := range placed.Tasks {
+			if b.replay.Update(first+i, &placed.Tasks[i]) != nil {
+				return false
+			}
+		}
+		if b.follower != nil {
+			b.follower.Update(at.entry, placed, r.changing, holds)
+		} else {
+			b.Plan[at.entry].Node = placed
+		}
+	}
+	if flow := r.prepared.flow; flow != nil {
+		flow.Updated()
+	}
+	return true
 }
 
 // checkMode refuses a launch that could not be replayed in a mode that the recording demands.

@@ -67,7 +67,7 @@ func (vm *VM) leave(ctx context.Context, err error) error {
 	_, exited := errors.AsType[*ExitError](err)
 	vm.interrupted = !exited && (ctx.Err() != nil || ExitCode(err) == ExitTimeLimit || ExitCode(err) == ExitInterrupt)
 	if exited {
-		vm.loop.clearTimers()
+		vm.clearLoop()
 	}
 	return err
 }

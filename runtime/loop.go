@@ -97,9 +97,11 @@ func (l *loop) remove(id int64) {
 	}
 }
 
-func (l *loop) clearTimers() {
-	clear(l.timers)
-	l.queue = nil
+// clearLoop drops the timers and the reads that a script has left.
+func (vm *VM) clearLoop() {
+	clear(vm.loop.timers)
+	vm.loop.queue = nil
+	vm.host.ForgetReadings()
 }
 
 // handled looks from the end, since a handler is usually attached soon after the rejection.
@@ -138,6 +140,18 @@ func (vm *VM) runTimers(ctx context.Context, stop <-chan struct{}, done func() b
 		if err := vm.loop.failure(vm); err != nil {
 			return err
 		}
+		if vm.host.Reading() {
+			var due <-chan time.Time
+			if len(vm.loop.queue) > 0 {
+				due = time.After(time.Until(vm.loop.queue[0].due))
+			}
+			if err := vm.host.SettleReading(stop, due); err != nil || isClosed(stop) {
+				return err
+			}
+			if done() || len(vm.loop.queue) == 0 || time.Now().Before(vm.loop.queue[0].due) {
+				continue
+			}
+		}
 		if len(vm.loop.queue) == 0 {
 			callback := vm.host.TakeIdleCallback()
 			if callback == nil {
@@ -149,10 +163,8 @@ func (vm *VM) runTimers(ctx context.Context, stop <-chan struct{}, done func() b
 			continue
 		}
 		next := vm.loop.queue[0]
-		select {
-		case <-stop:
+		if isClosed(stop) {
 			return nil
-		default:
 		}
 		if wait := time.Until(next.due); wait > 0 {
 			select {
@@ -175,6 +187,15 @@ func (vm *VM) runTimers(ctx context.Context, stop <-chan struct{}, done func() b
 		}
 	}
 	return nil
+}
+
+func isClosed(stop <-chan struct{}) bool {
+	select {
+	case <-stop:
+		return true
+	default:
+		return false
+	}
 }
 
 // await runs timers until value, if it is a promise, has settled.

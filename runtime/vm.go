@@ -136,7 +136,7 @@ func (vm *VM) runToEnd(ctx context.Context, script entry) error {
 		return vm.runTimers(ctx, nil, func() bool { return false })
 	})
 	if err != nil && vm.current == nil {
-		vm.loop.clearTimers() // or the next run would inherit them
+		vm.clearLoop() // or the next run would inherit them
 	}
 	return vm.Finish(ctx, err)
 }

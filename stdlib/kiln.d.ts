@@ -141,6 +141,15 @@ interface Device {
   sampler(options?: SamplerOptions): Sampler;
   /** Calls fn once and returns the work that it issued as a command buffer. None of that work runs. */
   record(fn: () => unknown, options?: RecordOptions): CommandBuffer;
+  /**
+   * Repeats the work that body issues while a buffer of one element is not zero, testing it before each pass.
+   * body is called once. Returns a buffer of one int that holds the number of passes made.
+   */
+  while(condition: DeviceBuffer, body: (index: DeviceBuffer<"int">) => unknown, options?: { max?: number }): DeviceBuffer<"int">;
+  /** Repeats the work that body issues. body is called once, with a buffer of one int that counts the passes from 0. */
+  repeat(count: number, body: (index: DeviceBuffer<"int">) => unknown): void;
+  /** Does the work of one function if a buffer of one element is not zero, and else that of the other. Both are called once. */
+  if(condition: DeviceBuffer, then: () => unknown, otherwise?: () => unknown): void;
   /** Waits for all work. */
   sync(): void;
   /** Returns the milliseconds that the device takes over the work that fn issues. Time spent in fn itself does not count. */
@@ -166,6 +175,10 @@ interface DeviceBuffer<T extends ElementType = ElementType> extends Disposable {
   /** Waits for earlier work and returns the contents: in a new array, or in one of exactly the buffer's type and size. */
   read(): Contents<T>;
   read<A extends TypedArray | ArrayBuffer | DataView>(into: A): A;
+  /** Returns at once, with a promise of what read() would have returned now. */
+  readAsync(): Promise<Contents<T>>;
+  /** Exchanges contents with a buffer of the same type and shape. Unlike swapping two variables, this is recorded. */
+  swap(other: DeviceBuffer<T>): this;
   /** Stores data from an element offset on. The array may be changed as soon as this returns. */
   write(data: HostData, offset?: number): this;
   /** Sets every element. A number fills every lane of a vector. */
@@ -340,11 +353,11 @@ interface Occupancy {
 interface CommandBuffer extends Disposable {
   /** How the commands are replayed. */
   readonly mode: ReplayMode;
-  /** One entry for each call that was recorded. */
+  /** One entry for each call that was recorded. A loop or a branch has its own. */
   readonly commands: readonly Command[];
   /** Queues the commands times times over and returns at once. Inside record(), it includes them. */
   run(times?: number): void;
-  /** How many kernels, copies and fills one replay really launches. */
+  /** How many kernels, copies and fills one replay really launches. A while loop counts as one pass, and a branch as its longer way. */
   readonly launches: number;
   /** Specialises and fuses now, and waits for that, rather than once the work is hot. */
   optimize(): this;
@@ -356,10 +369,18 @@ interface CommandBuffer extends Disposable {
 
 /** A recorded call. Only a launch has the members from kernel on. */
 interface Command {
-  /** "launch", "copy", "fill", "write", or the name of an array operation. */
+  /** "launch", "copy", "fill", "write", "swap", "while", "repeat", "if", or the name of an array operation. */
   readonly kind: string;
   /** How much a copy, fill or write moves. */
   readonly bytes?: number;
+  /** The commands in a loop, or in the first way of a branch. */
+  readonly commands?: readonly Command[];
+  /** The commands in the other way of a branch. */
+  readonly otherwise?: readonly Command[];
+  /** The passes of a repeat. */
+  readonly count?: number;
+  /** The most passes of a while loop. */
+  readonly max?: number;
   /** What was done to make the command faster and, where nothing was, why not. */
   readonly optimized: string;
   /** The kernel's name. */

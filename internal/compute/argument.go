@@ -24,7 +24,13 @@ type Struct struct {
 }
 
 // Value returns the bytes of a by-value argument, for the caller to fill.
-func (c *Call) Value(index int) []byte { return c.args[index].Value }
+func (c *Call) Value(index int) []byte {
+	arg := &c.args[index]
+	if arg.Memory != nil {
+		arg.Region, c.bound[index] = driver.Region{}, binding{}
+	}
+	return arg.Value
+}
 
 // Set checks and sets an argument: one of those that Kernel.Run takes, a Struct, or nil for a null pointer.
 func (c *Call) Set(index int, value any) error {
@@ -35,6 +41,8 @@ func (c *Call) Set(index int, value any) error {
 	case *Buffer:
 		if isPointer {
 			return c.setBuffer(index, value)
+		} else if p.Class == driver.ByValue {
+			return c.setFetched(index, value)
 		}
 	case nil:
 		if isPointer {
@@ -59,20 +67,20 @@ func (c *Call) Set(index int, value any) error {
 		}
 	case []byte:
 		if p.Class == driver.ByValue && len(value) == p.Size {
-			copy(arg.Value, value)
+			copy(c.Value(index), value)
 			return nil
 		}
 	case int:
 		if isScalar {
-			return p.Elem.Scalar.PutInt(arg.Value, int64(value))
+			return p.Elem.Scalar.PutInt(c.Value(index), int64(value))
 		}
 	case uint64:
 		if isScalar {
-			return p.Elem.Scalar.PutUint(arg.Value, value)
+			return p.Elem.Scalar.PutUint(c.Value(index), value)
 		}
 	case float64:
 		if isScalar {
-			return p.Elem.Scalar.PutFloat(arg.Value, value)
+			return p.Elem.Scalar.PutFloat(c.Value(index), value)
 		}
 	}
 	return ErrWrongKind
@@ -134,7 +142,7 @@ func (c *Call) setStruct(index int, value Struct) error {
 	case p.Size != value.Type.Size:
 		return sizeError(p, value.Type)
 	}
-	copy(c.args[index].Value, value.Bytes)
+	copy(c.Value(index), value.Bytes)
 	return c.Kernel.Program.CheckLayout(p, value.Type)
 }
 

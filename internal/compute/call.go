@@ -81,7 +81,7 @@ func (c *Call) Launch() error {
 			return err
 		}
 		defer command.Drop()
-		return d.Record(1, command)
+		return d.Record(command)
 	}
 	choice, err := c.validate()
 	if err != nil || len(choice.Parts) == 0 {
@@ -172,10 +172,17 @@ func (c *Call) validate() (*lws.Choice, error) {
 
 // encode appends the call's tasks, which share its arguments. It also returns the scratch buffers that they use.
 func (c *Call) encode(tasks []driver.Task, choice *lws.Choice) ([]driver.Task, []*Buffer, error) {
-	if len(choice.Parts) > 0 && c.misaligned() {
-		return c.encodeRealigned(tasks, choice)
+	if len(choice.Parts) == 0 {
+		return tasks, nil, nil
 	}
-	return c.appendLaunches(tasks, choice.Parts, c.args), nil, nil
+	tasks, args, scratch, err := c.snapshots(tasks)
+	switch {
+	case err != nil:
+		return nil, scratch, err
+	case c.misaligned():
+		return c.encodeRealigned(tasks, choice, slices.Clone(args), scratch)
+	}
+	return c.appendLaunches(tasks, choice.Parts, args), scratch, nil
 }
 
 func (c *Call) appendLaunches(tasks []driver.Task, parts []lws.Part, args []driver.Arg) []driver.Task {

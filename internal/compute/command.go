@@ -10,8 +10,9 @@ import (
 )
 
 // Command is one call that a script made, as a recording keeps it. It never changes.
+// In a list, the commands within a loop or a branch follow its own.
 type Command struct {
-	// Kind is "launch", "copy", "fill", "write", or the name given to Group.
+	// Kind is "launch", "copy", "fill", "write", "while", "repeat", "if", or the name given to Group.
 	Kind  string
 	Bytes int // moved by a copy, fill or write
 	Node  plan.Node
@@ -45,7 +46,11 @@ func DropAll(commands []*Command) {
 }
 
 func (c *Command) String() string {
-	switch {
+	switch control := c.Node.Control; {
+	case c.Kind == "repeat":
+		return fmt.Sprintf("repeat %d times", control.Most)
+	case c.Kind == "while" && control.Most != Endless:
+		return fmt.Sprintf("while, at most %d times", control.Most)
 	case c.Call != nil:
 		return fmt.Sprintf("%s global %s local %s", c.Call.Kernel.Name, FormatSize(c.Call.Range.Globals()), c.LocalText())
 	case c.Bytes > 0:

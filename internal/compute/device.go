@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"kiln/internal/cache"
+	"kiln/internal/cltype"
 	"kiln/internal/compile"
 	"kiln/internal/driver"
 	"kiln/internal/heap"
@@ -45,6 +46,10 @@ type Device struct {
 	info     *driver.Info
 	compiler *compile.Compiler
 	samplers map[SamplerOptions]*Sampler
+	// exchanges holds the kernels behind Swap, by the unit that they move.
+	exchanges map[*cltype.Type]*Kernel
+	// followsPointers says that some kernel may use addresses that are kept in memory.
+	followsPointers bool
 }
 
 // NewDevice takes ownership of an open back end.
@@ -56,6 +61,7 @@ func NewDevice(session *Session, backend driver.Device) *Device {
 		session.Tuned = lws.OpenStore("")
 	}
 	d := &Device{Session: session, driver: backend, info: backend.Info(), samplers: map[SamplerOptions]*Sampler{}}
+	d.exchanges = map[*cltype.Type]*Kernel{}
 	d.Recorder = Recorder{&session.capture, d.info}
 	d.Queue = queue.New(backend, &session.Context)
 	d.Heap = heap.New(backend, d.Queue)

@@ -59,6 +59,7 @@ func (d *Device) Compile(request clsource.Request) (*Program, error) {
 	var followers []*optimize.Kernel
 	for _, compiled := range built.Kernels {
 		k := &Kernel{Kernel: compiled, program: p, device: d}
+		d.followsPointers = d.followsPointers || k.Facts.Strays == compile.Likely && !built.Vetted
 		if p.Kernels = append(p.Kernels, k); !built.Vetted && len(k.Params) <= plan.MaxParams {
 			k.follower = d.Optimizer.Kernel(compiled)
 			followers, owned = append(followers, k.follower), append(owned, k.follower)

@@ -12,16 +12,15 @@ import (
 // misaligned reports whether an argument is a view that the driver cannot point at.
 func (c *Call) misaligned() bool {
 	alignment := c.Kernel.Info.ViewAlignment
-	return alignment > 1 && slices.ContainsFunc(c.args, func(arg driver.Arg) bool { return arg.Offset%alignment != 0 })
+	return alignment > 1 && slices.ContainsFunc(c.args, func(arg driver.Arg) bool { return arg.Offset%alignment != 0 && !arg.Fetched() })
 }
 
 // encodeRealigned has the launch work on aligned copies of such views.
-func (c *Call) encodeRealigned(tasks []driver.Task, choice *lws.Choice) (_ []driver.Task, scratch []*Buffer, err error) {
+func (c *Call) encodeRealigned(tasks []driver.Task, choice *lws.Choice, args []driver.Arg, scratch []*Buffer) ([]driver.Task, []*Buffer, error) {
 	k := c.Kernel
-	args := slices.Clone(c.args)
 	var copiesBack []driver.Task
 	for i, arg := range c.args {
-		if args[i].Offset%k.Info.ViewAlignment == 0 {
+		if args[i].Offset%k.Info.ViewAlignment == 0 || arg.Fetched() {
 			continue
 		}
 		aligned, err := k.device.NewScratch(cltype.UChar.Type(), arg.Size)
@@ -32,6 +31,7 @@ func (c *Call) encodeRealigned(tasks []driver.Task, choice *lws.Choice) (_ []dri
 		written := false
 		for j, other := range c.args {
 			switch {
+			case other.Fetched():
 			case other.Region == arg.Region:
 				args[j].Region = aligned.Region()
 				written = written || k.Facts.Writes[j].May()

@@ -59,8 +59,8 @@ func (r *Recorder) within(inner *capture, issue func() error) error {
 	return issue()
 }
 
-// Record adds commands, times times over, to the capture in progress: all of them or none.
-func (r *Recorder) Record(times int, commands ...*Command) error {
+// Record adds commands to the capture in progress: all of them or none.
+func (r *Recorder) Record(commands ...*Command) error {
 	c, tasks := *r.capture, 0
 	for _, command := range commands {
 		tasks += max(1, command.Node.TaskCount())
@@ -68,21 +68,18 @@ func (r *Recorder) Record(times int, commands ...*Command) error {
 	switch {
 	case c.owner != r:
 		return fmt.Errorf("work for %s cannot be issued while recording on %s: a command buffer belongs to one device", r.device.Name, c.owner.device.Name)
-	case tasks > 0 && times > (MaxTasks-c.tasks)/tasks:
-		return fmt.Errorf("a command buffer holds at most %d commands; record fewer and repeat them with run(times)", MaxTasks)
+	case tasks > MaxTasks-c.tasks:
+		return fmt.Errorf("a command buffer holds at most %d commands; record fewer and repeat them with gpu.repeat() or run(times)", MaxTasks)
 	}
-	for range times {
-		for _, command := range commands {
-			command.Retain()
-		}
-		c.commands = append(c.commands, commands...)
+	for _, command := range commands {
+		command.Retain()
 	}
-	c.tasks += times * tasks
+	c.commands, c.tasks = append(c.commands, commands...), c.tasks+tasks
 	return nil
 }
 
 // Group makes all that issue issues one command of the recording in progress, if there is one.
-// That command takes its Kind and Bytes from group.
+// That command takes its Kind, Bytes and Swaps from group.
 func (r *Recorder) Group(group Command, issue func() error) error {
 	if !r.Recording() {
 		return issue()
@@ -96,5 +93,5 @@ func (r *Recorder) Group(group Command, issue func() error) error {
 	for _, part := range parts {
 		kept.Node.Children, kept.holds = append(kept.Node.Children, &part.Node), append(kept.holds, part.holds...)
 	}
-	return r.Record(1, &kept)
+	return r.Record(&kept)
 }

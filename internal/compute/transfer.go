@@ -161,7 +161,7 @@ func (d *Device) move(kind string, bytes int, tasks []driver.Task, buffers ...*B
 		for _, b := range buffers {
 			command.holds = append(command.holds, &b.block.Resource)
 		}
-		return d.Record(1, command)
+		return d.Record(command)
 	case len(tasks) == 0:
 		return d.Queue.Err()
 	}

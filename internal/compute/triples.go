@@ -16,14 +16,21 @@ func (b *Buffer) FirstLane() int { return b.offset / b.Type.Scalar.Size() % 4 }
 
 // ReadValues is Read with zeros for the padding of three-lane vectors, where kernels may store anything.
 func (b *Buffer) ReadValues(into []byte, offset int) error {
-	if err := b.Read(into, offset); err != nil || !b.HasPadding() {
-		return err
+	err := b.Read(into, offset)
+	if err == nil {
+		b.clearPadding(into, offset)
+	}
+	return err
+}
+
+func (b *Buffer) clearPadding(into []byte, offset int) {
+	if !b.HasPadding() {
+		return
 	}
 	size := b.Type.Scalar.Size()
 	for at := 3*size - (b.offset+offset)%(4*size); at < len(into); at += 4 * size {
 		clear(into[at : at+size])
 	}
-	return nil
 }
 
 // CheckTriples fails if taking the buffer's bytes for elements of type t could mix up packed and padded triples.

@@ -42,6 +42,8 @@ type Device interface {
 	Write(to Region, data []byte) error
 	// Read waits for earlier work, as Finish does.
 	Read(from Region, into []byte) error
+	// ReadLater queues a read of at least one byte of a buffer. It has filled into once the fence's Wait returns.
+	ReadLater(from Region, into []byte) (Fence, error)
 
 	// Fence marks the work queued so far and makes sure that it has started.
 	Fence() (Fence, error)

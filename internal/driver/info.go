@@ -60,6 +60,8 @@ type Quirks struct {
 	TakesAssembly bool
 	// ForwardProgress says that a group which has started goes on while others wait for it.
 	ForwardProgress bool
+	// FetchesValues says that the device itself reads most fetched arguments, so that the host need not wait.
+	FetchesValues bool
 	// Macros are defined as 1 in every program. They tell kiln/subgroup.h how the device does sub-groups.
 	Macros []string
 

@@ -1,6 +1,9 @@
 package driver
 
-import "slices"
+import (
+	"iter"
+	"slices"
+)
 
 // Kind says what a task does.
 type Kind uint8
@@ -35,7 +38,13 @@ type Arg struct {
 	Region
 	Value   []byte
 	Sampler Sampler
+	// Index, unless nil, holds a fetched value for as long as the launch is being queued.
+	Index *Index
 }
+
+// Fetched reports whether a value is read from the Region when the launch runs, which never writes there.
+// Only the length of Value then counts.
+func (a *Arg) Fetched() bool { return a.Memory != nil && a.Value != nil }
 
 // Task is one validated, non-empty unit of device work.
 type Task struct {
@@ -53,6 +62,35 @@ type Task struct {
 	Dst, Src Region
 	// Pattern's length is a power of two up to 128 that divides Dst's offset and size.
 	Pattern []byte
+}
+
+// Fetches reports whether an argument is fetched. A back end may wait for the device over such a task.
+func (t *Task) Fetches() bool {
+	for i := range t.Args {
+		if t.Args[i].Fetched() {
+			return true
+		}
+	}
+	return false
+}
+
+// Written yields the arguments or the destination that the task may write, as far as its back end knows.
+func (t *Task) Written() iter.Seq[Region] {
+	return func(yield func(Region) bool) {
+		if t.Kind != Launch {
+			yield(t.Dst)
+			return
+		}
+		info := t.Kernel.Info()
+		for i, param := range info.Params {
+			if info.Analysis != nil {
+				param.ReadOnly = info.Analysis.ReadOnly[i]
+			}
+			if arg := &t.Args[i]; arg.Memory != nil && !arg.Fetched() && !param.ReadOnly && !yield(arg.Region) {
+				return
+			}
+		}
+	}
 }
 
 // CopyOf returns the task that copies between two regions.
@@ -102,4 +140,29 @@ type Schedule struct {
 	// After lists, for each task, the earlier ones that must finish first.
 	// It is set in Graph mode only; other modes run the tasks in order.
 	After [][]int
+}
+
+// Within returns the schedule of the tasks from first up to end.
+func (s Schedule) Within(first, end int) Schedule {
+	part := Schedule{Mode: s.Mode, Tasks: s.Tasks[first:end]}
+	for i := first; i < end && s.After != nil; i++ {
+		var after []int
+		for _, earlier := range s.After[i] {
+			if earlier >= first {
+				after = append(after, earlier-first)
+			}
+		}
+		part.After = append(part.After, after)
+	}
+	return part
+}
+
+// Fetches reports whether any task does.
+func (s Schedule) Fetches() bool {
+	for i := range s.Tasks {
+		if s.Tasks[i].Fetches() {
+			return true
+		}
+	}
+	return false
 }

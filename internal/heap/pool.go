@@ -26,7 +26,17 @@ type pool struct {
 type Block struct {
 	Resource
 	Memory driver.Memory
-	Bytes  int // as asked for; Memory may hold more
+	// Bytes is how many were asked for; Memory may hold more. It is 0 for memory that belongs to another object.
+	Bytes int
+}
+
+// Exchange has two blocks of the same Bytes trade their memory, and reports true, unless a recording holds either.
+func (b *Block) Exchange(other *Block) bool {
+	if b.refs > 1 || other.refs > 1 {
+		return false
+	}
+	b.Memory, other.Memory = other.Memory, b.Memory
+	return true
 }
 
 // Stats counts a device's memory in bytes.
@@ -69,7 +79,9 @@ func (h *Heap) Allocate(bytes int) (block *Block, zeroed bool, err error) {
 		zeroed = h.info.ZeroesMemory
 	}
 	h.inUse += size
-	return &Block{Resource{1, func() { h.recycle(memory, size) }}, memory, bytes}, zeroed, nil
+	block = &Block{Memory: memory, Bytes: bytes}
+	block.Resource = Resource{1, func() { h.recycle(block.Memory, size) }}
+	return block, zeroed, nil
 }
 
 // NewImage returns an image, whose packed pixels take this many bytes, with one reference.

@@ -12,10 +12,10 @@ import (
 // AsWritten starts the description of a command to which nothing was done.
 const AsWritten = "as written: "
 
-// Describe says what was done to a command and, where nothing was, why not.
-func (r *Recording) Describe(command int) string {
+// Describe says what was done to an entry and, where nothing was, why not.
+func (r *Recording) Describe(entry int) string {
 	const passes = "fused across the passes of run(times)"
-	switch once := r.describeOnce(command); {
+	switch once := r.describeOnce(entry); {
 	case r.looping.Load() == nil:
 		return once
 	case strings.HasPrefix(once, AsWritten):
@@ -25,8 +25,8 @@ func (r *Recording) Describe(command int) string {
 	}
 }
 
-func (r *Recording) describeOnce(command int) string {
-	f := r.faster.Load()
+func (r *Recording) describeOnce(entry int) string {
+	f := r.described()
 	switch {
 	case f == nil && r.once.phase.Load() == cold:
 		return AsWritten + "it has not run for long enough to repay a variant"
@@ -36,7 +36,7 @@ func (r *Recording) describeOnce(command int) string {
 		return AsWritten + "no variant could be prepared"
 	}
 	var parts []string
-	for leaf := r.leavesOf(command); leaf < len(r.leaves) && r.leaves[leaf].First == command; leaf++ {
+	for leaf := r.leavesOf(entry); leaf < len(r.leaves) && r.leaves[leaf].First == entry; leaf++ {
 		at := f.segmentOf(leaf)
 		if part := r.describeLeaf(leaf, &f.segments[at], f.variants[at]); len(parts) == 0 || f.variants[at] != nil && !slices.Contains(parts, part) {
 			parts = append(parts, part)
@@ -52,8 +52,8 @@ func (r *Recording) describeLeaf(leaf int, segment *plan.Segment, v *plan.Varian
 	var parts []string
 	if v == nil {
 		parts = append(parts, AsWritten+segment.Why)
-	} else if first, last := r.leaves[segment.From].First, r.leaves[segment.To-1].Last; first != last {
-		parts = append(parts, fmt.Sprintf("fused: commands %d to %d are one kernel", first, last))
+	} else if commands := r.Commands[r.leaves[segment.From].First : r.leaves[segment.To-1].Last+1]; len(commands) > 1 {
+		parts = append(parts, fmt.Sprintf("fused: commands %d to %d are one kernel", max(0, slices.Min(commands)), slices.Max(commands)))
 	}
 	if l := r.leaves[leaf].Launch; v != nil && l != nil && !l.Kernel.Program.Vetted {
 		parts = append(parts, "specialised for "+strings.Join(frozen(l, v, leaf-segment.From), ", "))

@@ -75,7 +75,7 @@ func (e *effort) start(urgent bool) {
 		} else {
 			defer close(looked)
 		}
-		e.finish(segments)()
+		e.finish(segments)
 	}()
 }
 
@@ -117,9 +117,9 @@ func (e *effort) variants() (count int) {
 	return count
 }
 
-// finish hands the segments over, and returns what is left to do without the mutex.
-func (e *effort) finish(segments []plan.Segment) (store func()) {
-	o, store, setUp := e.o, func() {}, e.setUpCost(segments)
+// finish hands the segments over.
+func (e *effort) finish(segments []plan.Segment) {
+	o, setUp := e.o, e.setUpCost(segments)
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	switch {
@@ -130,16 +130,15 @@ func (e *effort) finish(segments []plan.Segment) (store func()) {
 	default:
 		e.segments, e.setUp = segments, setUp
 		e.phase.Store(built)
-		if !e.cached {
+		if !e.cached && o.closing == nil {
 			e.cached = true
-			store = o.note(e.heat)
+			o.notes.Go(o.note(e.heat))
 		}
 	}
 	if o.builders--; o.builders == 0 && o.closing != nil {
 		o.freeOrphans()
 		o.closing()
 	}
-	return store
 }
 
 // inSlot runs a build once a slot is free, if it is still wanted. An urgent one never yields.
@@ -220,7 +219,15 @@ func (o *Optimizer) freeOrphans() {
 
 // chosen returns the variant that has been found best for a spec, or nil.
 func (e *effort) chosen(spec *variant.Spec) *plan.Variant {
-	if c := e.bySpec[spec]; c != nil && c.judged && len(c.builds) > 0 {
+	if c := e.bySpec[spec]; c != nil && c.judged {
+		return e.likeliest(spec)
+	}
+	return nil
+}
+
+// likeliest returns the variant that a spec will probably be given, or nil.
+func (e *effort) likeliest(spec *variant.Spec) *plan.Variant {
+	if c := e.bySpec[spec]; c != nil && len(c.builds) > 0 {
 		return &c.builds[0].Variant
 	}
 	return nil

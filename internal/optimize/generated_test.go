@@ -56,11 +56,13 @@ type launch struct {
 	a, b, c view
 	w       int
 	scale   float64
+	// fetches takes the scale from where reductions put their results.
+	fetches bool
 }
 
 func (s *scene) drawLaunch(kernel int) launch {
 	k, order := s.shapes[kernel], s.Perm(rows)
-	l := launch{kernel: kernel, a: s.view(order[0]), b: s.view(order[1]), c: s.view(order[1+s.IntN(2)]), w: s.w, scale: 3}
+	l := launch{kernel: kernel, a: s.view(order[0]), b: s.view(order[1]), c: s.view(order[1+s.IntN(2)]), w: s.w, scale: 3, fetches: s.IntN(4) == 0}
 	if s.elem.Scalar.IsFloat() {
 		l.scale = s.Float64() - 0.5
 	}
@@ -81,7 +83,11 @@ func (s *scene) drawLaunch(kernel int) launch {
 
 func (s *scene) args(memory *compute.Buffer, l launch) []any {
 	count := must[*compute.Buffer](s)(s.at(memory, view(memory.Length-1), 1).As(cltype.UInt.Type()))
-	return []any{s.at(memory, l.a, s.n), s.at(memory, l.b, s.n), s.at(memory, l.c, s.n), count, s.n, l.w, l.scale}
+	var scale any = l.scale
+	if l.fetches {
+		scale = s.at(memory, view(memory.Length-2), 1)
+	}
+	return []any{s.at(memory, l.a, s.n), s.at(memory, l.b, s.n), s.at(memory, l.c, s.n), count, s.n, l.w, scale}
 }
 
 // step issues one command.
@@ -170,24 +176,35 @@ func (s *scene) playRecording() int {
 		steps, launches = append(steps, next), append(launches, l)
 	}
 	memories := s.twins()
+	// The steps from looped on, if there are any, are in a loop of two passes.
+	looped := s.IntN(2 * len(steps))
+	fmt.Fprintln(&s.log, "a loop starts at step", looped)
 	var recordings [2]*cmdbuf.CommandBuffer
 	for i, memory := range memories {
 		recordings[i] = must[*cmdbuf.CommandBuffer](s)(cmdbuf.Record(s.device, cmdbuf.Options{Optimize: new(i == 1)}, func() error {
-			for _, issue := range steps {
-				check(s, issue(memory))
+			issueAll := func(steps []step) error {
+				for _, issue := range steps {
+					check(s, issue(memory))
+				}
+				return nil
 			}
-			return nil
+			if check(s, issueAll(steps[:min(looped, len(steps))])); looped >= len(steps) {
+				return nil
+			}
+			always := must[*compute.Buffer](s)(s.device.BufferFrom(cltype.UChar.Type(), []byte{1}, 1))
+			_, err := s.device.While(always, 2, func(*compute.Buffer) error { return issueAll(steps[looped:]) })
+			return err
 		}))
 		defer recordings[i].Release()
 	}
 	check(s, recordings[1].Optimize())
 	saved := recordings[0].Launches() - recordings[1].Launches()
-	for i := range steps {
+	for i := range recordings[1].Commands() {
 		fmt.Fprintln(&s.log, i, recordings[1].Optimized(i))
 	}
 	for round, times := range []int{1, 3, 1, 2} {
 		if index := s.IntN(len(steps)); round > 1 && launches[index] != nil {
-			s.update(recordings, memories, index, launches[index])
+			s.update(recordings, memories, index+min(max(index-looped+1, 0), 1), launches[index])
 		}
 		check(s, recordings[0].Run(times))
 		check(s, recordings[1].Run(times))

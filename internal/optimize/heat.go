@@ -121,7 +121,7 @@ func (o *Optimizer) review() {
 	for _, h := range o.active {
 		now := o.heatOf(h)
 		if h.warmed(now); h.isRemembered() && now >= max(worthNoting, 2*h.noted) {
-			go o.note(h)()
+			o.notes.Go(o.note(h))
 		}
 	}
 }

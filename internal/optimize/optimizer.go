@@ -59,8 +59,9 @@ type Optimizer struct {
 	// pick, which only tests set, chooses a shape in place of a trial.
 	pick func(shapes int) int
 
-	reviewing atomic.Bool  // a review is on its way
-	spent     atomic.Int64 // on trials
+	reviewing atomic.Bool    // a review is on its way
+	spent     atomic.Int64   // on trials
+	notes     sync.WaitGroup // that are being stored
 
 	// mutex guards the rest, every heat, and the phases of efforts.
 	mutex    sync.Mutex
@@ -88,6 +89,7 @@ func New(compiler *compile.Compiler, q *queue.Queue, h *heap.Heap, ctx *context.
 
 // Close calls closeDriver once no build needs the driver. It does not wait for that.
 func (o *Optimizer) Close(closeDriver func()) {
+	defer o.notes.Wait()
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	if o.active, o.closing = nil, closeDriver; o.builders == 0 {

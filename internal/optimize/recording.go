@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sort"
@@ -14,12 +15,22 @@ import (
 	"kiln/internal/variant"
 )
 
-// Recording follows the replays of one plan. It is a queue.Improver.
+// Subject is a plan that the queue has prepared as written.
+type Subject struct {
+	Mode    driver.Mode
+	Written *queue.Replay
+	// Commands has the user's command for each entry, and Block is the plan's number within its recording.
+	Commands []int
+	Block    int
+	// Later says that other work comes first, so that a trial must wait until the plan is about to run.
+	Later bool
+}
+
+// Recording follows the replays of one plan. It is a queue.BlockImprover.
 type Recording struct {
-	o       *Optimizer
-	mode    driver.Mode
-	written *queue.Replay
-	heat    heat
+	o *Optimizer
+	Subject
+	heat heat
 	// once makes a pass with fewer or faster launches, and repeated makes many passes with one.
 	once, repeated effort
 	// repeats is set, under the mutex, once several passes have been asked for at a time.
@@ -38,6 +49,8 @@ type Recording struct {
 	// Whoever has the driver sets these.
 	faster  atomic.Pointer[faster]
 	looping atomic.Pointer[plan.Node]
+	// foreseen stands for faster in descriptions, while its trial waits.
+	foreseen atomic.Pointer[faster]
 }
 
 // faster is the outcome of the effort once.
@@ -49,9 +62,9 @@ type faster struct {
 	replay   driver.Replay   // nil if no variant is in use
 }
 
-// Recording returns the follower for a plan that the queue has prepared as written. The caller releases it.
-func (o *Optimizer) Recording(work plan.Plan, changing plan.Changing, mode driver.Mode, written *queue.Replay) *Recording {
-	r := &Recording{o: o, mode: mode, written: written, work: work, changing: changing}
+// Recording returns the follower for a plan whose entries are numbered in order. The caller releases it.
+func (o *Optimizer) Recording(work plan.Plan, changing plan.Changing, subject Subject) *Recording {
+	r := &Recording{o: o, Subject: subject, work: work, changing: changing}
 	r.heat.warmed = r.warmed
 	r.heat.sites = func() []notedSite { return []notedSite{{Cached: r.once.cached}, {Cached: r.repeated.cached}} }
 	r.follow(&r.once, (*plan.Pass).Segments)
@@ -61,7 +74,7 @@ func (o *Optimizer) Recording(work plan.Plan, changing plan.Changing, mode drive
 
 func (r *Recording) follow(e *effort, cut func(*plan.Pass, []plan.Entry) []plan.Segment) {
 	const analysisOfTask = 20 * time.Microsecond
-	e.o, e.heat, e.analysis = r.o, &r.heat, time.Duration(r.written.Tasks)*analysisOfTask
+	e.o, e.heat, e.analysis = r.o, &r.heat, time.Duration(r.Written.Tasks)*analysisOfTask
 	e.prepare = func() func(plan.Pass) []plan.Segment {
 		if r.leaves == nil {
 			r.leaves = slices.Collect(r.work.Leaves())
@@ -91,13 +104,13 @@ func (r *Recording) warmed(heat time.Duration) {
 	}
 }
 
-// Issue comes before the queue is asked for times passes.
-func (r *Recording) Issue(level Level, times int) (err error) {
+// Issue comes before the queue is asked for at most times passes. inARow says that no other work comes between them.
+func (r *Recording) Issue(level Level, times int, inARow bool) (err error) {
 	if r.asked.Add(min(int64(times), math.MaxInt32)); !r.recalled {
 		r.recall()
 		err = r.resume(&r.once, 0)
 	}
-	if times > 1 && !r.repeats && err == nil {
+	if times > 1 && inARow && !r.repeats && err == nil {
 		r.o.mutex.Lock()
 		r.repeats = true
 		r.o.mutex.Unlock()
@@ -112,7 +125,7 @@ func (r *Recording) Issue(level Level, times int) (err error) {
 // recall reads what earlier runs noted of a plan that began with the same launches.
 func (r *Recording) recall() {
 	const mostNamed = 32
-	topic := []string{"replays", strconv.Itoa(len(r.work))}
+	topic := []string{"replays", strconv.Itoa(r.Block), strconv.Itoa(len(r.work))}
 	for leaf := range r.work[:min(len(r.work), mostNamed)].Leaves() {
 		if l := leaf.Launch; l != nil {
 			topic = append(topic, l.Kernel.Program.Hash(), l.Kernel.Name, strconv.Itoa(l.Range.Global[0]*l.Range.Global[1]*l.Range.Global[2]))
@@ -130,22 +143,37 @@ func (r *Recording) resume(e *effort, site int) error {
 	return nil
 }
 
+func (r *Recording) efforts(repeats bool) []*effort {
+	if repeats {
+		return []*effort{&r.once, &r.repeated}
+	}
+	return []*effort{&r.once}
+}
+
+// Start begins the builds that Optimize waits for, so that several plans can be built at once.
+func (r *Recording) Start(repeats bool) {
+	r.o.mutex.Lock()
+	defer r.o.mutex.Unlock()
+	for _, e := range r.efforts(repeats) {
+		e.start(true)
+	}
+}
+
 // Optimize does now, and waits for, what would otherwise happen once the work is hot.
 func (r *Recording) Optimize(repeats bool) error {
-	efforts := []*effort{&r.once, &r.repeated}
-	if !repeats {
-		efforts = efforts[:1]
-	}
-	for _, e := range efforts {
+	for _, e := range r.efforts(repeats) {
 		for e.phase.Load() != settled {
-			if err := e.hurry(); err != nil {
+			// The feeder may be in the middle of a trial.
+			if err := cmp.Or(r.o.queue.Settle(), e.hurry()); err != nil {
 				return err
 			}
-			if r.runsAhead(e) && followsData(e.segments[0].Spec) {
-				r.urged.Store(true)
+			if e.phase.Load() == built && (r.Later && e.setUp > 0 || r.runsAhead(e) && followsData(e.segments[0].Spec)) {
+				if r.urged.Store(true); e == &r.once {
+					r.foreseen.Store(r.outline(e.likeliest))
+				}
 				break
 			}
-			if err := r.o.queue.Aside(true, func(backend driver.Device) error { return r.settle(e, backend) }, r.written.Kernels...); err != nil {
+			if err := r.o.queue.Aside(true, func(backend driver.Device) error { return r.settle(e, backend) }, r.Written.Kernels...); err != nil {
 				return err
 			}
 		}
@@ -177,20 +205,14 @@ func (r *Recording) Improvement(passes int) func(driver.Device) error {
 }
 
 func (r *Recording) due(e *effort, passes int) bool {
-	if e.phase.Load() != built {
-		return false
-	}
-	if r.runsAhead(e) {
-		return passes >= trialPasses && (r.urged.Load() || e.affordable())
-	}
-	return e.affordable()
+	return e.phase.Load() == built && (passes >= trialPasses || !r.runsAhead(e)) && (r.urged.Load() || e.affordable())
 }
 
 func (r *Recording) settle(e *effort, backend driver.Device) error {
 	if e.phase.Load() != built {
 		return nil
 	}
-	stands, err := e.try(backend, r.mode, r.leaves)
+	stands, err := e.try(backend, r.Mode, r.leaves)
 	switch {
 	case err != nil:
 	case !stands:
@@ -208,26 +230,63 @@ func (r *Recording) settle(e *effort, backend driver.Device) error {
 }
 
 func (r *Recording) prepare(backend driver.Device) *faster {
-	e := &r.once
-	f := &faster{segments: slices.Clone(e.segments), starts: []int{0}}
-	var work plan.Plan
-	for i := range f.segments {
-		segment := &f.segments[i]
-		v := e.chosen(segment.Spec)
-		if v == nil && segment.Spec != nil {
-			segment.Spec, segment.Why = nil, e.bySpec[segment.Spec].Refusal
-		}
-		entry := segment.Entry(r.leaves, v)
-		work, f.variants, f.starts = append(work, entry), append(f.variants, v), append(f.starts, f.starts[i]+len(entry.Tasks))
-	}
-	if slices.ContainsFunc(f.variants, func(v *plan.Variant) bool { return v != nil }) {
+	f := r.outline(r.once.chosen)
+	if f.varies() {
 		var err error
-		if f.replay, err = backend.Prepare(work.Lower(r.mode).Schedule); err != nil {
+		if f.replay, err = backend.Prepare(r.schedule(f)); err != nil {
 			return &faster{}
 		}
 	}
 	return f
 }
+
+// outline returns a pass with no replay, in which choose gives each spec its variant or nil.
+func (r *Recording) outline(choose func(*variant.Spec) *plan.Variant) *faster {
+	f := &faster{segments: slices.Clone(r.once.segments), starts: []int{0}}
+	for i := range f.segments {
+		segment := &f.segments[i]
+		v := choose(segment.Spec)
+		if v == nil && segment.Spec != nil {
+			segment.Spec, segment.Why = nil, r.once.bySpec[segment.Spec].Refusal
+		}
+		f.variants, f.starts = append(f.variants, v), append(f.starts, f.starts[i]+len(segment.Entry(r.leaves, v).Tasks))
+	}
+	return f
+}
+
+func (f *faster) varies() bool {
+	return slices.ContainsFunc(f.variants, func(v *plan.Variant) bool { return v != nil })
+}
+
+func (r *Recording) schedule(f *faster) driver.Schedule {
+	work := make(plan.Plan, len(f.segments))
+	for i := range work {
+		work[i] = f.segments[i].Entry(r.leaves, f.variants[i])
+	}
+	return work.Lower(r.Mode).Schedule
+}
+
+// Faster returns the schedule of one pass, or nil if that runs as written.
+func (r *Recording) Faster() *driver.Schedule {
+	if f := r.faster.Load(); f != nil && f.replay != nil {
+		return new(r.schedule(f))
+	}
+	return nil
+}
+
+// Repeated returns one launch that makes so many passes, or nil.
+func (r *Recording) Repeated(times int) *driver.Task {
+	node := r.looping.Load()
+	if node == nil {
+		return nil
+	}
+	launch := new(node.Tasks[0].Clone())
+	setPasses(launch, times)
+	return launch
+}
+
+// Ran counts passes that the device made by itself.
+func (r *Recording) Ran(times int) { r.heat.runs.Add(int64(times)) }
 
 // Run queues times passes, and returns how many tasks that took.
 func (r *Recording) Run(backend driver.Device, times int) (tasks int, err error) {
@@ -236,34 +295,33 @@ func (r *Recording) Run(backend driver.Device, times int) (tasks int, err error)
 		setPasses(&node.Tasks[0], times)
 		return times, r.o.queue.Exclusively(func() error { return backend.Submit(&node.Tasks[0]) })
 	}
-	return times * r.Launches(), r.replay().Run(times)
+	if f := r.faster.Load(); f != nil && f.replay != nil {
+		return times * f.starts[len(f.starts)-1], f.replay.Run(times)
+	}
+	return times * r.Written.Tasks, r.Written.Run(times)
 }
 
-func (r *Recording) replay() driver.Replay {
-	if f := r.faster.Load(); f != nil && f.replay != nil {
-		return f.replay
-	}
-	return r.written.Replay
-}
+// described returns the pass that is in use or, failing that, foreseen.
+func (r *Recording) described() *faster { return cmp.Or(r.faster.Load(), r.foreseen.Load()) }
 
 // Launches counts the tasks of one pass. Any goroutine may ask.
 func (r *Recording) Launches() int {
-	if f := r.faster.Load(); f != nil && f.replay != nil {
+	if f := r.described(); f != nil && f.varies() {
 		return f.starts[len(f.starts)-1]
 	}
-	return r.written.Tasks
+	return r.Written.Tasks
 }
 
-// Update replaces a launch with one that has as many tasks. holds says that the variants made
+// Update replaces a launch, in the plan too, with one that has as many tasks. holds says that the variants made
 // so far are right for it. The feeder is idle.
-func (r *Recording) Update(command int, node *plan.Node, changing plan.Changing, holds bool) {
+func (r *Recording) Update(entry int, node *plan.Node, changing plan.Changing, holds bool) {
 	r.o.mutex.Lock()
 	defer r.o.mutex.Unlock()
-	r.work[command].Node, r.changing = node, changing
+	r.work[entry].Node, r.changing = node, changing
 	if r.leaves == nil || len(node.Tasks) == 0 {
 		return
 	}
-	leaf := r.leavesOf(command)
+	leaf := r.leavesOf(entry)
 	r.leaves[leaf].Node = node
 	if looping := r.looping.Load(); holds && looping != nil {
 		r.looping.Store(looping.Variant.Node(r.leaves))
@@ -283,18 +341,19 @@ func (r *Recording) Update(command int, node *plan.Node, changing plan.Changing,
 		r.o.heap.Retire(f.replay, 0, r.Launches())
 	}
 	if f != nil || r.looping.Load() != nil {
-		r.written.Slowed()
+		r.Written.Slowed()
 	}
 	r.urged.Store(false)
 	r.faster.Store(nil)
+	r.foreseen.Store(nil)
 	r.looping.Store(nil)
 	r.once.restart()
 	r.repeated.restart()
 }
 
-// leavesOf returns the index of a command's first leaf.
-func (r *Recording) leavesOf(command int) int {
-	return sort.Search(len(r.leaves), func(i int) bool { return r.leaves[i].First >= command })
+// leavesOf returns the index of an entry's first leaf.
+func (r *Recording) leavesOf(entry int) int {
+	return sort.Search(len(r.leaves), func(i int) bool { return r.leaves[i].First >= entry })
 }
 
 func (f *faster) segmentOf(leaf int) int {

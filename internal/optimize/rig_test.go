@@ -37,6 +37,7 @@ func check(t testing.TB, err error) {
 // spy is a real back end that counts what is done with variants.
 type spy struct {
 	driver.Device
+	closed chan struct{}
 	// edit, unless nil, changes a variant before it is built.
 	edit                    func(*driver.Source) error
 	builds, launches, timed atomic.Int64
@@ -65,6 +66,11 @@ func (s *spy) Time(submit func() error) (time.Duration, error) {
 	return s.Device.Time(submit)
 }
 
+func (s *spy) Close() {
+	s.Device.Close()
+	close(s.closed)
+}
+
 type rig struct {
 	*testing.T
 	*compute.Device
@@ -75,10 +81,14 @@ type rig struct {
 func newRig(t *testing.T, level optimize.Level, folder string) rig {
 	found, err := devices.Find(os.Getenv("KILN_DEVICE"), "")
 	check(t, err)
-	backend := &spy{Device: must[driver.Device](t)(found.Open())}
+	backend := &spy{Device: must[driver.Device](t)(found.Open()), closed: make(chan struct{})}
 	r := rig{t, compute.NewDevice(&compute.Session{Optimize: level, Cache: cache.Open(folder)}, backend), backend}
 	r.Optimizer.NeverYield()
-	t.Cleanup(r.Close)
+	t.Cleanup(func() {
+		if r.Close(); folder != "" {
+			<-backend.closed // the last builder may still be writing to the cache
+		}
+	})
 	return r
 }
 

@@ -47,7 +47,7 @@ func (p Plan) hazards() (after [][]int) {
 	for leaf := range p.Leaves() {
 		for i := range leaf.Tasks {
 			if uses = leaf.AppendUses(uses[:0], &leaf.Tasks[i]); anyKeepsPlace {
-				uses = append(uses, Use{driver.Region{Size: 1}, keepsPlace(leaf)}) // a byte of no memory
+				uses = append(uses, Use{Region: driver.Region{Size: 1}, Writes: keepsPlace(leaf)}) // a byte of no memory
 			}
 			after = append(after, planner.add(uses))
 		}

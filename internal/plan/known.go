@@ -34,7 +34,8 @@ type KnownArg struct {
 
 // Sharing says how a pointer lies to the earlier arguments, with a bit for each.
 type Sharing struct {
-	Null           bool
+	// Fetched marks a value that comes from memory.
+	Null, Fetched  bool
 	Same, Overlaps uint64
 }
 
@@ -50,6 +51,9 @@ func (l *Launch) Known() Known {
 func (l *Launch) knownArg(index int) (known KnownArg) {
 	arg, param := &l.Args[index], &l.Kernel.Params[index]
 	if param.Class == driver.ByValue {
+		if arg.Fetched() {
+			return KnownArg{Sharing: Sharing{Fetched: true}}
+		}
 		// Floats stay arguments: folding them could change how they are rounded.
 		if known.Frozen = param.Elem != nil && param.Elem.Lanes == 1 && !param.Elem.Scalar.IsFloat(); known.Frozen {
 			var bits [8]byte

@@ -25,6 +25,10 @@ type Node struct {
 	Variant *Variant
 	// Children are the members of a sequence, which has no tasks, or what a variant does the work of.
 	Children []*Node
+	// Control is set, and nothing else, for the head of a loop or a branch.
+	Control *Control
+	// Swaps is set for a leaf that exchanges the whole contents of two allocations.
+	Swaps *[2]driver.Memory
 }
 
 // Launch is a kernel with its arguments.
@@ -80,6 +84,8 @@ func (n *Node) TaskCount() (count int) {
 type Use struct {
 	driver.Region
 	Writes bool
+	// Fetched marks a value that is read before a launch starts.
+	Fetched bool
 }
 
 // AppendUses adds what one of a leaf's tasks reads and writes.
@@ -90,15 +96,15 @@ func (n *Node) AppendUses(uses []Use, task *driver.Task) []Use {
 		}
 		return uses
 	}
-	add := func(r driver.Region, writes bool) {
+	add := func(r driver.Region, writes, fetched bool) {
 		if r.Memory != nil {
-			uses = append(uses, Use{r, writes})
+			uses = append(uses, Use{r, writes && !fetched, fetched})
 		}
 	}
-	add(task.Src, false)
-	add(task.Dst, true)
+	add(task.Src, false, false)
+	add(task.Dst, true, false)
 	for i := range task.Args {
-		add(task.Args[i].Region, n.Launch.Kernel.Facts.Writes[i].May())
+		add(task.Args[i].Region, n.Launch.Kernel.Facts.Writes[i].May(), task.Args[i].Fetched())
 	}
 	return uses
 }
@@ -112,6 +118,14 @@ type Entry struct {
 
 // Plan is work in program order. A pass returns a new plan, whose entries still name their commands.
 type Plan []Entry
+
+// TaskCount counts the tasks of all entries.
+func (p Plan) TaskCount() (count int) {
+	for _, entry := range p {
+		count += entry.TaskCount()
+	}
+	return count
+}
 
 // Leaves yields each launch, copy and fill as an entry of its own.
 func (p Plan) Leaves() iter.Seq[Entry] {

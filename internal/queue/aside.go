@@ -9,6 +9,7 @@ import (
 // Aside gives work of Kiln's own the driver once all earlier work has been queued or, if
 // it needs an idle device, has ended. It waits for that work, which no timer counts. A fault in it names the kernels.
 func (q *Queue) Aside(idle bool, work func(driver.Device) error, kernels ...driver.Kernel) error {
+	q.Repay()
 	if err := q.Settle(); err != nil {
 		return err
 	}
@@ -54,5 +55,9 @@ func (q *Queue) Alongside(call func() error) error {
 		}
 	}
 	defer func() { <-q.exclusive }()
+	if q.feeder.idle != nil {
+		// The driver may hold the call up until a loop on the device has ended.
+		defer context.AfterFunc(*q.context, q.feeder.abandon)()
+	}
 	return q.NoteFault(call())
 }

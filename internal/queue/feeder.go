@@ -1,14 +1,19 @@
 package queue
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"sync/atomic"
 )
 
-// job is a piece of work for the driver: a replay to repeat, or else a function.
+// job is a piece of work for the driver: a replay or a flow to repeat, or else a function.
 type job struct {
-	replay *Replay
+	flow    *Flow
+	options FlowOptions
+	replay  *Replay
+	// within is set if the replay is a block of a flow.
+	within *walker
 	// improver, unless nil, runs in the replay's place.
 	improver Improver
 	times    int
@@ -16,6 +21,12 @@ type job struct {
 	run      func() error
 	// lasting marks work that would have been queued already, had time not held it back.
 	lasting bool
+}
+
+// repeats reports whether the job only adds passes to an earlier one.
+func (j *job) repeats(earlier *job) bool {
+	return j.times > 0 && earlier.times > 0 && earlier.times < MaxReplays &&
+		j.replay == earlier.replay && j.improver == earlier.improver && j.flow == earlier.flow && j.options == earlier.options
 }
 
 // feeder runs jobs in order on a goroutine that lives while there are any. That
@@ -30,6 +41,9 @@ type feeder struct {
 	jobs    []job
 	running bool
 	err     error
+	// context, once asked for, ends with the generation.
+	context context.Context
+	cancel  func()
 }
 
 // executor runs a job, giving up when the feeder has left the generation.
@@ -39,7 +53,7 @@ type executor func(j job, generation int64) error
 func (f *feeder) push(next job, execute executor) int {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
-	if last := len(f.jobs) - 1; last >= 0 && next.replay != nil && f.jobs[last].replay == next.replay && f.jobs[last].improver == next.improver && f.jobs[last].times < MaxReplays {
+	if last := len(f.jobs) - 1; last >= 0 && next.repeats(&f.jobs[last]) {
 		f.jobs[last].times += next.times
 	} else {
 		f.jobs = append(f.jobs, next)
@@ -88,5 +102,23 @@ func (f *feeder) abandon() {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	f.jobs = slices.DeleteFunc(f.jobs, func(j job) bool { return !j.lasting })
-	f.generation.Add(1)
+	if f.generation.Add(1); f.context != nil {
+		f.cancel()
+		f.context = nil
+	}
+}
+
+// contextOf returns a context that ends when the feeder leaves a generation.
+func (f *feeder) contextOf(generation int64) context.Context {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if f.generation.Load() != generation {
+		ended, cancel := context.WithCancel(context.Background())
+		cancel()
+		return ended
+	}
+	if f.context == nil {
+		f.context, f.cancel = context.WithCancel(context.Background())
+	}
+	return f.context
 }

@@ -7,6 +7,7 @@ package queue
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"kiln/internal/driver"
@@ -41,6 +42,12 @@ type Queue struct {
 	launched bool // before that
 	issued   int  // tasks, ever
 
+	// owing is the flow that ran last, if it may have left buffers swapped.
+	owing *Flow
+	// readings holds those that may not have ended, and readers the goroutines that wait for them.
+	readings []*Reading
+	readers  sync.WaitGroup
+
 	timers   int   // calls of time in progress
 	deferred []job // work held back for them
 
@@ -69,8 +76,10 @@ func (q *Queue) Launched() bool { return q.launched || len(q.inFlight) > 0 }
 // Close drops the replays not yet queued, waits for the rest and calls free.
 // After a fault, or if the context ends first, it does not call free.
 func (q *Queue) Close(free func()) {
+	q.owing = nil
 	q.feeder.abandon()
 	if q.Finish() == nil {
+		q.readers.Wait()
 		free()
 	}
 	q.broken = errors.New("the device is closed")
@@ -78,11 +87,15 @@ func (q *Queue) Close(free func()) {
 
 // Submit queues tasks, which it does not keep.
 func (q *Queue) Submit(tasks ...driver.Task) error {
+	if q.owing != nil {
+		q.Repay()
+	}
+	fetches := false
 	for i := range tasks {
-		q.inFlight = withKernel(q.inFlight, tasks[i].Kernel)
+		q.inFlight, fetches = withKernel(q.inFlight, tasks[i].Kernel), fetches || tasks[i].Fetches()
 	}
 	q.issued += len(tasks)
-	if q.timers > 0 {
+	if q.timers > 0 || fetches && q.waitsToFetch() {
 		return q.submitLater(tasks)
 	}
 	if q.feeder.idle != nil || q.broken != nil {
@@ -98,6 +111,9 @@ func (q *Queue) Submit(tasks ...driver.Task) error {
 	}
 	return nil
 }
+
+// waitsToFetch reports whether a task that fetches must be left to the feeder, where a wait can be given up.
+func (q *Queue) waitsToFetch() bool { return !q.driver.Info().FetchesValues }
 
 func (q *Queue) send(tasks []driver.Task) error {
 	for i := range tasks {
@@ -149,11 +165,13 @@ func (q *Queue) Finish() error { return q.callUntilIdle(q.drain) }
 
 // Write stores data after all earlier work.
 func (q *Queue) Write(to driver.Region, data []byte) error {
+	q.Repay()
 	return q.call(func() error { return q.driver.Write(to, data) })
 }
 
 // Read waits for all earlier work and fills into.
 func (q *Queue) Read(from driver.Region, into []byte) error {
+	q.Repay()
 	read := func() error { return q.whileBusy(func() error { return q.driver.Read(from, into) }) }
 	if (*q.context).Done() == nil {
 		return q.callUntilIdle(read)
@@ -219,7 +237,10 @@ func (q *Queue) Settle() error {
 }
 
 func (q *Queue) execute(j job, generation int64) error {
-	if j.replay != nil {
+	switch {
+	case j.flow != nil:
+		return q.follow(j, generation)
+	case j.replay != nil:
 		return q.feed(j, generation)
 	}
 	return j.run()

@@ -23,6 +23,7 @@ type Replay struct {
 	driver.Replay
 	Tasks   int
 	Kernels []driver.Kernel // those that a fault would name
+	waits   bool            // for the device, in order to fetch a value
 	batch   int             // runs between fences; the feeder adapts it
 }
 
@@ -40,7 +41,7 @@ func (r *Replay) Slowed() { r.batch = 1 }
 
 // Prepare has the driver lower a schedule.
 func (q *Queue) Prepare(schedule driver.Schedule) (*Replay, error) {
-	r := &Replay{Tasks: len(schedule.Tasks), batch: 1}
+	r := &Replay{Tasks: len(schedule.Tasks), batch: 1, waits: q.waitsToFetch() && schedule.Fetches()}
 	if err := q.Alongside(func() (err error) { r.Replay, err = q.driver.Prepare(schedule); return err }); err != nil {
 		return nil, err
 	}
@@ -52,14 +53,9 @@ func (q *Queue) Prepare(schedule driver.Schedule) (*Replay, error) {
 
 // Run queues a replay times times over, through its improver unless that is nil. It does not wait.
 func (q *Queue) Run(r *Replay, improver Improver, times int) error {
-	q.issued += times * r.Tasks
-	if q.feeder.idle != nil && !q.feeder.busy() || q.broken != nil {
-		if err := q.Settle(); err != nil {
-			return err
-		}
-	}
-	for _, k := range r.Kernels {
-		q.inFlight = withKernel(q.inFlight, k)
+	q.Repay()
+	if err := q.begin(r.Kernels, times*r.Tasks); err != nil {
+		return err
 	}
 	j := job{replay: r, improver: improver, times: times}
 	var improve func(driver.Device) error
@@ -67,27 +63,49 @@ func (q *Queue) Run(r *Replay, improver Improver, times int) error {
 		improve = j.improvement()
 	}
 	switch {
-	case q.timers > 0:
-		if improve != nil {
-			if err := q.Aside(true, improve); err != nil {
-				return err
-			}
+	case q.timers > 0 && improve != nil:
+		if err := q.Aside(true, improve); err != nil {
+			return err
 		}
-		return q.later(j)
-	case times == 1 && q.feeder.idle == nil && q.sinceFence < window && improve == nil:
+	case q.timers == 0 && times == 1 && q.feeder.idle == nil && q.sinceFence < window && improve == nil && !r.waits:
 		_, err := q.run(j, 1)
 		return q.explain(err)
-	case q.feeder.push(j, q.execute) >= maxWaitingJobs:
-		return q.Settle()
+	}
+	return q.enqueue(j)
+}
+
+// begin counts work that is about to be queued, and reports a failure of earlier work that has ended.
+func (q *Queue) begin(kernels []driver.Kernel, tasks int) error {
+	q.issued += tasks
+	if q.feeder.idle != nil && !q.feeder.busy() || q.broken != nil {
+		if err := q.Settle(); err != nil {
+			return err
+		}
+	}
+	for _, k := range kernels {
+		q.inFlight = withKernel(q.inFlight, k)
 	}
 	return nil
 }
 
 func (j job) improvement() func(driver.Device) error {
-	if j.improver == nil || j.timed {
+	if j.improver == nil || j.timed && j.within == nil {
 		return nil
 	}
 	return j.improver.Improvement(j.times)
+}
+
+// improve does what is due before a job's next pass.
+func (q *Queue) improve(j job) error {
+	switch work := j.improvement(); {
+	case work == nil:
+		return nil
+	case j.within == nil:
+		return q.aside(true, work)
+	default:
+		j.within.Outdate()
+		return j.within.untimed(work)
+	}
 }
 
 func (q *Queue) run(j job, times int) (tasks int, err error) {
@@ -108,10 +126,8 @@ func (q *Queue) feed(j job, generation int64) error {
 		}
 	}
 	for r, first := j.replay, true; q.feeder.generation.Load() == generation; first = false {
-		if improve := j.improvement(); improve != nil {
-			if err := q.aside(true, improve); err != nil {
-				return err
-			}
+		if err := q.improve(j); err != nil {
+			return err
 		}
 		runs, start := min(j.times, r.batch), time.Now()
 		tasks, err := q.run(j, runs)
@@ -122,11 +138,20 @@ func (q *Queue) feed(j job, generation int64) error {
 			return err
 		}
 		// The first wait was for other work, and says nothing about this replay.
-		if elapsed := time.Since(start); !first && elapsed < shortBatch {
-			r.batch = max(1, min(4*r.batch, window*runs/tasks))
-		} else if !first && elapsed > longBatch {
-			r.batch = max(1, r.batch/4)
+		if !first {
+			r.batch = nextBatch(r.batch, window*runs/tasks, time.Since(start))
 		}
 	}
 	return nil
+}
+
+// nextBatch returns how many runs to queue between fences, given how long the last batch took.
+func nextBatch(batch, most int, elapsed time.Duration) int {
+	switch {
+	case elapsed < shortBatch:
+		return max(1, min(4*batch, most))
+	case elapsed > longBatch:
+		return max(1, batch/4)
+	}
+	return batch
 }

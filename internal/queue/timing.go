@@ -26,6 +26,7 @@ func (q *Queue) SubmissionTime(issue func() error) (time.Duration, error) {
 // Time returns how long the device takes over the work that issue issues. That work is held back
 // until issue returns or waits, so host time is left out. The stretches between waits add up.
 func (q *Queue) Time(issue func() error) (time.Duration, error) {
+	q.Repay()
 	if err := q.Settle(); err != nil {
 		return 0, err
 	}
@@ -49,7 +50,7 @@ func (q *Queue) holdBack(issue func() error) (err error) {
 
 func (q *Queue) submitLater(tasks []driver.Task) error {
 	kept := driver.CloneAll(tasks)
-	return q.later(job{lasting: true, run: func() error {
+	return q.enqueue(job{lasting: true, run: func() error {
 		if err := q.send(kept); err != nil || q.sinceFence < window {
 			return err
 		}
@@ -57,9 +58,19 @@ func (q *Queue) submitLater(tasks []driver.Task) error {
 	}})
 }
 
-func (q *Queue) later(j job) error {
-	q.deferred = append(q.deferred, j)
-	if len(q.deferred) >= maxWaitingJobs {
+// enqueue leaves a job to the feeder, or holds it back while work is being timed.
+func (q *Queue) enqueue(j job) error {
+	waiting := 0
+	switch {
+	case q.broken != nil:
+		return q.broken
+	case q.timers > 0:
+		q.deferred = append(q.deferred, j)
+		waiting = len(q.deferred)
+	default:
+		waiting = q.feeder.push(j, q.execute)
+	}
+	if waiting >= maxWaitingJobs {
 		return q.Settle()
 	}
 	return nil

@@ -8,9 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"kiln/cmdbuf"
 	"kiln/internal/compute"
-	"kiln/internal/plan"
 	"kiln/internal/sandbox"
 	"kiln/lws"
 )
@@ -55,66 +53,6 @@ func Launch(call *compute.Call, options Options) (*Result, error) {
 	}
 	defer launch.Drop()
 	return tune(nil, launch, options)
-}
-
-// Recording tunes each launch whose size was Kiln's or the driver's guess, on
-// the data that the commands before it leave, and updates the command buffer.
-func Recording(buffer *cmdbuf.CommandBuffer, options Options) error {
-	commands, last := buffer.Commands(), -1
-	for i, launch := range commands {
-		if isGuessed(launch) {
-			last = i
-		}
-	}
-	if last < 0 {
-		return nil
-	}
-	if err := rehearse(buffer.Device(), commands[:last+1], options); err != nil {
-		return err
-	}
-	for i, launch := range commands {
-		if isGuessed(launch) {
-			if err := buffer.Update(i, launch.Call.Clone(), true); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func isGuessed(launch *compute.Command) bool {
-	return launch.Call != nil && len(launch.Node.Tasks) > 0 && (launch.Choice.Source == lws.Heuristic || launch.Choice.Source == lws.Suggested)
-}
-
-// rehearse runs commands in a sandbox, and tunes each distinct launch when it is reached.
-func rehearse(device *compute.Device, commands []*compute.Command, options Options) error {
-	var all plan.Node
-	for _, command := range commands {
-		all.Children = append(all.Children, &command.Node)
-	}
-	state, err := newSandbox(device, nil, &all, 1)
-	if err != nil {
-		return err
-	}
-	defer state.Release()
-	seen := map[lws.Key]bool{}
-	for _, launch := range commands {
-		if launch.Call != nil && launch.Call.Kernel.Facts.SideEffects.May() {
-			// It cannot be rehearsed, and without its output what follows could run wild.
-			options.Warn(fmt.Errorf("launches from %s on were not tuned: %s", launch.Call.Kernel.Name, sideEffects))
-			return nil
-		}
-		if isGuessed(launch) && !seen[launch.Call.TuningKey()] {
-			seen[launch.Call.TuningKey()] = true
-			if _, err := tune(state, launch, options); err != nil {
-				return err
-			}
-		}
-		if err := state.Run(&launch.Node); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // tune works on a launch as encoded with its present local size.

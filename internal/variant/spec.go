@@ -209,7 +209,7 @@ func (s *Spec) with(launch Launch, footprint Footprint, inBody bool) *Spec {
 	written := make([]bool, len(params)+len(launch.Args))
 	for i, arg := range launch.Args {
 		at := slices.IndexFunc(params, func(p Param) bool {
-			return arg.Memory != nil && p.Memory == arg.Memory && p.Offset == arg.Offset && p.Class == arg.Class
+			return arg.Class != driver.ByValue && arg.Memory != nil && p.Memory == arg.Memory && p.Offset == arg.Offset && p.Class == arg.Class
 		})
 		switch {
 		case arg.Class == driver.ByValue && arg.Frozen, arg.Class != driver.ByValue && arg.Size == 0:

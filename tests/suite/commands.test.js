@@ -56,7 +56,7 @@ test("run inside record includes the commands as they were", () => {
   inner.release();
   outer.run(2);
   assertEqual([data.read()[0], outer.commands.length], [6, 3]);
-  assertThrows(() => gpu.record(() => outer.run(1e9)), "at most");
+  assertEqual(gpu.record(() => outer.run(1e9)).commands.map((command) => command.kind), ["repeat"]);
   assertThrows(() => inner.run(), "released");
 });
 

@@ -20,8 +20,9 @@ import (
 type batch struct {
 	grids  []C.kiln_grid
 	values []uint64
-	// last is the function of the newest grid.
-	last *function
+	// last is the function of the newest grid, and lastKernel its kernel.
+	last       *function
+	lastKernel *kernel
 }
 
 func (b *batch) reset() { b.grids, b.values = b.grids[:0], b.values[:0] }
@@ -30,7 +31,7 @@ func (b *batch) valuesForC() *C.uint64_t { return (*C.uint64_t)(unsafe.SliceData
 
 // start begins a grid, whose parameters are added next.
 func (b *batch) start(k *kernel, f *function, groups, groupSize [3]int) *C.kiln_grid {
-	b.last = f
+	b.last, b.lastKernel = f, k
 	b.grids = append(b.grids, C.kiln_grid{
 		function: f.handle, at: C.size_t(len(b.values)), waits: C.bool(k.translated.Waits), prints: C.bool(k.info.Analysis.Prints),
 	})
@@ -63,6 +64,13 @@ func (b *batch) addEnvironment(environment *ptx.Environment) {
 
 // add appends the grids of a launch, copy or fill.
 func (b *batch) add(d *device, task *driver.Task) error {
+	if task.Fetches() {
+		return b.addSteered(d, task, nil)
+	}
+	return b.addPlain(d, task)
+}
+
+func (b *batch) addPlain(d *device, task *driver.Task) error {
 	switch task.Kind {
 	case driver.Copy:
 		d.builtins.copy(b, addressOf(&task.Dst), addressOf(&task.Src), task.Dst.Size)

@@ -43,7 +43,7 @@ func Wrap(opencl driver.Candidate, store *cache.Cache) (driver.Candidate, bool) 
 	info.ReplayModes = []driver.Mode{driver.Graph, driver.Loop}
 	info.Languages, info.SuggestsByOccupancy = []driver.Language{driver.CUDAC}, true
 	info.MaxAllocation = info.Memory
-	info.ZeroesMemory, info.TakesAssembly = false, true
+	info.ZeroesMemory, info.TakesAssembly, info.FetchesValues = false, true, true
 	return driver.Candidate{Info: info, Open: func() (driver.Device, error) {
 		d := &device{info: info, id: id, store: store, openOpenCL: opencl.Open}
 		if d.open() != nil {

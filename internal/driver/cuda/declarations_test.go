@@ -23,7 +23,7 @@ func TestDeclarationsMatchCUDAHeader(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var facts []string
+	facts := []string{"sizeof(CUgraphNodeParams)", "offsetof(CUgraphNodeParams, conditional)"}
 	for _, constant := range regexp.MustCompile(`(CU\w+) = `).FindAllSubmatch(own, -1) {
 		facts = append(facts, string(constant[1]))
 	}

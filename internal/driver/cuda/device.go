@@ -30,9 +30,11 @@ type device struct {
 	busy atomic.Bool
 
 	builtins *builtins
+	steering steering
 	heap     heap
 	imports  imports
 	pinned   pinnedPool
+	inboxes  inboxes
 	gate     gate
 	clock    clock
 
@@ -68,8 +70,10 @@ func (d *device) Close() {
 	if d.builtins != nil {
 		d.builtins.Release()
 	}
+	d.steering.close(d)
 	d.heap.close()
 	d.pinned.close(d)
+	d.inboxes.close(d)
 	d.gate.close(d)
 	d.clock.close(d)
 	if d.opencl != nil {

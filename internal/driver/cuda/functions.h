@@ -93,4 +93,11 @@
 #define KILN_CUDA_NEWER_FUNCTIONS(X) \
   X(cuGraphAddDependencies_v2, \
     (CUgraph graph, const CUgraphNode *from, const CUgraphNode *to, const CUgraphEdgeData *edges, size_t count), \
-    (graph, from, to, edges, count))
+    (graph, from, to, edges, count)) \
+  X(cuGraphConditionalHandleCreate, \
+    (CUgraphConditionalHandle *handle, CUgraph graph, CUcontext context, unsigned initial, unsigned flags), \
+    (handle, graph, context, initial, flags)) \
+  X(cuGraphAddNode_v2, \
+    (CUgraphNode *node, CUgraph graph, const CUgraphNode *after, const CUgraphEdgeData *edges, size_t count, \
+     CUgraphNodeParams *params), \
+    (node, graph, after, edges, count, params))

@@ -84,6 +84,21 @@ CUresult kiln_add_node(CUcontext context, CUgraph graph, const kiln_grid *grid, 
   return cuGraphAddDependencies_v2(graph, after, node, &edge, 1);
 }
 
+bool kiln_has_conditionals(void) { return cuGraphConditionalHandleCreate && cuGraphAddNode_v2; }
+
+CUresult kiln_new_condition(CUcontext context, CUgraph graph, CUgraphConditionalHandle *handle) {
+  return cuCtxSetCurrent(context) ?: cuGraphConditionalHandleCreate(handle, graph, context, 0, 0);
+}
+
+CUresult kiln_add_conditional(CUcontext context, CUgraph graph, CUgraphConditionalHandle handle, bool repeats,
+                              CUgraphNode after, CUgraphNode *node, CUgraph *body) {
+  CUgraphNodeParams params = {.type = CU_GRAPH_NODE_TYPE_CONDITIONAL}; // which zeroes the longest member of the union
+  params.conditional = (CUDA_CONDITIONAL_NODE_PARAMS){handle, repeats ? CU_GRAPH_COND_TYPE_WHILE : CU_GRAPH_COND_TYPE_IF, 1, NULL, context};
+  CUresult status = cuCtxSetCurrent(context) ?: cuGraphAddNode_v2(node, graph, &after, NULL, 1, &params);
+  if (status == CUDA_SUCCESS) *body = params.conditional.phGraph_out[0];
+  return status;
+}
+
 CUresult kiln_set_node(CUcontext context, CUgraphExec graph, CUgraphNode node, const kiln_grid *grid,
                        const uint64_t *values) {
   void *params[grid->param_count + 1];

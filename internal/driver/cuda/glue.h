@@ -33,6 +33,12 @@ CUresult kiln_launch_grids(CUcontext, CUstream, const kiln_grid *grids, size_t c
 // What follows the node must follow end.
 CUresult kiln_add_node(CUcontext, CUgraph, const kiln_grid *, const uint64_t *values, const CUgraphNode *after,
                        size_t count, bool is_link, CUgraphNode *node, CUgraphNode *end);
+// kiln_has_conditionals reports whether the driver has the two calls below.
+bool kiln_has_conditionals(void);
+CUresult kiln_new_condition(CUcontext, CUgraph, CUgraphConditionalHandle *);
+// kiln_add_conditional adds a node that runs a body, which it owns, if or while a kernel has set the condition.
+CUresult kiln_add_conditional(CUcontext, CUgraph, CUgraphConditionalHandle, bool repeats, CUgraphNode after,
+                              CUgraphNode *node, CUgraph *body);
 // kiln_set_node changes a node for later launches of the graph.
 CUresult kiln_set_node(CUcontext, CUgraphExec, CUgraphNode, const kiln_grid *, const uint64_t *values);
 CUresult kiln_launch_graphs(CUcontext, CUstream, const CUgraphExec *graphs, size_t count, size_t times);

@@ -9,6 +9,10 @@ package cuda
 */
 import "C"
 
+import (
+	"unsafe"
+)
+
 // graph is a batch as a sequence of CUDA graphs.
 type graph struct {
 	device  *device
@@ -26,7 +30,7 @@ type node struct {
 func (d *device) newGraph(b *batch, after [][]int) (*graph, error) {
 	g := &graph{device: d, nodes: make([]node, len(after))}
 	for _, s := range schedule(after) {
-		if err := check("building a graph", g.addSegment(b, s)); err != nil {
+		if err := g.addSegment(b, s); err != nil {
 			g.release()
 			return nil, err
 		}
@@ -34,36 +38,76 @@ func (d *device) newGraph(b *batch, after [][]int) (*graph, error) {
 	return g, nil
 }
 
-func (g *graph) addSegment(b *batch, s segment) C.CUresult {
-	context := g.device.context
+func (g *graph) addSegment(b *batch, s segment) error {
+	l, err := g.newLane()
+	if err != nil {
+		return err
+	}
+	handles, err := l.add(b, s)
+	if err == nil {
+		err = g.instantiate(l)
+	}
+	for position := 0; err == nil && position < len(handles); position++ {
+		g.nodes[s.nodes[position]] = node{g.execs[len(g.execs)-1], handles[position]}
+	}
+	return err
+}
+
+// lane is a CUDA graph that is being built. What is added next follows its ends.
+type lane struct {
+	context      C.CUcontext
+	source       C.CUgraph
+	ends         []C.CUgraphNode
+	endsInKernel bool
+}
+
+func (g *graph) newLane() (*lane, error) {
 	var source C.CUgraph
-	if status := C.kiln_cuGraphCreate(context, &source, 0); status != C.CUDA_SUCCESS {
-		return status
+	if err := check("building a graph", C.kiln_cuGraphCreate(g.device.context, &source, 0)); err != nil {
+		return nil, err
 	}
 	g.sources = append(g.sources, source)
-	handles, earlier := make([]C.CUgraphNode, len(s.nodes)), make([]C.CUgraphNode, len(s.nodes))
-	ends, links := make([]C.CUgraphNode, len(s.nodes)), s.links()
+	return &lane{context: g.device.context, source: source}, nil
+}
+
+func (g *graph) instantiate(l *lane) error {
+	var exec C.CUgraphExec
+	err := check("building a graph", C.kiln_cuGraphInstantiateWithFlags(l.context, &exec, l.source, 0))
+	if err == nil {
+		g.execs = append(g.execs, exec)
+	}
+	return err
+}
+
+// add returns the kernel node of each position in a segment.
+func (l *lane) add(b *batch, s segment) ([]C.CUgraphNode, error) {
+	handles, ends := make([]C.CUgraphNode, len(s.nodes)), make([]C.CUgraphNode, len(s.nodes))
+	links, followed := s.links(), make([]bool, len(s.nodes))
+	oneRoot := len(s.after) == 1 || len(s.after[1]) > 0 // the nodes are in order of depth
+	var earlier []C.CUgraphNode
 	for position, index := range s.nodes {
-		for i, other := range s.after[position] {
-			earlier[i] = ends[other]
+		earlier = earlier[:0]
+		for _, other := range s.after[position] {
+			earlier, followed[other] = append(earlier, ends[other]), true
 		}
 		// Only a kernel can let the next one start early, and a grid that prints ends in a call to the host.
 		isLink := links[position] && earlier[0] == handles[s.after[position][0]]
-		status := C.kiln_add_node(context, source, &b.grids[index%len(b.grids)], b.valuesForC(),
-			&earlier[0], C.size_t(len(s.after[position])), C.bool(isLink), &handles[position], &ends[position])
-		if status != C.CUDA_SUCCESS {
-			return status
+		if len(earlier) == 0 {
+			earlier, isLink = append(earlier, l.ends...), oneRoot && len(l.ends) == 1 && l.endsInKernel
+		}
+		status := C.kiln_add_node(l.context, l.source, &b.grids[index%len(b.grids)], b.valuesForC(),
+			unsafe.SliceData(earlier), C.size_t(len(earlier)), C.bool(isLink), &handles[position], &ends[position])
+		if err := check("building a graph", status); err != nil {
+			return nil, err
 		}
 	}
-	var exec C.CUgraphExec
-	if status := C.kiln_cuGraphInstantiateWithFlags(context, &exec, source, 0); status != C.CUDA_SUCCESS {
-		return status
+	l.ends = nil
+	for position, end := range ends {
+		if !followed[position] {
+			l.ends, l.endsInKernel = append(l.ends, end), end == handles[position]
+		}
 	}
-	g.execs = append(g.execs, exec)
-	for position, index := range s.nodes {
-		g.nodes[index] = node{exec, handles[position]}
-	}
-	return C.CUDA_SUCCESS
+	return handles, nil
 }
 
 // refresh makes the nodes of one grid match the batch, for later launches.

@@ -78,7 +78,7 @@ func (l *mixedLoop) Run(times int) error {
 // Update swaps a launch for one on the same side.
 func (l *mixedLoop) Update(index int, launch *driver.Task) error {
 	s := l.stretches[sort.Search(len(l.stretches), func(i int) bool { return l.stretches[i].first > index })-1]
-	if sideOf(launch, s.side) != s.side {
+	if sideOf(launch, s.side) != s.side || l.device.fetchesOnHost(launch) {
 		return driver.ErrUnsupported
 	}
 	if s.side == openCLSide {

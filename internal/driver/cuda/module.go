@@ -49,15 +49,18 @@ type module struct {
 	library   C.CUlibrary
 	handle    C.CUmodule
 	text      *C.char // the driver may read it when a function is first used
+	options   jitOptions
 	functions map[string]*function
 }
 
 // function is a kernel in a module.
 type function struct {
-	handle     C.CUfunction
-	maxThreads int
-	maxShared  int       // bytes of dynamic shared memory
-	shortcuts  shortcuts // for immediate launches
+	handle       C.CUfunction
+	maxThreads   int
+	maxShared    int       // bytes of dynamic shared memory
+	shortcuts    shortcuts // for immediate launches
+	module       *module
+	steeredForms steeredForms
 }
 
 // printBuffer is the room for what one launch prints.
@@ -71,7 +74,11 @@ func (p *program) load(options jitOptions) (*module, error) {
 		// The buffer takes time to allocate. Once a kernel has printed, this is refused and has no effect.
 		C.kiln_cuCtxSetLimit(d.context, C.CU_LIMIT_PRINTF_FIFO_SIZE, printBuffer)
 	}
-	text, log := C.CString(p.PTX), make([]C.char, 1024)
+	return d.loadModule(p.PTX, options)
+}
+
+func (d *device) loadModule(source string, options jitOptions) (*module, error) {
+	text, log := C.CString(source), make([]C.char, 1024)
 	var library C.CUlibrary
 	var handle C.CUmodule
 	status := C.kiln_load_ptx(d.context, &library, &handle, text, C.int(options.MaxRegisters), C.int(options.Level), &log[0], C.size_t(len(log)-1))
@@ -80,7 +87,7 @@ func (p *program) load(options jitOptions) (*module, error) {
 		reason, _, _ := strings.Cut(C.GoString(&log[0]), "\n")
 		return nil, check(strings.TrimSpace("CUDA refused its PTX "+reason), status)
 	}
-	return &module{device: d, library: library, handle: handle, text: text, functions: map[string]*function{}}, nil
+	return &module{device: d, library: library, handle: handle, text: text, options: options, functions: map[string]*function{}}, nil
 }
 
 func (m *module) function(name string) (*function, error) {
@@ -100,7 +107,7 @@ func (m *module) function(name string) (*function, error) {
 	if err := check("loading kernel "+name, status); err != nil {
 		return nil, err
 	}
-	m.functions[name] = &function{handle: handle, maxThreads: int(threads), maxShared: int(shared), shortcuts: shortcuts{}}
+	m.functions[name] = &function{module: m, handle: handle, maxThreads: int(threads), maxShared: int(shared), shortcuts: shortcuts{}}
 	return m.functions[name], nil
 }
 
@@ -119,6 +126,7 @@ func (m *module) release() {
 	}
 	for _, f := range m.functions {
 		f.shortcuts.release()
+		f.steeredForms.release()
 	}
 	C.kiln_cuLibraryUnload(m.device.context, m.library)
 	C.free(unsafe.Pointer(m.text))

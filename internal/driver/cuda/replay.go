@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"kiln/internal/driver"
+	"kiln/internal/driver/fetch"
 )
 
 // Each launch of a graph costs the GPU about as much as one small kernel, so a schedule of at most
@@ -17,8 +18,9 @@ const (
 
 // Prepare lowers a schedule to a graph or a loop.
 func (d *device) Prepare(schedule driver.Schedule) (driver.Replay, error) {
-	crosses := func(task driver.Task) bool { return sideOf(&task, cudaSide) == openCLSide }
 	switch mixed := slices.ContainsFunc(schedule.Tasks, crosses); {
+	case (schedule.Mode == driver.Loop || !mixed) && slices.ContainsFunc(schedule.Tasks, func(task driver.Task) bool { return d.fetchesOnHost(&task) }):
+		return fetch.Prepare(d, schedule, d.fetchesOnHost)
 	case schedule.Mode == driver.Loop && mixed:
 		return d.newMixedLoop(schedule.Tasks)
 	case schedule.Mode == driver.Loop:
@@ -30,6 +32,8 @@ func (d *device) Prepare(schedule driver.Schedule) (driver.Replay, error) {
 	}
 	return d.newGraphReplay(schedule)
 }
+
+func crosses(task driver.Task) bool { return sideOf(&task, cudaSide) == openCLSide }
 
 func whyNoGraph(task *driver.Task) error {
 	reason := "an image copy runs through OpenCL"
@@ -62,6 +66,21 @@ func (e *encoded) encode(d *device, tasks []driver.Task) error {
 		e.firsts[i+1] = len(e.batch.grids)
 	}
 	return nil
+}
+
+// edges turns those between tasks into those between grids.
+func (e *encoded) edges(betweenTasks [][]int) [][]int {
+	after := make([][]int, len(e.batch.grids))
+	for task, earlier := range betweenTasks {
+		first := e.firsts[task]
+		for _, other := range earlier {
+			after[first] = append(after[first], e.firsts[other+1]-1)
+		}
+		for grid := first + 1; grid < e.firsts[task+1]; grid++ {
+			after[grid] = []int{grid - 1}
+		}
+	}
+	return after
 }
 
 // swap replaces a launch with one that stays on the CUDA side and has as many grids.
@@ -134,16 +153,7 @@ func (d *device) newGraphReplay(schedule driver.Schedule) (_ driver.Replay, err 
 	if err := r.encode(d, schedule.Tasks); err != nil {
 		return nil, err
 	}
-	after := make([][]int, len(r.batch.grids))
-	for task, earlier := range schedule.After {
-		first := r.firsts[task]
-		for _, other := range earlier {
-			after[first] = append(after[first], r.firsts[other+1]-1)
-		}
-		for grid := first + 1; grid < r.firsts[task+1]; grid++ {
-			after[grid] = []int{grid - 1}
-		}
-	}
+	after := r.edges(schedule.After)
 	if r.once, err = d.newGraph(&r.batch, after); err != nil {
 		return nil, err
 	}

@@ -79,7 +79,7 @@ func (d *standIn) Load(packed []byte) (driver.Program, error) {
 			params = append(params, fmt.Sprintf(form, kind, i))
 			k.info.Params = append(k.info.Params, driver.Param{Name: fmt.Sprint("p", i), Class: classes[kind]})
 		}
-		p.text += ".entry " + k.info.Name + "(" + strings.Join(params, ", ") + ") { mov.b32 %r, %envreg9; }\n"
+		p.text += ".entry " + k.info.Name + "(" + strings.Join(params, ", ") + ") { mov.b32 %r, %envreg9; ld.param.u64 %rd, [p0]; st.global.u32 [%rd], %r; }\n"
 		p.kernels = append(p.kernels, k)
 	}
 	module, err := p.PTX()

@@ -1,12 +1,18 @@
 package cuda
 
-import "kiln/internal/driver"
+import (
+	"kiln/internal/driver"
+	"kiln/internal/driver/fetch"
+)
 
 // shortcutAfter is how many immediate launches of one shape pay for a shortcut.
 const shortcutAfter = 16
 
 // Submit queues one task.
 func (d *device) Submit(task *driver.Task) error {
+	if d.fetchesOnHost(task) {
+		return fetch.Submit(d, task)
+	}
 	if sideOf(task, d.side()) == openCLSide {
 		return d.submitToOpenCL(task)
 	}

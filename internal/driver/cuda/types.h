@@ -5,6 +5,7 @@
 
 typedef int CUdevice;
 typedef unsigned long long CUdeviceptr, CUmemGenericAllocationHandle;
+typedef uint64_t CUgraphConditionalHandle;
 typedef unsigned CUresult, CUdevice_attribute, CUfunction_attribute, CUjit_option, CUmemAllocationHandleType,
     CUmemAllocationGranularity_flags, CUlimit, CUlibraryOption;
 typedef void (*CUhostFn)(void *);
@@ -58,6 +59,23 @@ typedef struct {
   unsigned char from_port, to_port, type, reserved[5];
 } CUgraphEdgeData;
 
+typedef struct {
+  CUgraphConditionalHandle handle;
+  unsigned type, size;
+  CUgraph *phGraph_out;
+  CUcontext ctx;
+} CUDA_CONDITIONAL_NODE_PARAMS;
+
+typedef struct CUgraphNodeParams_st {
+  unsigned type;
+  int reserved0[3];
+  union {
+    long long reserved1[29];
+    CUDA_CONDITIONAL_NODE_PARAMS conditional;
+  };
+  long long reserved2;
+} CUgraphNodeParams;
+
 enum {
   CUDA_SUCCESS = 0,
   CUDA_ERROR_OUT_OF_MEMORY = 2,
@@ -98,6 +116,9 @@ enum {
 
   CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC = 1,
   CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC = 1,
+  CU_GRAPH_NODE_TYPE_CONDITIONAL = 13,
+  CU_GRAPH_COND_TYPE_IF = 0,
+  CU_GRAPH_COND_TYPE_WHILE = 1,
 
   CU_JIT_MAX_REGISTERS = 0,
   CU_JIT_INFO_LOG_BUFFER = 3,

@@ -182,6 +182,11 @@ func (d *Device) Read(from driver.Region, into []byte) error {
 	return d.Finish()
 }
 
+func (d *Device) ReadLater(from driver.Region, into []byte) (driver.Fence, error) {
+	copy(into, Bytes(from))
+	return d.Fence()
+}
+
 func (d *Device) Time(submit func() error) (time.Duration, error) {
 	before := d.Counts().Tasks
 	if err := submit(); err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"kiln/internal/driver"
+	"kiln/internal/driver/fetch"
 )
 
 // loop replays tasks from C. Each launch has a kernel object that already holds its arguments.
@@ -20,6 +21,9 @@ type loop struct {
 
 // Prepare lowers a schedule to a loop or to native command buffers.
 func (d *Device) Prepare(schedule driver.Schedule) (driver.Replay, error) {
+	if schedule.Fetches() {
+		return fetch.Prepare(d, schedule, (*driver.Task).Fetches)
+	}
 	if d.pointViews {
 		return d.prepareSubstitutes(schedule)
 	}

@@ -12,10 +12,14 @@ import (
 	"unsafe"
 
 	"kiln/internal/driver"
+	"kiln/internal/driver/fetch"
 )
 
 // Submit queues one task, with a single call into C.
 func (d *Device) Submit(task *driver.Task) error {
+	if task.Fetches() {
+		return fetch.Submit(d, task)
+	}
 	substituted, err := d.substitute(task)
 	if substituted == nil && err == nil {
 		return d.submit(task)

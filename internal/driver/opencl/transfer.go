@@ -64,3 +64,31 @@ func (d *Device) copyOnHost(to, from []byte) error {
 	copies.Wait()
 	return nil
 }
+
+// pendingRead keeps a read's target in place until the driver has filled it.
+type pendingRead struct {
+	driver.Fence
+	target runtime.Pinner
+}
+
+// ReadLater queues a read that does not block.
+func (d *Device) ReadLater(from driver.Region, into []byte) (driver.Fence, error) {
+	r := &pendingRead{}
+	r.target.Pin(&into[0])
+	err := waitError(d.cl.enqueueReadBuffer.call(d.queue, from.Memory.(*memory).handle, 0, uintptr(from.Offset),
+		uintptr(len(into)), uintptr(unsafe.Pointer(&into[0])), 0, 0, 0))
+	if err == nil {
+		r.Fence, err = d.Fence()
+	}
+	if err != nil {
+		r.target.Unpin()
+		return nil, err
+	}
+	return r, nil
+}
+
+// Wait returns when the target is filled.
+func (r *pendingRead) Wait() error {
+	defer r.target.Unpin()
+	return r.Fence.Wait()
+}

@@ -17,7 +17,7 @@
 KILN_CUDA_FUNCTIONS(DECLARE)
 KILN_CUDA_NEWER_FUNCTIONS(DECLARE)
 
-enum { INVALID_VALUE = 1, INVALID_PTX = 218, MEMORY = 48 << 20, PAGE = 2 << 20, MAX_PARAMS = 6, MAX_NODES = 2048 };
+enum { INVALID_VALUE = 1, INVALID_PTX = 218, MEMORY = 48 << 20, PAGE = 2 << 20, MAX_PARAMS = 6, MAX_NODES = 8192 };
 
 static atomic_int contexts, objects;
 static _Atomic float milliseconds; // only the kernel "spin" takes time
@@ -34,6 +34,8 @@ typedef struct {
 typedef struct {
   CUDA_KERNEL_NODE_PARAMS shape;
   _Alignas(8) byte params[MAX_PARAMS][128];
+  const byte *fetched[MAX_PARAMS];
+  struct { uint64_t *passed, pass, *limit, *flag, mask, most; } guard;
 } launch;
 
 struct CUfunc_st {
@@ -63,19 +65,42 @@ static void bump(const launch *l, item i) { PARAM(byte *, 0)[i.id[0]]++; }
 static void mix_in(const launch *l, item i) { PARAM(byte *, 0)[i.id[0]] = 3 * PARAM(byte *, 0)[i.id[0]] + PARAM(byte *, 1)[i.id[0]]; }
 static void self_check(const launch *, item);
 
+// steer is course.ptx, but that a root pauses at every seventh decision and is asked whether to halt at each.
+static void steer(const launch *l, item i) {
+  struct {
+    uint64_t *state, *clock, *mail;
+    bool *handle;
+    int *counter;
+    uint64_t *flag, mask, highest, start, most, stages, stage, cap, batch, slots, kind;
+  } d;
+  memcpy(&d, l->params[0], sizeof d);
+  bool root = d.kind & 1;
+  uint64_t count = !d.start ? d.state[0] + d.state[16] : root ? d.mail[0] : 0, most = !d.start ? d.state[1] : root ? d.mail[1] : d.most;
+  if (d.stage == 0 && ((volatile uint64_t *)d.mail)[4]) most = count + (most - count) % d.stages;
+  bool go = (*d.flag & d.mask) - 1 <= d.highest && count < most && count < d.cap && count % d.stages == d.stage;
+  bool late = (d.state[2] = d.start ? 0 : d.state[2] + 1) >= 7 && root && d.stage == 0 && go;
+  uint64_t left = (*d.handle = go && !late) ? (most - count < d.batch ? most - count : d.batch) : 0;
+  d.state[0] = count, d.state[1] = most, d.state[16] = d.kind & 2 ? 0 : left, d.state[32] = left;
+  d.state[3] = 1 << (count + d.state[16]) % d.stages;
+  if (root && !*d.handle) d.mail[2] = count, d.mail[3] = late;
+  *d.counter = count;
+  for (int slot = 0; slot < d.slots; slot++) d.state[48 + 2 * slot] = count + slot;
+}
+
 static const struct CUfunc_st kernels[] = {
     {"copy16", copy, {8, 8, 8, 8, 8, 40}, 16}, {"copy4", copy, {8, 8, 8, 8, 8, 40}, 4},
     {"copy1", copy, {8, 8, 8, 8, 8, 40}, 1},   {"fill", fill, {8, 8, 8, 8, 128, 40}},
     {"delay", NULL},                           {"self_check", self_check, {8, 8, 8, 1, 64, 40}},
     {"spin", spin, {8, 4, 40}},                {"step_by", step_by, {8, 4, 40}},
     {"bump", bump, {8, 40}},                   {"mix_in", mix_in, {8, 8, 40}},
+    {"steer", steer, {128}},                   {"lead", NULL},
     {NULL, NULL}, // any other, which does nothing
 };
 
 struct CUmod_st {
   struct CUfunc_st functions[sizeof kernels / sizeof *kernels];
   int max_threads;
-  bool reads_dims;
+  bool reads_dims, guarded, fetches[MAX_PARAMS];
   _Alignas(16) byte variables[4][256]; // by the first letter of their names
 };
 
@@ -98,12 +123,25 @@ static CUresult capture(launch *l, const CUDA_KERNEL_NODE_PARAMS *p) {
       p->blockDimX * p->blockDimY * p->blockDimZ > f->module->max_threads)
     return INVALID_VALUE;
   l->shape = *p;
-  for (int i = 0; i < MAX_PARAMS && f->sizes[i]; i++) memcpy(l->params[i], p->kernelParams[i], f->sizes[i]);
+  void **next = p->kernelParams;
+  for (int i = 0; i < MAX_PARAMS && f->sizes[i]; i++) memcpy(l->params[i], *next++, f->sizes[i]);
+  for (int i = 0; i < MAX_PARAMS; i++) l->fetched[i] = f->module->fetches[i] ? *(byte **)*next++ : NULL;
+  if (f->module->guarded) memcpy(&l->guard, *next, sizeof l->guard);
   return 0;
 }
 
-static CUresult run(const launch *l) {
+static bool lets_through(const launch *l) {
+  __auto_type g = l->guard;
+  if (g.pass == *g.passed && g.pass < *g.limit && (*g.flag & g.mask) - 1 < g.most) ++*g.passed;
+  return g.pass < *g.passed;
+}
+
+static CUresult run(launch *l) {
   CUfunction f = l->shape.func;
+  if (f->module->guarded && !lets_through(l)) return 0;
+  for (int i = 0; i < MAX_PARAMS; i++) {
+    if (l->fetched[i]) memcpy(l->params[i], l->fetched[i], f->sizes[i]);
+  }
   const unsigned *groups = &l->shape.gridDimX, *local = &l->shape.blockDimX, *environment = NULL;
   for (int i = 0; i < MAX_PARAMS && f->sizes[i]; i++) environment = &PARAM(unsigned, i);
   size_t inside = local[0] * local[1] * local[2], items = inside * groups[0] * groups[1] * groups[2];
@@ -133,6 +171,8 @@ CUresult cuLibraryLoadData(CUlibrary *library, const void *text, CUjit_option *o
   *library = (CUlibrary)m;
   m->max_threads = count > 2 && options[2] == CU_JIT_MAX_REGISTERS ? 65536 / (size_t)values[2] : 512;
   m->reads_dims = strstr(text, "word9");
+  m->guarded = strstr(text, "$kiln_guard");
+  for (const char *at = text; (at = strstr(at, "$kiln_fetch")); at++) m->fetches[at[strlen("$kiln_fetch")] - '0'] = true;
   for (int i = 0; i < sizeof kernels / sizeof *kernels; i++) {
     m->functions[i] = kernels[i];
     m->functions[i].module = m, m->functions[i].max_shared = 48 << 10;
@@ -188,7 +228,8 @@ CUresult cuFuncSetAttribute(CUfunction f, CUfunction_attribute which, int value)
 struct CUgraphNode_st {
   launch launch;
   int count;
-  bool done;
+  bool done, *condition, repeats;
+  CUgraph body;
   CUgraphNode after[];
 };
 struct CUgraph_st {
@@ -198,7 +239,11 @@ struct CUgraph_st {
 
 CUresult cuGraphCreate(CUgraph *g, unsigned flags) { return *g = make(sizeof **g), 0; }
 CUresult cuGraphDestroy(CUgraph g) {
-  while (g->count) destroy(g->nodes[--g->count]);
+  while (g->count) {
+    CUgraphNode n = g->nodes[--g->count];
+    if (n->body) cuGraphDestroy(n->body), destroy(n->condition);
+    destroy(n);
+  }
   return destroy(g);
 }
 CUresult cuGraphAddKernelNode_v2(CUgraphNode *node, CUgraph g, const CUgraphNode *after, size_t count, const CUDA_KERNEL_NODE_PARAMS *p) {
@@ -206,6 +251,14 @@ CUresult cuGraphAddKernelNode_v2(CUgraphNode *node, CUgraph g, const CUgraphNode
   CUgraphNode n = *node = g->nodes[g->count++] = make(sizeof *n + (count + 1) * sizeof n);
   for (; n->count < count; n->count++) n->after[n->count] = after[n->count];
   return capture(&n->launch, p);
+}
+CUresult cuGraphConditionalHandleCreate(CUgraphConditionalHandle *handle, CUgraph g, CUcontext context, unsigned initial, unsigned flags) {
+  return *handle = (size_t)make(sizeof(bool)), 0;
+}
+CUresult cuGraphAddNode_v2(CUgraphNode *node, CUgraph g, const CUgraphNode *after, const CUgraphEdgeData *e, size_t count, CUgraphNodeParams *p) {
+  CUgraphNode n = *node = g->nodes[g->count++] = make(sizeof *n + sizeof n);
+  n->after[n->count++] = *after, n->condition = (bool *)p->conditional.handle, n->repeats = p->conditional.type == CU_GRAPH_COND_TYPE_WHILE;
+  return cuGraphCreate(p->conditional.phGraph_out = &n->body, 0);
 }
 CUresult cuGraphAddDependencies_v2(CUgraph g, const CUgraphNode *from, const CUgraphNode *to, const CUgraphEdgeData *e, size_t count) {
   return (*to)->after[(*to)->count++] = *from, 0;
@@ -217,7 +270,8 @@ CUresult cuGraphExecKernelNodeSetParams_v2(CUgraphExec exec, CUgraphNode n, cons
 static void finish(CUgraphNode n) {
   if (n->done) return;
   for (int i = n->count; i--;) finish(n->after[i]);
-  run(&n->launch);
+  if (!n->body) run(&n->launch);
+  while (n->body && *n->condition && cuGraphLaunch((CUgraphExec)n->body, NULL) == 0 && n->repeats) continue;
   n->done = true;
 }
 CUresult cuGraphLaunch(CUgraphExec exec, CUstream stream) {

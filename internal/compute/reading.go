@@ -1,0 +1,34 @@
+package compute
+
+import (
+	"time"
+
+	"kiln/internal/queue"
+)
+
+// Reading is a read that nothing has waited for yet.
+type Reading struct {
+	*queue.Reading
+	clearPadding func()
+}
+
+// ReadLater starts ReadValues for the whole buffer, and does not wait. Later work does not change the result.
+func (b *Buffer) ReadLater(into []byte) (*Reading, error) {
+	d, packed := b.device, b
+	if err := d.MayWait("readAsync()"); err != nil {
+		return nil, err
+	}
+	r := &Reading{clearPadding: func() { b.clearPadding(into, 0) }}
+	return r, d.Traced("transfer", moving("read", len(into)), func() (err error) {
+		r.Reading, err = d.Queue.ReadLater(packed.Region(), into)
+		return err
+	})
+}
+
+// Wait is that of queue.Reading.
+func (r *Reading) Wait(stop <-chan struct{}, due <-chan time.Time) (ended bool, err error) {
+	if ended, err = r.Reading.Wait(stop, due); ended && err == nil {
+		r.clearPadding()
+	}
+	return ended, err
+}
