@@ -15,7 +15,7 @@ import (
 // samples makes an object of each declared interface that the bindings implement.
 const samples = saxpySource + `
 	const x = gpu.buffer("float", 4), y = gpu.buffer("float", 4);
-	const recorded = gpu.record(() => { saxpy(4, y, x, 1); y.copy(x); });
+	const recorded = gpu.record(() => { saxpy(4, y, x, 1); y.copy(x); gpu.repeat(2, () => {}); gpu.while(x.subarray(3), () => {}); gpu.if(x.subarray(3), () => {}); });
 	const membersOf = (...objects) => {
 		const names = new Set();
 		for (const object of objects) {

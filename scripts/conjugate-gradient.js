@@ -1,12 +1,12 @@
-// Solves Poisson's equation on a square grid by conjugate gradients. One iteration is recorded
-// and replayed: its scalars stay on the device, so the host waits only to check the residual.
+// Solves Poisson's equation on a square grid by conjugate gradients. The whole solver is one
+// recording: its scalars stay on the device, which also tests for convergence in every iteration.
 //
 //   kiln run scripts/conjugate-gradient.js [SIDE]
 import { dot, expr, max, random } from "kiln/array";
 import { interpreted } from "./lib/example.js";
 
 const side = Number(kiln.args[0] ?? (interpreted ? 8 : 256)), shape = [side, side];
-const TOLERANCE = 1e-5, ITERATIONS_PER_CHECK = 25, MOST_ITERATIONS = 20 * side;
+const TOLERANCE = 1e-5, MOST_ITERATIONS = 20 * side;
 
 const { laplacian } = gpu.compile(`
   kernel void laplacian(global float *out, global const float *u, int side) {
@@ -19,31 +19,29 @@ const { laplacian } = gpu.compile(`
 const solution = random(shape, { seed: 1 });
 const [x, residual, direction, product] = Array.from({ length: 4 }, () => gpu.buffer("float", shape));
 const [norm, nextNorm, curvature] = Array.from({ length: 3 }, () => gpu.buffer("float", 1));
-laplacian(shape, residual, solution, side);
-direction.copy(residual);
-const firstNorm = dot(residual, residual, { out: norm }).read()[0];
+const target = gpu.buffer("float", 1), going = gpu.buffer("int", 1), iterations = gpu.buffer("int", 1);
 
-const iteration = gpu.record(() => {
-  laplacian(shape, product, direction, side);
-  dot(direction, product, { out: curvature });
-  // These two become one kernel. FLT_MIN keeps an exact solution from turning into 0 / 0.
-  expr.into(x)`${x} + ${norm} / max(${curvature}, FLT_MIN) * ${direction}`;
-  expr.into(residual)`${residual} - ${norm} / max(${curvature}, FLT_MIN) * ${product}`;
-  dot(residual, residual, { out: nextNorm });
-  expr.into(direction)`${residual} + ${nextNorm} / max(${norm}, FLT_MIN) * ${direction}`;
-  norm.copy(nextNorm);
+const solve = gpu.record(() => {
+  x.fill(0);
+  laplacian(shape, residual, solution, side);
+  direction.copy(residual);
+  dot(residual, residual, { out: norm });
+  expr.into(target)`${norm} * ${TOLERANCE ** 2}`;
+  expr.into(going)`${norm} > 0`;
+  iterations.copy(gpu.while(going, () => {
+    laplacian(shape, product, direction, side);
+    dot(direction, product, { out: curvature });
+    expr.into(x)`${x} + ${norm} / ${curvature} * ${direction}`;
+    expr.into(residual)`${residual} - ${norm} / ${curvature} * ${product}`;
+    dot(residual, residual, { out: nextNorm });
+    expr.into(direction)`${residual} + ${nextNorm} / ${norm} * ${direction}`;
+    norm.copy(nextNorm);
+    expr.into(going)`${norm} > ${target}`;
+  }, { max: MOST_ITERATIONS }));
 });
 
-const start = performance.now();
-let iterations = 0, relative = 1;
-while (relative > TOLERANCE && iterations < MOST_ITERATIONS) {
-  iteration.run(ITERATIONS_PER_CHECK);
-  iterations += ITERATIONS_PER_CHECK;
-  relative = Math.sqrt(norm.read()[0] / firstNorm);
-}
-const microseconds = (performance.now() - start) * 1000 / iterations;
-
+const milliseconds = gpu.time(() => solve.run()), [count] = iterations.read();
 const error = max(expr`abs(${x} - ${solution})`);
-console.log(`${side}x${side} unknowns on ${gpu.info.name}: ${iterations} iterations of ${microseconds.toFixed(1)} µs`);
-console.log(`relative residual ${relative.toExponential(1)}, largest error ${error.toExponential(1)}`);
-if (!(relative <= TOLERANCE)) throw new Error("the solver did not converge");
+console.log(`${side}x${side} unknowns on ${gpu.info.name}: ${count} iterations of ${(milliseconds * 1000 / count).toFixed(1)} µs`);
+console.log(`largest error ${error.toExponential(1)}`);
+if (going.read()[0] || !(error < 0.05)) throw new Error("the solver did not converge");

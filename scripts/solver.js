@@ -1,7 +1,8 @@
-// Solves Poisson's equation by red-black over-relaxation. One sweep is recorded, and
-// `update` gives it a better relaxation factor for each replay (Chebyshev acceleration).
+// Solves Poisson's equation by red-black over-relaxation. The relaxation factor changes with
+// every half sweep (Chebyshev acceleration). It lives on the device, and the kernel takes it as a float.
 //
 //   kiln run scripts/solver.js
+import { expr, max } from "kiln/array";
 import { assert, assertClose } from "kiln/test";
 import { interpreted } from "./lib/example.js";
 
@@ -22,30 +23,24 @@ const { relax } = gpu.compile(
 
 const u = gpu.buffer("float", [n, n]);
 const change = gpu.buffer("float", [n, n]);
-const sweep = gpu.record(() => {
-  for (const colour of [0, 1]) relax([(n - 2) / 2, n - 2], u, change, colour, 1);
-});
-
+const omega = gpu.from([2]), largest = gpu.buffer("float", 1), going = gpu.from([1], "int");
 const radius = Math.cos(Math.PI / (n - 1)); // the spectral radius of Jacobi's method
-let omega = 2;
-let sweeps = 0;
-let largest = Infinity;
-while (largest > 2e-6) {
-  assert(sweeps < 20 * n, "the solver does not converge");
-  for (let i = 0; i < sweepsPerCheck; i++, sweeps++) {
-    for (const launch of sweep.commands) {
-      const first = sweeps === 0 && launch === sweep.commands[0];
-      if (!first) omega = 1 / (1 - (radius ** 2 * omega) / 4);
-      launch.update({ args: { omega: first ? 1 : omega } });
+
+// Outside a recording, a loop runs at once. Its function is still called only once.
+const checks = gpu.while(going, () => {
+  gpu.repeat(sweepsPerCheck, () => {
+    for (const colour of [0, 1]) {
+      expr.into(omega)`1 / (1 - ${radius ** 2 / 4} * ${omega})`;
+      relax([(n - 2) / 2, n - 2], u, change, colour, omega);
     }
-    sweep.run();
-  }
-  const middle = change.subarray((n / 2) * n, (n / 2 + 1) * n).read();
-  largest = Math.max(...middle.map(Math.abs));
-}
+  });
+  max(expr`abs(${change})`, { out: largest });
+  expr.into(going)`${largest} > 2e-6`;
+}, { max: 2 * n });
+assert(!going.read()[0], "the solver does not converge");
 
 // The source term was made from this answer, for which the five-point stencil is exact.
 const bump = Array.from({ length: n }, (_, i) => (4 * i * (n - 1 - i)) / (n - 1) ** 2);
 const exact = bump.map((down) => bump.map((across) => down * across));
 assertClose(u, exact, { atol: 1e-3 });
-console.log(`${n}x${n} grid solved in ${sweeps} sweeps (${sweep.mode} replay); the relaxation factor reached ${omega.toFixed(4)}`);
+console.log(`${n}x${n} grid solved in ${checks.read()[0] * sweepsPerCheck} sweeps; the relaxation factor reached ${omega.read()[0].toFixed(4)}`);
