@@ -16,7 +16,7 @@ func (api *deviceAPI) issueControl(d *compute.Device, c call, issue func() error
 
 func (c call) condition(v goja.Value) *compute.Buffer {
 	b, ok := as[*compute.Buffer](v)
-	c.expect(ok, "the condition", "a buffer of one element, such as expr`${error} > 1e-6`", v)
+	c.expect(ok, "the condition", "a buffer of one element, which a kernel or expr.into() sets", v)
 	return b
 }
 
