@@ -95,7 +95,7 @@ type output struct {
 	inputs []*compute.Buffer
 }
 
-// produce has write fill the output, as one entry of a recording. It is not called for an empty output.
+// produce has write fill the output, as one entry of a recording. It is given a contiguous buffer, and never an empty one.
 func (l *Library) produce(kind string, o output, write func(out *compute.Buffer) error) (*compute.Buffer, error) {
 	out, err := l.target(o)
 	if err != nil {
@@ -106,7 +106,7 @@ func (l *Library) produce(kind string, o output, write func(out *compute.Buffer)
 		switch {
 		case out.Length == 0:
 			return nil
-		case slices.ContainsFunc(o.inputs, overlaps):
+		case !out.Contiguous() || slices.ContainsFunc(o.inputs, overlaps):
 			return l.viaScratch(out, write)
 		}
 		return write(out)

@@ -18,7 +18,7 @@ func (l *Library) Scan(x, out *compute.Buffer, exclusive bool) (*compute.Buffer,
 		return nil, fmt.Errorf("the sums of %s cannot go in a %s buffer; convert the elements with expr first", t, out.Type.Name)
 	}
 	o := output{given: out, elem: widened(t).Type(), shape: x.Shape}
-	if out != nil && !same(x, out) {
+	if out != nil && !x.SameElements(out) {
 		o.inputs = []*compute.Buffer{x}
 	}
 	return l.produce("scan", o, func(out *compute.Buffer) error { return l.scan(x, out, exclusive) })

@@ -33,13 +33,10 @@ type slot struct {
 	isScalar bool
 }
 
-// same reports whether two buffers are the same elements.
-func same(a, b *compute.Buffer) bool { return a.Type == b.Type && a.Region() == b.Region() }
-
 // overlaps reports whether writing one element of out may change what another reads.
 func (s *step) overlaps() bool {
 	return slices.ContainsFunc(s.operands, func(o Operand) bool {
-		return o.Buffer != nil && o.Buffer.Region().Overlaps(s.out.Region()) && !same(o.Buffer, s.out)
+		return o.Buffer != nil && o.Buffer.Region().Overlaps(s.out.Region()) && !o.Buffer.SameElements(s.out)
 	})
 }
 
@@ -71,7 +68,7 @@ func (w *wiring) reset() {
 }
 
 func (w *wiring) wire(buffer *compute.Buffer, length int) *slot {
-	index := slices.IndexFunc(w.slots, func(s slot) bool { return same(s.Buffer, buffer) })
+	index := slices.IndexFunc(w.slots, func(s slot) bool { return s.SameElements(buffer) })
 	if index < 0 {
 		index, w.slots = len(w.slots), append(w.slots, slot{Buffer: buffer, isScalar: buffer.Length != length})
 	}

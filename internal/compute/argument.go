@@ -91,6 +91,9 @@ func (c *Call) setBuffer(index int, b *Buffer) error {
 	if err := b.UsableOn(d); err != nil {
 		return err
 	}
+	if !b.Contiguous() {
+		return errStridedArgument
+	}
 	if b.Type != p.Elem {
 		if err := c.Kernel.checkElements(p, b.Type, b.Bytes()); err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 	"kiln/internal/cltype"
 	"kiln/internal/driver"
 	"kiln/internal/heap"
+	"kiln/internal/strided"
 )
 
 // Limits on a buffer's shape.
@@ -27,7 +28,8 @@ type Buffer struct {
 	device   *Device
 	block    *heap.Block // nil when nothing was allocated
 	lease    *heap.Lease // shared with every view
-	offset   int         // in bytes
+	offset   int         // of the first element, in bytes
+	strides  []int       // nil if the elements are contiguous
 	isView   bool
 	released bool
 }
@@ -114,11 +116,16 @@ func (b *Buffer) Device() *Device { return b.device }
 func (b *Buffer) Bytes() int { return b.Length * b.Type.Size }
 
 // Region is the buffer's bytes on the device; the zero Region if there are none.
+// For a view that is not contiguous it runs from the lowest element to the highest, gaps included.
 func (b *Buffer) Region() driver.Region {
 	if b.Length == 0 {
 		return driver.Region{}
 	}
-	return driver.Region{Memory: b.block.Memory, Offset: b.offset, Size: b.Bytes()}
+	if b.Contiguous() {
+		return driver.Region{Memory: b.block.Memory, Offset: b.offset, Size: b.Bytes()}
+	}
+	low, high := strided.Reach(b.Shape, b.strides)
+	return driver.Region{Memory: b.block.Memory, Offset: b.offset + low*b.Type.Size, Size: (high - low + 1) * b.Type.Size}
 }
 
 // Release ends the use of a view, or of a buffer and all its views.
@@ -144,54 +151,4 @@ func (b *Buffer) UsableOn(d *Device) error {
 		return fmt.Errorf("the buffer is on another device: it belongs to %s, not %s; copy it over with copy()", b.device.info.Name, d.info.Name)
 	}
 	return nil
-}
-
-// Subarray returns a view of the elements from begin up to end.
-func (b *Buffer) Subarray(begin, end int) (*Buffer, error) {
-	if begin < 0 || begin > end || end > b.Length {
-		return nil, fmt.Errorf("elements %d to %d are not within a buffer of %d", begin, end, b.Length)
-	}
-	return b.view(b.Type, begin*b.Type.Size, end-begin, []int{end - begin})
-}
-
-// As returns a view of the same bytes as another type.
-func (b *Buffer) As(t *cltype.Type) (*Buffer, error) {
-	switch {
-	case t.Lanes == 3 && b.Type.Size == t.Scalar.Size() && b.mayBePacked():
-		return nil, b.packedError(t)
-	case b.Bytes()%t.Size != 0:
-		return nil, fmt.Errorf("%d bytes are no whole number of %s, which takes %d", b.Bytes(), t.Name, t.Size)
-	case b.offset%t.Align != 0:
-		return nil, fmt.Errorf("the view starts at byte %d, but %s needs an alignment of %d", b.offset, t.Name, t.Align)
-	}
-	length := b.Bytes() / t.Size
-	shape := slices.Clone(b.Shape)
-	if last := len(shape) - 1; last >= 0 && shape[last]*b.Type.Size%t.Size == 0 {
-		shape[last] = shape[last] * b.Type.Size / t.Size
-	} else if t.Size != b.Type.Size {
-		shape = []int{length}
-	}
-	return b.view(t, 0, length, shape)
-}
-
-// Reshape returns a view of the same elements in another shape.
-func (b *Buffer) Reshape(shape ...int) (*Buffer, error) {
-	length, err := elementCount(b.Type, shape)
-	if err != nil {
-		return nil, err
-	}
-	if length != b.Length {
-		return nil, fmt.Errorf("shape %v has %d elements, but the buffer has %d", shape, length, b.Length)
-	}
-	return b.view(b.Type, 0, length, slices.Clone(shape))
-}
-
-func (b *Buffer) view(t *cltype.Type, skip, length int, shape []int) (*Buffer, error) {
-	if b.Released() {
-		return nil, errReleased
-	}
-	view := *b
-	view.Type, view.Length, view.Shape, view.offset, view.isView = t, length, shape, b.offset+skip, true
-	view.PaddedLanes = (b.PaddedLanes || b.Type.Lanes == 3) && t.Lanes == 1 && t.Size == b.Type.Scalar.Size()
-	return &view, nil
 }

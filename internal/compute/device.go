@@ -15,6 +15,7 @@ import (
 	"kiln/internal/heap"
 	"kiln/internal/optimize"
 	"kiln/internal/queue"
+	"kiln/internal/strided"
 	"kiln/internal/trace"
 	"kiln/lws"
 )
@@ -50,6 +51,7 @@ type Device struct {
 	exchanges map[*cltype.Type]*Kernel
 	// followsPointers says that some kernel may use addresses that are kept in memory.
 	followsPointers bool
+	movers          map[strided.Form]*Kernel
 }
 
 // NewDevice takes ownership of an open back end.

@@ -27,6 +27,13 @@ func (m *Image) exchange(b *Buffer, task driver.Task) error {
 	if !b.Type.Suits(m.pixels.Type) || b.Bytes() != m.Bytes() {
 		return fmt.Errorf("the image holds %d %s, but the buffer %d %s", m.pixels.Length, m.Scalar, b.Length, b.Type.Name)
 	}
+	switch {
+	case b.Contiguous():
+	case task.Kind == driver.CopyToImage:
+		return m.store("copy", func(packed *Buffer) error { return packed.Copy(b) })
+	default:
+		return b.Through(Command{Kind: "copy", Bytes: m.Bytes()}, m.CopyTo)
+	}
 	return m.Device().move("copy", m.Bytes(), []driver.Task{task}, &m.pixels, b)
 }
 

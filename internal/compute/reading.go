@@ -18,6 +18,16 @@ func (b *Buffer) ReadLater(into []byte) (*Reading, error) {
 	if err := d.MayWait("readAsync()"); err != nil {
 		return nil, err
 	}
+	if !b.Contiguous() {
+		var err error
+		if packed, err = d.NewScratch(b.Type, b.Shape...); err != nil {
+			return nil, err
+		}
+		defer packed.Release()
+		if err := packed.Copy(b); err != nil {
+			return nil, err
+		}
+	}
 	r := &Reading{clearPadding: func() { b.clearPadding(into, 0) }}
 	return r, d.Traced("transfer", moving("read", len(into)), func() (err error) {
 		r.Reading, err = d.Queue.ReadLater(packed.Region(), into)

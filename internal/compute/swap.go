@@ -33,7 +33,7 @@ func (b *Buffer) CheckSwap(other *Buffer) error {
 	return nil
 }
 
-// Swap exchanges the contents of two contiguous buffers. Where it can, it moves no data.
+// Swap exchanges the contents of two buffers. Where it can, it moves no data.
 func (b *Buffer) Swap(other *Buffer) error {
 	if err := b.CheckSwap(other); err != nil {
 		return err
@@ -41,10 +41,17 @@ func (b *Buffer) Swap(other *Buffer) error {
 	d, here, there := b.device, b.Region(), other.Region()
 	whole := here.Size > 0 && here.Size == b.block.Bytes && there.Size == other.block.Bytes
 	switch {
-	case here == there:
-		return d.move("swap", here.Size, nil)
-	case here.Overlaps(there):
+	case b.SameElements(other) || here == there && b.Contiguous() && other.Contiguous():
+		return d.move("swap", b.Bytes(), nil)
+	case b.Overlaps(other):
 		return errors.New("the two views overlap, so they cannot both get the other's contents")
+	case !b.Contiguous() || !other.Contiguous():
+		return b.Through(Command{Kind: "swap", Bytes: b.Bytes()}, func(standIn *Buffer) error {
+			if err := standIn.Copy(other); err != nil {
+				return err
+			}
+			return other.Copy(b)
+		})
 	case !d.Recording() && whole && !d.followsPointers && b.block.Exchange(other.block):
 		return d.Queue.Err()
 	}
@@ -73,8 +80,8 @@ func (d *Device) exchange(a, b *Buffer) error {
 		d.exchanges[unit] = program.Kernels[0]
 	}
 	units := a.Bytes() / unit.Size
-	first, err := a.view(unit, 0, units, []int{units})
-	second, failure := b.view(unit, 0, units, []int{units})
+	first, err := a.view(unit, 0, []int{units}, nil)
+	second, failure := b.view(unit, 0, []int{units}, nil)
 	if err = errors.Join(err, failure); err != nil {
 		return err
 	}

@@ -18,6 +18,7 @@ const (
 )
 
 // Read waits for earlier work and fills into, starting at a byte offset.
+// As in Write, the offset counts the bytes of the elements, row after row, and not the gaps between them.
 func (b *Buffer) Read(into []byte, offset int) error {
 	from, err := b.byteRange(offset, len(into))
 	if err != nil {
@@ -28,6 +29,9 @@ func (b *Buffer) Read(into []byte, offset int) error {
 	}
 	if len(into) == 0 {
 		return b.device.Queue.Finish()
+	}
+	if !b.Contiguous() {
+		return b.readStrided(into, offset)
 	}
 	return b.device.Traced("transfer", moving("read", len(into)), func() error { return b.device.Queue.Read(from, into) })
 }
@@ -42,6 +46,8 @@ func (b *Buffer) Write(data []byte, offset int) error {
 	switch {
 	case len(data) == 0:
 		return d.move("write", 0, nil)
+	case !b.Contiguous():
+		return b.writeStrided(data, offset)
 	case !d.Recording():
 		return d.Traced("transfer", moving("write", len(data)), func() error { return d.Queue.Write(to, data) })
 	}
@@ -71,6 +77,9 @@ func (b *Buffer) Fill(element []byte) error {
 	d, to := b.device, b.Region()
 	if to.Size == 0 {
 		return d.move("fill", 0, nil)
+	}
+	if !b.Contiguous() {
+		return b.fillStrided(element)
 	}
 	if pattern := fillPattern(element, to); pattern != nil {
 		return d.move("fill", to.Size, []driver.Task{{Kind: driver.Fill, Dst: to, Pattern: pattern}}, b)
@@ -102,6 +111,7 @@ func fillPattern(element []byte, to driver.Region) []byte {
 }
 
 // Copy makes the buffer's contents those of source, which may overlap it or be on another device.
+// If the shapes differ, elements pair up row after row.
 func (b *Buffer) Copy(source *Buffer) error {
 	switch {
 	case b.Released() || source.Released():
@@ -112,6 +122,8 @@ func (b *Buffer) Copy(source *Buffer) error {
 		return fmt.Errorf("the source has %d %s but the destination %d %s; choose a part with subarray()", source.Length, source.Type.Name, b.Length, b.Type.Name)
 	case source.device != b.device:
 		return b.copyAcross(source)
+	case !b.Contiguous() || !source.Contiguous():
+		return b.copyStrided(source)
 	}
 	d, to, from := b.device, b.Region(), source.Region()
 	if to == from {
@@ -133,7 +145,9 @@ func (b *Buffer) copyAcross(source *Buffer) error {
 	if err := b.device.MayWait("copy() between devices"); err != nil {
 		return err
 	}
-	chunk := make([]byte, min(b.Bytes(), crossingChunk))
+	// A strided view moves whole elements only.
+	whole := max(b.Type.Size, source.Type.Size)
+	chunk := make([]byte, min(b.Bytes(), max(1, crossingChunk/whole)*whole))
 	for done := 0; done < b.Bytes(); done += len(chunk) {
 		chunk = chunk[:min(len(chunk), b.Bytes()-done)]
 		if err := source.Read(chunk, done); err != nil {

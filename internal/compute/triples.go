@@ -2,6 +2,7 @@ package compute
 
 import (
 	"fmt"
+	"slices"
 
 	"kiln/internal/cltype"
 )
@@ -13,6 +14,25 @@ func (b *Buffer) HasPadding() bool {
 
 // FirstLane is the lane at which a view with PaddedLanes starts.
 func (b *Buffer) FirstLane() int { return b.offset / b.Type.Scalar.Size() % 4 }
+
+// settlePadding decides whether a new view of lanes has padding. If it has, that must still be every fourth element.
+func (b *Buffer) settlePadding() error {
+	if !b.PaddedLanes || b.Contiguous() {
+		return nil
+	}
+	lanes, inOrder, step := uint8(1)<<b.FirstLane(), true, 1
+	for axis, size := range slices.Backward(b.Shape) {
+		for range min(size, 4) - 1 {
+			turned := lanes << (b.strides[axis] & 3)
+			lanes |= (turned | turned>>4) & 15
+		}
+		inOrder, step = inOrder && (size == 1 || (b.strides[axis]-step)%4 == 0), step*size
+	}
+	if b.PaddedLanes = lanes&8 != 0; b.PaddedLanes && !inOrder {
+		return fmt.Errorf("the view would mix the padding of %s3 with its data; leave the fourth lane out, or start from as(\"%[1]s4\")", b.Type.Name)
+	}
+	return nil
+}
 
 // ReadValues is Read with zeros for the padding of three-lane vectors, where kernels may store anything.
 func (b *Buffer) ReadValues(into []byte, offset int) error {
