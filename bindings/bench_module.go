@@ -87,7 +87,7 @@ func (b *Benchmarks) runUndriven(c call) goja.Value {
 	groups, err := bench.Plan(declared, bench.Selection{})
 	c.check(err)
 	run, terminal := bench.NewResults(api.use(api.Workspace.Default()).Info(), api.Workspace.Config.Replay), report.Terminal{Out: api.Stdout}
-	run.Traced = api.Workspace.Config.Trace != nil
+	run.Traced = api.Workspace.Session.Metered()
 	terminal.Start(run)
 	c.check(b.Run(bench.Runner{Finished: terminal.Tables}, groups, run, b.briefError))
 	terminal.End(run)

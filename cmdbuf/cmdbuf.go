@@ -12,7 +12,6 @@ import (
 	"kiln/internal/optimize"
 	"kiln/internal/plan"
 	"kiln/internal/queue"
-	"kiln/internal/trace"
 )
 
 // Options choose how a recording is replayed. Either mode must be one of the device's.
@@ -141,15 +140,13 @@ func (b *CommandBuffer) Run(times int) error {
 			}
 		}
 	}
-	return b.device.Traced("replay", func() (string, trace.Args) { return b.describeRun(times) }, func() error {
-		switch {
-		case p.flow != nil:
-			return b.device.Queue.RunFlow(p.flow, b.flowOptions(), times)
-		case level == optimize.Never:
-			return b.device.Queue.Run(p.blocks[0].replay, nil, times)
-		}
-		return b.device.Queue.Run(p.blocks[0].replay, p.blocks[0].follower, times)
-	})
+	switch {
+	case p.flow != nil:
+		return b.device.Queue.RunFlow(p.flow, b.flowOptions(), times)
+	case level == optimize.Never:
+		return b.device.Queue.Run(p.blocks[0].replay, nil, times)
+	}
+	return b.device.Queue.Run(p.blocks[0].replay, p.blocks[0].follower, times)
 }
 
 func (r *recording) flowOptions() queue.FlowOptions {

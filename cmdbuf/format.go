@@ -7,7 +7,6 @@ import (
 
 	"kiln/internal/compute"
 	"kiln/internal/plan"
-	"kiln/internal/trace"
 )
 
 const mostPrinted = 40
@@ -89,13 +88,4 @@ func (b *CommandBuffer) writeNodes(text *strings.Builder, first, end int) {
 			i += length
 		}
 	}
-}
-
-func (b *CommandBuffer) describeRun(times int) (string, trace.Args) {
-	const mostListed = 100
-	var listed []string
-	for i, label := range b.labels(mostListed) {
-		listed = append(listed, label+b.commands[i].String())
-	}
-	return fmt.Sprintf("replay ×%d", times), trace.Args{"mode": b.mode, "times": times, "count": len(b.commands), "commands": listed}
 }

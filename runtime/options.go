@@ -44,6 +44,8 @@ type Options struct {
 
 	// Trace records device work for WriteTrace.
 	Trace bool
+	// Profile times device work for WriteProfile.
+	Profile bool
 }
 
 // Optimization says which work gets specialised and fused kernels.

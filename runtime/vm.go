@@ -21,6 +21,7 @@ import (
 	"kiln/bindings"
 	"kiln/internal/files"
 	"kiln/internal/inspect"
+	"kiln/internal/meter"
 	"kiln/internal/trace"
 	"kiln/internal/usage"
 	"kiln/internal/workspace"
@@ -82,6 +83,9 @@ func New(options Options) (*VM, error) {
 	config := workspace.Config{Device: options.Device, Replay: options.Replay, CacheDir: options.CacheDir}
 	if options.Trace {
 		config.Trace = trace.New()
+	}
+	if options.Profile {
+		config.Profile = meter.NewProfile()
 	}
 	vm.workspace = workspace.New(config)
 	vm.workspace.Session.Optimize = options.Optimize
@@ -204,6 +208,16 @@ func (vm *VM) WriteTrace(w io.Writer) error {
 		return errors.New("the VM was made without Options.Trace")
 	}
 	return vm.workspace.Config.Trace.WriteJSON(w)
+}
+
+// WriteProfile writes the table of kernels and transfers that Options.Profile asks for. It has the
+// work that has been waited for, and may be called from any goroutine.
+func (vm *VM) WriteProfile(w io.Writer) error {
+	if vm.workspace.Config.Profile == nil {
+		return errors.New("the VM was made without Options.Profile")
+	}
+	_, err := io.WriteString(w, vm.workspace.Config.Profile.String())
+	return err
 }
 
 // Workspace returns the VM's devices. It serves the kiln command, and may change in any release.

@@ -24,7 +24,7 @@ const tracedScript = `
 const { add } = gpu.compile("kernel void add(global int *x) { x[get_global_id(0)] += 1; }");
 const x = gpu.from(new Int32Array(64));
 add({ global: 64, local: 16 }, x);
-gpu.record(() => add({ global: 64, local: 8 }, x)).run(3);
+gpu.record(() => add({ global: 64, local: 8 }, x)).run(30);
 gpu.time(() => add(64, x));
 console.log(x.read()[63]);`
 
@@ -32,7 +32,7 @@ func TestTraceIsATimeline(t *testing.T) {
 	testenv.EachDriver(t, func(t *testing.T, driver testenv.Driver) {
 		t.Parallel()
 		path := filepath.Join(t.TempDir(), "trace.json")
-		if printed := run(t, "", driver.Env(), testenv.Kiln(t), "--trace", path, "-e", tracedScript); printed != "5\n" {
+		if printed := run(t, "", driver.Env(), testenv.Kiln(t), "--trace", path, "-e", tracedScript); printed != "32\n" {
 			t.Errorf("the traced script printed %q", printed)
 		}
 		var trace struct{ TraceEvents []traceEvent }
@@ -42,7 +42,8 @@ func TestTraceIsATimeline(t *testing.T) {
 		spans := describeSpans(t, trace.TraceEvents)
 		for _, want := range [][2]string{
 			{"build ", ""}, {"transfer write", "bytes:256"}, {"transfer read", "bytes:256"},
-			{"launch add", "local:[16] localSource:explicit"}, {"replay replay ×3", "add global 64 local 8"},
+			{"launch add", "local:[16] localSource:explicit"}, {"launch add", "local:[8] localSource:explicit replayed:true"},
+			{"replay replay ×", "add global 64 local 8"},
 		} {
 			if !slices.ContainsFunc(spans, func(span string) bool { return strings.HasPrefix(span, want[0]) && strings.Contains(span, want[1]) }) {
 				t.Errorf("no span %q among\n%s", want, strings.Join(spans, "\n"))

@@ -65,7 +65,7 @@ func (b *Baseline) Mismatch(run *Results) error {
 		return fmt.Errorf("the baseline was measured on %s, but this is %s", b.Device, run.Device)
 	}
 	if b.Traced != run.Traced {
-		return errors.New("only one of the baseline and this run was timed under --trace, which slows every command")
+		return errors.New("only one of the baseline and this run was timed under --trace or --profile, which slow commands down")
 	}
 	return nil
 }

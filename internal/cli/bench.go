@@ -185,7 +185,7 @@ func (b *benchRun) start(vm *runtime.VM, name string, groups []bench.Group) (*be
 		return nil, err
 	}
 	run := bench.NewResults(device.Info(), b.app.replay)
-	run.Kiln, run.Script, run.Traced = runtime.Version(), name, b.app.trace != ""
+	run.Kiln, run.Script, run.Traced = runtime.Version(), name, b.app.trace != "" || b.app.profile
 	if b.earlier != nil {
 		overlaps := slices.ContainsFunc(groups, func(g bench.Group) bool { return slices.ContainsFunc(g.Cases, b.earlier.Has) })
 		if err := b.checkBaseline(run, overlaps); err != nil {

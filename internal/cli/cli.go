@@ -30,6 +30,7 @@ type app struct {
 	optimize       runtime.Optimization
 	timeout        timeLimit
 	trace          string
+	profile        bool
 	check, watch   bool
 
 	// started is set once the command line has been accepted. An error before that is one of usage.
@@ -144,6 +145,7 @@ func (a *app) options(args []string) runtime.Options {
 		Color:    colorful(os.Stdout),
 		Scripts:  scripts.Files,
 		Trace:    a.trace != "",
+		Profile:  a.profile,
 	}
 	if a.notice != nil {
 		options.OnRead = func(path string) { a.notice(readMark, path) }

@@ -91,5 +91,5 @@ func (a *app) runREPL() error {
 		return err
 	}
 	err = repl.Run(vm, repl.Config{HistoryPath: repl.DefaultHistoryPath(), Color: options.Color})
-	return errors.Join(a.writeTrace(vm), err)
+	return errors.Join(a.writeTimings(vm), err)
 }

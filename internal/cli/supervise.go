@@ -41,6 +41,7 @@ type supervisor struct {
 	vm       atomic.Pointer[runtime.VM] // the one running
 	cause    atomic.Pointer[stopped]
 	reported atomic.Bool
+	profiled atomic.Pointer[runtime.VM] // the last whose profile was printed
 	// saveResults, if set, writes what would be lost with the process. It does so once, however often it is called.
 	saveResults atomic.Pointer[func() error]
 }
@@ -69,13 +70,14 @@ func (t *timeLimit) Set(text string) error {
 	return nil
 }
 
-// supervised adds --timeout, --watch, --check and --trace to a command that runs scripts, and returns its RunE.
+// supervised adds --timeout, --watch, --check, --trace and --profile to a command that runs scripts, and returns its RunE.
 func (a *app) supervised(command *cobra.Command, run func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
 	flags := command.Flags()
 	flags.Var(&a.timeout, "timeout", "end with code 124 after this `TIME`: seconds, or such as 500ms or 2m")
 	flags.BoolVar(&a.watch, "watch", false, "run again whenever a file that was read changes")
 	flags.BoolVar(&a.check, "check", false, "run on Oclgrind, and report bad accesses and races")
 	flags.StringVar(&a.trace, "trace", "", "write a timeline of device work to `FILE`, for Perfetto")
+	flags.BoolVar(&a.profile, "profile", false, "end with a table of the time that each kernel and transfer took")
 	return func(command *cobra.Command, args []string) error {
 		if err := checkNotSource("--trace", a.trace); err != nil {
 			return err
@@ -153,7 +155,7 @@ func (a *app) stop(cause *stopped) {
 	}
 	time.Sleep(stopGrace)
 	if a.reported.CompareAndSwap(false, true) {
-		report(os.Stderr, errors.Join(a.saveBefore(cause), a.writeTrace(vm)))
+		report(os.Stderr, errors.Join(a.saveBefore(cause), a.writeTimings(vm)))
 		exit(cause.code)
 	}
 }
@@ -180,7 +182,7 @@ func (a *app) useVM(args []string, release bool, work func(context.Context, *run
 	if a.notice != nil && vm.Workspace().Launched() {
 		a.notice(launchMark, "")
 	}
-	if failure := a.writeTrace(vm); failure != nil {
+	if failure := a.writeTimings(vm); failure != nil {
 		err = errors.Join(failure, err)
 	}
 	if release && a.cause.Load() == nil && runtime.ExitCode(err) != runtime.ExitFault {
@@ -189,7 +191,12 @@ func (a *app) useVM(args []string, release bool, work func(context.Context, *run
 	return err
 }
 
-func (a *app) writeTrace(vm *runtime.VM) error {
+// writeTimings writes the profile and the trace that the flags ask for.
+func (a *app) writeTimings(vm *runtime.VM) error {
+	// A run that is stopped may come here twice.
+	if a.profile && vm != nil && a.profiled.Swap(vm) != vm {
+		_ = vm.WriteProfile(os.Stderr) // there is nowhere else to say so
+	}
 	if a.trace == "" || vm == nil {
 		return nil
 	}

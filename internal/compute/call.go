@@ -12,7 +12,6 @@ import (
 	"kiln/internal/heap"
 	"kiln/internal/optimize"
 	"kiln/internal/plan"
-	"kiln/internal/trace"
 	"kiln/internal/variant"
 	"kiln/lws"
 )
@@ -95,9 +94,7 @@ func (c *Call) Launch() error {
 	if err != nil {
 		return err
 	}
-	return d.Traced("launch", func() (string, trace.Args) {
-		return c.Kernel.Name, trace.Args{"global": c.Range.Globals(), "local": c.Range.Locals(choice), "localSource": choice.Source, "split": choice.Split()}
-	}, func() error { return d.Queue.Submit(tasks...) })
+	return d.Queue.Submit(tasks...)
 }
 
 // optimized returns the tasks of the leaf, or those of a variant that is right for it.
@@ -182,7 +179,9 @@ func (c *Call) encode(tasks []driver.Task, choice *lws.Choice) ([]driver.Task, [
 	case c.misaligned():
 		return c.encodeRealigned(tasks, choice, slices.Clone(args), scratch)
 	}
-	return c.appendLaunches(tasks, choice.Parts, args), scratch, nil
+	tasks = c.appendLaunches(tasks, choice.Parts, args)
+	tasks[len(tasks)-len(choice.Parts)].LocalSource = string(choice.Source)
+	return tasks, scratch, nil
 }
 
 func (c *Call) appendLaunches(tasks []driver.Task, parts []lws.Part, args []driver.Arg) []driver.Task {
@@ -190,7 +189,7 @@ func (c *Call) appendLaunches(tasks []driver.Task, parts []lws.Part, args []driv
 		tasks = append(tasks, driver.Task{})
 		task, part := &tasks[len(tasks)-1], &parts[i]
 		task.Kernel, task.Args, task.Dims = c.Kernel.Code, args, c.Range.Dims
-		task.Global, task.Local, task.Offset = part.Global, part.Local, part.Offset
+		task.Global, task.Local, task.Offset, task.Continues = part.Global, part.Local, part.Offset, i > 0
 		task.Shared = c.Range.Shared
 	}
 	return tasks

@@ -13,6 +13,7 @@ import (
 	"kiln/internal/compile"
 	"kiln/internal/driver"
 	"kiln/internal/heap"
+	"kiln/internal/meter"
 	"kiln/internal/optimize"
 	"kiln/internal/queue"
 	"kiln/internal/strided"
@@ -22,9 +23,10 @@ import (
 
 // Session is what the devices of one VM share. Its zero value stores and traces nothing.
 type Session struct {
-	Cache *cache.Cache
-	Tuned *lws.Store
-	Trace *trace.Recorder
+	Cache   *cache.Cache
+	Tuned   *lws.Store
+	Trace   *trace.Recorder
+	Profile *meter.Profile
 	// Context ends waits. A wait that it ends also drops the replays not yet queued.
 	Context context.Context
 	// Optimize says which work gets variants.
@@ -65,7 +67,7 @@ func NewDevice(session *Session, backend driver.Device) *Device {
 	d := &Device{Session: session, driver: backend, info: backend.Info(), samplers: map[SamplerOptions]*Sampler{}}
 	d.exchanges = map[*cltype.Type]*Kernel{}
 	d.Recorder = Recorder{&session.capture, d.info}
-	d.Queue = queue.New(backend, &session.Context)
+	d.Queue = session.newQueue(backend)
 	d.Heap = heap.New(backend, d.Queue)
 	d.compiler = &compile.Compiler{Backend: backend, Info: d.info, Cache: session.Cache, Ask: d.ask}
 	d.Optimizer = optimize.New(d.compiler, d.Queue, d.Heap, &session.Context)
@@ -101,17 +103,4 @@ func (d *Device) Close() {
 		}
 		d.Optimizer.Close(d.driver.Close)
 	})
-}
-
-// Traced runs issue. If the session has a trace, the device's time goes on it as describe says.
-func (d *Device) Traced(category string, describe func() (name string, args trace.Args), issue func() error) error {
-	if d.Session.Trace == nil {
-		return issue()
-	}
-	elapsed, err := d.Queue.Time(issue)
-	if err == nil {
-		name, args := describe()
-		d.Session.Trace.Span(d.info.Name, category, name, time.Now().Add(-elapsed), elapsed, args)
-	}
-	return err
 }

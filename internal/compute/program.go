@@ -10,7 +10,6 @@ import (
 	"kiln/internal/optimize"
 	"kiln/internal/plan"
 	"kiln/internal/spell"
-	"kiln/internal/trace"
 )
 
 // Program is built code on a device. It lives while it, one of its kernels or a recording is in use.
@@ -77,9 +76,7 @@ func (d *Device) Compile(request clsource.Request) (*Program, error) {
 	if d.Session.OnCompile != nil {
 		d.Session.OnCompile(p)
 	}
-	if d.Session.Trace != nil {
-		d.Session.Trace.Span("host", "build", "build", start, time.Since(start), trace.Args{"kernels": p.KernelNames(), "cached": built.Cached})
-	}
+	d.Session.noteBuild(built, start)
 	return p, nil
 }
 

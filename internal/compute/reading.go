@@ -29,10 +29,9 @@ func (b *Buffer) ReadLater(into []byte) (*Reading, error) {
 		}
 	}
 	r := &Reading{clearPadding: func() { b.clearPadding(into, 0) }}
-	return r, d.Traced("transfer", moving("read", len(into)), func() (err error) {
-		r.Reading, err = d.Queue.ReadLater(packed.Region(), into)
-		return err
-	})
+	var err error
+	r.Reading, err = d.Queue.ReadLater(packed.Region(), into)
+	return r, err
 }
 
 // Wait is that of queue.Reading.

@@ -8,7 +8,6 @@ import (
 	"kiln/internal/cltype"
 	"kiln/internal/driver"
 	"kiln/internal/plan"
-	"kiln/internal/trace"
 )
 
 const (
@@ -33,7 +32,7 @@ func (b *Buffer) Read(into []byte, offset int) error {
 	if !b.Contiguous() {
 		return b.readStrided(into, offset)
 	}
-	return b.device.Traced("transfer", moving("read", len(into)), func() error { return b.device.Queue.Read(from, into) })
+	return b.device.Queue.Read(from, into)
 }
 
 // Write stores data at a byte offset. A recording keeps a snapshot of data on the device.
@@ -49,7 +48,7 @@ func (b *Buffer) Write(data []byte, offset int) error {
 	case !b.Contiguous():
 		return b.writeStrided(data, offset)
 	case !d.Recording():
-		return d.Traced("transfer", moving("write", len(data)), func() error { return d.Queue.Write(to, data) })
+		return d.Queue.Write(to, data)
 	}
 	snapshot, err := d.bytesBuffer(data)
 	if err != nil {
@@ -179,9 +178,5 @@ func (d *Device) move(kind string, bytes int, tasks []driver.Task, buffers ...*B
 	case len(tasks) == 0:
 		return d.Queue.Err()
 	}
-	return d.Traced(kind, moving(kind, bytes), func() error { return d.Queue.Submit(tasks...) })
-}
-
-func moving(name string, bytes int) func() (string, trace.Args) {
-	return func() (string, trace.Args) { return name, trace.Args{"bytes": bytes} }
+	return d.Queue.Submit(tasks...)
 }

@@ -93,6 +93,8 @@ type KernelInfo struct {
 	Params []Param
 	// StandsFor, if set by the kernel's owner, is the name that errors give in place of Name.
 	StandsFor string
+	// Origin is set by the owner too, for a profile.
+	Origin *Origin `json:"-"`
 	// Declared is its name in the source, where the compiler gives the code another.
 	Declared string
 

@@ -59,6 +59,10 @@ type Task struct {
 	// Shared is the bytes of local memory that each group gets beside its arguments; see Traits.
 	Shared int
 
+	// Continues marks the further parts of a split launch, and LocalSource says who chose Local. Only a profile reads them.
+	Continues   bool
+	LocalSource string
+
 	Dst, Src Region
 	// Pattern's length is a power of two up to 128 that divides Dst's offset and size.
 	Pattern []byte

@@ -89,6 +89,7 @@ func (e *effort) try(backend driver.Device, mode driver.Mode, leaves []plan.Entr
 		}
 		stands = stands && (len(members) == 1 || segment.Spec.Repeats || e.chosen(segment.Spec) != nil)
 	}
+	e.label(leaves)
 	return stands, nil
 }
 

@@ -27,7 +27,16 @@ func (q *Queue) aside(idle bool, work func(driver.Device) error) error {
 			return err
 		}
 	}
-	return q.Exclusively(func() error { return work(q.driver) })
+	exclusively := func() error { return q.Exclusively(func() error { return work(q.driver) }) }
+	if q.Unmetered != nil {
+		return q.Unmetered(exclusively)
+	}
+	return exclusively()
+}
+
+// Busily is Exclusively for work that waits for the device.
+func (q *Queue) Busily(work func() error) error {
+	return q.whileBusy(func() error { return q.Exclusively(work) })
 }
 
 // Exclusively is for the goroutine that has the driver. It keeps Alongside from overlapping work.

@@ -27,6 +27,8 @@ type Queue struct {
 	OnIdle []func()
 	// OnWait is called, on the goroutine that has the driver, before it waits for the device.
 	OnWait func()
+	// Unmetered, unless nil, runs work that is aside, so that a profile can leave it out.
+	Unmetered func(work func() error) error
 
 	context *context.Context
 	driver  driver.Device

@@ -12,6 +12,7 @@ import (
 	"kiln/internal/compute"
 	"kiln/internal/devices"
 	"kiln/internal/driver"
+	"kiln/internal/meter"
 	"kiln/internal/trace"
 	"kiln/internal/usage"
 	"kiln/lws"
@@ -23,6 +24,7 @@ type Config struct {
 	Replay   string // default replay mode
 	CacheDir string // empty turns the stores off
 	Trace    *trace.Recorder
+	Profile  *meter.Profile
 }
 
 // Workspace opens each device once, and knows which is the default.
@@ -47,7 +49,7 @@ type Slot struct {
 func New(config Config) *Workspace {
 	w := &Workspace{Config: config, Session: &compute.Session{
 		Cache: devices.ProgramCache(config.CacheDir), Tuned: lws.OpenStore(config.CacheDir),
-		Trace: config.Trace, Context: context.Background(),
+		Trace: config.Trace, Profile: config.Profile, Context: context.Background(),
 	}}
 	w.current = &Slot{workspace: w, selector: config.Device}
 	return w
