@@ -157,9 +157,9 @@ func (api *deviceAPI) commandClass() *class {
 }
 
 func (api *deviceAPI) update(e command, c call) goja.Value {
-	c.atMost(1, "{args, global, local, offset}")
+	c.atMost(1, "{args, global, local, offset, grid, block, shared}")
 	c.expect(!absent(c.Argument(0)), "the change", "an object", c.Argument(0))
-	given := c.options(c.Argument(0), "args", "global", "local", "offset")
+	given := c.options(c.Argument(0), append([]string{"args"}, rangeKeys...)...)
 	launch, err := e.buffer.Edit(e.index)
 	c.check(err)
 	if given["args"] != nil {
@@ -185,6 +185,7 @@ func (api *deviceAPI) update(e command, c call) goja.Value {
 	if given["offset"] != nil {
 		c.setOffset(r, given["offset"])
 	}
+	c.updateGrid(r, given)
 	c.check(e.buffer.Update(e.index, launch, newLocal))
 	return goja.Undefined()
 }

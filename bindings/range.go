@@ -31,9 +31,7 @@ func (c call) launchRange(v goja.Value) (r compute.Range) {
 			c.check(checkKeys("option", object, rangeKeys))
 		}
 	}
-	if !absent(shared) {
-		r.Shared, r.HasShared = c.count("shared", shared), true
-	}
+	c.setShared(&r, shared)
 	switch {
 	case absent(grid) && absent(block):
 		r.Global, r.Dims = c.sizes("global", global, 1)
@@ -46,6 +44,26 @@ func (c call) launchRange(v goja.Value) (r compute.Range) {
 		c.setGrid(&r, grid, block)
 	}
 	return r
+}
+
+func (c call) setShared(r *compute.Range, v goja.Value) {
+	if !absent(v) {
+		r.Shared, r.HasShared = c.count("shared", v), true
+	}
+}
+
+// updateGrid changes a recorded range by what is given in CUDA's terms.
+func (c call) updateGrid(r *compute.Range, given options) {
+	c.setShared(r, given["shared"])
+	grid, block := given["grid"], given["block"]
+	if grid == nil && block == nil {
+		return
+	}
+	if grid == nil || block == nil || given["global"] != nil || given["local"] != nil || given["offset"] != nil {
+		c.fail("give both grid and block, or else any of global, local and offset")
+	}
+	*r = compute.Range{Shared: r.Shared, HasShared: r.HasShared}
+	c.setGrid(r, grid, block)
 }
 
 // setGrid takes a number of blocks, and the threads in each.

@@ -396,5 +396,9 @@ interface Command {
    * Changes this launch for later replays. A new global size gets a new local size, unless that was
    * explicit; local: null lets Kiln choose again. A bad update changes nothing.
    */
-  update(change: { args?: Record<string, KernelArgument>; global?: Size; local?: Size | "any" | "driver" | null; offset?: Size }): void;
+  update(change: {
+    args?: Record<string, KernelArgument>;
+    global?: Size; local?: Size | "any" | "driver" | null; offset?: Size;
+    grid?: Size; block?: Size; shared?: number;
+  }): void;
 }

@@ -41,6 +41,11 @@ test("grid and block describe a range in any language", () => {
   ids({ grid: 2, block: [2, 2] }, x);
   assertEqual(values(x), [0, 0, 10, 10, 1, 1, 11, 11]);
   ids({ grid: 0, block: 4 }, x);
+  using recorded = gpu.record(() => ids({ global: 1, offset: 1 }, x));
+  recorded.commands[0].update({ grid: [2, 2], block: [2, 1] });
+  recorded.run();
+  assertEqual(values(x), [0, 0, 10, 10, 0, 0, 10, 10]);
+  assertThrows(() => recorded.commands[0].update({ grid: 1 }), /both grid and block/);
   for (const range of [{ grid: 2 }, { block: 2 }, { grid: 2, block: 2, global: 4 }, { global: 4, block: 2 }]) {
     assertThrows(() => ids(range, x), /both grid and block/);
   }
@@ -110,7 +115,9 @@ cudaTest("dynamic shared memory goes past 48 KiB", ({ reverse }) => {
   reverse(range, x, n);
   const reversed = values(x);
   assertEqual([reversed[0], reversed[n - 1], reversed[n]], [n - 1, 0, 2 * n - 1]);
-  gpu.record(() => reverse(range, x, n)).optimize().run(2);
+  using recorded = gpu.record(() => reverse({ ...range, shared: 400 }, x, 100)).optimize();
+  recorded.commands[0].update({ shared: 4 * n, args: { n } });
+  recorded.optimize().run(2);
   assertEqual(values(x), reversed);
   assertThrows(() => reverse({ grid: 2, block: 256 }, x, n), /extern __shared__/);
   assertThrows(() => reverse({ ...range, shared: 1 << 20 }, x, n), /a block has at most/);
@@ -155,6 +162,17 @@ cudaTest("both languages share buffers, a graph and a fused kernel", ({ saxpy, c
   });
   assertEqual(fused.as("uint"), written.as("uint"));
   assert(sum(fused) !== 0);
+});
+
+cudaTest("a loop on the device passes its count", ({ "scale<int>": scale, count, total }) => {
+  const x = gpu.buffer("int", 1031).fill(1), by = gpu.buffer("int", 1);
+  total.fill(0);
+  gpu.record(() => gpu.repeat(5, (i) => {
+    expr.into(by)`${i} + 1`;
+    scale(x.length, x, by);
+  })).run();
+  gpu.record(() => gpu.repeat(5, (i) => count(2, i))).run();
+  assertEqual([values(x)[0], values(x)[1030], values(total)], [120, 120, [20]]);
 });
 
 cudaTest("tuning keeps the data", ({ saxpy }) => {
