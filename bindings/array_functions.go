@@ -51,17 +51,13 @@ func (c call) returnReduced(given options, narrow bool, value array.Value, err e
 	if c.check(err); given["out"] != nil {
 		return given["out"]
 	}
-	if number := (formula.Number{Value: value.Type.Float(value.Bytes[:])}); narrow && number.IsWhole() {
+	if value.Complex {
+		return c.engine.decode(cltype.Builtin(value.Type.String()+"2"), value.Bytes[:])
+	}
+	if number := (formula.Number{Value: value.Type.Float(value.Bytes[:])}); narrow && !value.Type.IsFloat() && number.IsWhole() {
 		return c.engine.rt.ToValue(number.Value)
 	}
 	return c.engine.decode(value.Type.Type(), value.Bytes[:])
-}
-
-func (a *arrayModule) builtinReduction(kind array.Reduction, c call) goja.Value {
-	c.atMost(2, "x, {out}?")
-	x, given := c.buffer("x", c.Argument(0)), c.options(c.Argument(1), "out")
-	value, err := a.on(x.Device()).Reduce(kind, x, c.out(given))
-	return c.returnReduced(given, x.Type.Size < 8 || kind == array.Argmin || kind == array.Argmax, value, err)
 }
 
 func (a *arrayModule) dot(c call) goja.Value {
@@ -71,37 +67,24 @@ func (a *arrayModule) dot(c call) goja.Value {
 	return c.returnReduced(given, max(x.Type.Size, y.Type.Size) < 8, value, err)
 }
 
-func (a *arrayModule) reduce(c call) goja.Value {
-	x := c.buffer("x", c.Argument(0))
-	c.expect(goja.IsString(c.Argument(1)), "the operation", `an expression in a and b, such as "a * b"`, c.Argument(1))
-	given := c.leadingOptions(2, "x, operation, initial?, {out}?", "initial", "out")
-	var initial *formula.Number
-	if v := given["initial"]; v != nil {
-		number, ok := exactNumber(v)
-		c.expect(ok, "initial", "a number", v)
-		initial = &number
-	}
-	value, err := a.on(x.Device()).Fold(x, c.Argument(1).String(), initial, c.out(given))
-	return c.returnReduced(given, false, value, err)
-}
-
 func (a *arrayModule) scan(c call) goja.Value {
-	c.atMost(2, "x, {exclusive, out}?")
-	x, given := c.buffer("x", c.Argument(0)), c.options(c.Argument(1), "exclusive", "out")
-	result, err := a.on(x.Device()).Scan(x, c.out(given), option(given, "exclusive", c.boolean, false))
+	c.atMost(2, "x, {axis, exclusive, out}?")
+	x, given := c.buffer("x", c.Argument(0)), c.options(c.Argument(1), "axis", "exclusive", "out")
+	result, err := a.on(x.Device()).Scan(x, c.axisOption(given), option(given, "exclusive", c.boolean, false), c.out(given))
 	return a.returnResult(c, given, result, err)
 }
 
 func (a *arrayModule) sort(c call) goja.Value {
-	keys, given := c.buffer("keys", c.Argument(0)), c.leadingOptions(1, "keys, values?, {descending}?", "values", "descending")
-	c.check(a.on(keys.Device()).Sort(keys, option(given, "values", c.buffer, nil), option(given, "descending", c.boolean, false)))
+	keys, given := c.buffer("keys", c.Argument(0)), c.leadingOptions(1, "keys, values?, {axis, descending}?", "values", "axis", "descending")
+	c.check(a.on(keys.Device()).Sort(keys, option(given, "values", c.buffer, nil), c.axisOption(given), option(given, "descending", c.boolean, false)))
 	return c.Argument(0)
 }
 
 func (a *arrayModule) argsort(c call) goja.Value {
-	c.atMost(2, "x, {descending}?")
-	x, given := c.buffer("x", c.Argument(0)), c.options(c.Argument(1), "descending")
-	return a.wrapBuffer(c.made(a.on(x.Device()).Argsort(x, option(given, "descending", c.boolean, false))))
+	c.atMost(2, "x, {axis, descending, out}?")
+	x, given := c.buffer("x", c.Argument(0)), c.options(c.Argument(1), "axis", "descending", "out")
+	result, err := a.on(x.Device()).Argsort(x, c.axisOption(given), option(given, "descending", c.boolean, false), c.out(given))
+	return a.returnResult(c, given, result, err)
 }
 
 func (a *arrayModule) histogram(c call) goja.Value {

@@ -28,8 +28,10 @@ func (a *arrayModule) exports() *goja.Object {
 	all := functions{
 		"dot": a.dot, "reduce": a.reduce, "scan": a.scan, "sort": a.sort, "argsort": a.argsort, "histogram": a.histogram,
 		"transpose": a.transpose, "matmul": a.matmul, "arange": a.arange, "random": a.random,
+		"take": a.take, "put": a.put, "scatterAdd": a.scatterAdd, "filter": a.filter, "nonzero": a.nonzero,
+		"concat": a.concat, "stack": a.stack, "linspace": a.linspace,
 	}
-	for _, kind := range []array.Reduction{array.Sum, array.Min, array.Max, array.Argmin, array.Argmax} {
+	for _, kind := range []array.Reduction{array.Sum, array.Mean, array.Variance, array.Std, array.Min, array.Max, array.Argmin, array.Argmax} {
 		all[string(kind)] = func(c call) goja.Value { return a.builtinReduction(kind, c) }
 	}
 	module := a.define(a.rt.NewObject(), all)

@@ -42,6 +42,11 @@ func (l *Library) Histogram(x *compute.Buffer, bins Bins, out *compute.Buffer) (
 		if err := out.Fill(make([]byte, out.Type.Size)); err != nil || x.Length == 0 {
 			return err
 		}
+		var held temporaries
+		defer held.release()
+		if x = held.contiguous(x); held.err != nil {
+			return held.err
+		}
 		return l.count(x, newEdges(formula.Computed(x.Type.Scalar), low, high, bins.Count), out)
 	})
 }

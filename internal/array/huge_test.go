@@ -37,20 +37,20 @@ func TestLengthsPast32Bits(t *testing.T) {
 	total := rows*columns*(columns-1)/2 + 6
 	check("the sum", trial.reduced(l.Reduce(Sum, x, nil)), total)
 	check("argmax", trial.reduced(l.Reduce(Argmax, x, nil)), n-2)
-	check("the fold", trial.reduced(l.Fold(x, "b", nil, nil)), 250)
+	check("the fold", trial.reduced(l.ReduceAll(Reducing{Kind: Custom, Operation: "b"}, x, nil)), 250)
 	counts := trial.made(l.Histogram(x, Bins{2, &[2]float64{0, 502}}, nil))
 	check("the first bin", at(counts, 0), n-1)
 	check("the second bin", at(counts, 1), 1)
 
 	other := trial.made(l.Transpose(x, nil))
 	check("the transpose", at(other, n-rows-1), 255)
-	trial.made(l.Scan(x, trial.made(other.Reshape(n)), false))
+	trial.made(l.Scan(x, nil, false, trial.made(other.Reshape(n))))
 	check("the last running sum", at(other, n-1), total%256)
 	trial.made(l.Random(Draw{Type: x.Type, Shape: []int{n}, Seed: 9}, other))
 	check("the last random value", at(other, n-1), int(philox(uint64((n-1)/4), 9)[(n-1)%4]%256))
 	other.Release()
 
-	trial.ok(l.Sort(x, nil, false))
+	trial.ok(l.Sort(trial.made(x.Reshape(n)), nil, nil, false))
 	for index, want := range map[int]int{0: 0, 200*rows - 1: 199, 200 * rows: 200, n - 2: 250, n - 1: 255} {
 		check("a sorted element", at(x, index), want)
 	}

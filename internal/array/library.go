@@ -5,6 +5,7 @@ package array
 import (
 	"embed"
 	"fmt"
+	"slices"
 	"strings"
 
 	"kiln/internal/clsource"
@@ -33,8 +34,8 @@ type Library struct {
 
 	formulas cache[string, *formula.Formula]
 	maps     cache[string, *mapKernel]
-	kernels  cache[variant, *compute.Kernel]
-	built    cache[string, *compute.Kernel] // by source, which several keys may share
+	programs cache[variant, *compute.Program]
+	built    cache[string, *compute.Program] // by source, which several keys may share
 
 	// These save a small call from allocating.
 	key    []byte
@@ -78,35 +79,55 @@ type variant struct {
 	formula *formula.Formula
 }
 
-// kernel returns a variant, which write describes the first time.
-func (l *Library) kernel(key variant, write func(*source)) (*compute.Kernel, error) {
-	if k := l.kernels[key]; k != nil {
-		return k, nil
+// program returns a variant, which write describes the first time.
+func (l *Library) program(key variant, write func(*source)) (*compute.Program, error) {
+	if p := l.programs[key]; p != nil {
+		return p, nil
 	}
-	k, err := l.build(write)
+	p, err := l.compile(write)
 	if err == nil {
-		l.kernels.put(key, k)
+		l.programs.put(key, p)
 	}
-	return k, err
+	return p, err
+}
+
+// kernel is program for a variant that has one kernel.
+func (l *Library) kernel(key variant, write func(*source)) (*compute.Kernel, error) {
+	return onlyKernel(l.program(key, write))
 }
 
 // build compiles a program that has one kernel.
 func (l *Library) build(write func(*source)) (*compute.Kernel, error) {
+	return onlyKernel(l.compile(write))
+}
+
+func onlyKernel(p *compute.Program, err error) (*compute.Kernel, error) {
+	if err != nil {
+		return nil, err
+	}
+	return p.Kernels[0], nil
+}
+
+// named returns a kernel that the program is known to have.
+func named(p *compute.Program, name string) *compute.Kernel {
+	return p.Kernels[slices.IndexFunc(p.Kernels, func(k *compute.Kernel) bool { return k.Name == name })]
+}
+
+func (l *Library) compile(write func(*source)) (*compute.Program, error) {
 	var s source
 	s.WriteString(formula.Support)
 	s.define("GROUP", l.group, "INLINE_PTX", l.quirks.InlinePTX, "FORWARD_PROGRESS", l.quirks.ForwardProgress)
 	s.include("common")
 	write(&s)
 	text := s.String()
-	if k := l.built[text]; k != nil {
-		return k, nil
+	if p := l.built[text]; p != nil {
+		return p, nil
 	}
-	program, err := l.device.Compile(clsource.Request{Vetted: true, Text: text, Script: "kiln/array", Line: 1})
-	if err != nil {
-		return nil, err
+	p, err := l.device.Compile(clsource.Request{Vetted: true, Text: text, Script: "kiln/array", Line: 1})
+	if err == nil {
+		l.built.put(text, p)
 	}
-	l.built.put(text, program.Kernels[0])
-	return program.Kernels[0], nil
+	return p, err
 }
 
 // run launches a kernel in a number of groups.

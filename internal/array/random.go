@@ -38,6 +38,9 @@ func (l *Library) Random(draw Draw, out *compute.Buffer) (*compute.Buffer, error
 	default:
 		o.inputs = []*compute.Buffer{seed}
 	}
+	if err := checkShape(out, o.shape); err != nil {
+		return nil, err
+	}
 	return l.produce("random", o, func(out *compute.Buffer) error {
 		k, err := l.randomKernel(t, scalarOf(draw.StoredSeed, cltype.ULong), draw.Normal)
 		if err != nil {

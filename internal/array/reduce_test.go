@@ -92,7 +92,7 @@ func TestFoldKeepsOrder(t *testing.T) {
 			m, c = m*(a.bits(i)>>16), c*(a.bits(i)>>16)+a.bits(i)
 		}
 		want.setBits(0, m<<16|c&65535)
-		t.equal("the composition", t.reduced(t.Fold(t.upload(a), compose, &formula.Number{Value: 3<<16 | 5}, nil)), want)
+		t.equal("the composition", t.reduced(t.ReduceAll(Reducing{Kind: Custom, Operation: compose, Initial: &formula.Number{Value: 3<<16 | 5}}, t.upload(a), nil)), want)
 	})
 }
 
@@ -105,7 +105,7 @@ func TestScan(t *testing.T) {
 		if widened(elem) == elem && t.IntN(2) == 0 {
 			out = x
 		}
-		t.equal("scan", t.download(t.made(t.Scan(x, out, exclusive == 1))), want)
+		t.equal("scan", t.download(t.made(t.Scan(x, nil, exclusive == 1, out))), want)
 	})
 }
 
@@ -120,7 +120,7 @@ func TestLongFloatSumsAreAccurateAndRepeat(t *testing.T) {
 		}
 		x := trial.made(l.Random(Draw{Type: elem.Type(), Shape: []int{n}, Seed: 3}, nil))
 		defer x.Release()
-		sums := trial.made(l.Scan(x, nil, false))
+		sums := trial.made(l.Scan(x, nil, false, nil))
 		defer sums.Release()
 		a, first, exact := trial.download(x), trial.download(sums), 0.0
 		for i := range n {
@@ -134,7 +134,7 @@ func TestLongFloatSumsAreAccurateAndRepeat(t *testing.T) {
 		}
 		for range 2 {
 			trial.equal("a repeated sum", trial.reduced(l.Reduce(Sum, x, nil)), total)
-			if !slices.Equal(trial.download(trial.made(l.Scan(x, sums, false))).bytes, first.bytes) {
+			if !slices.Equal(trial.download(trial.made(l.Scan(x, nil, false, sums))).bytes, first.bytes) {
 				t.Fatal("a repeated scan differs")
 			}
 		}

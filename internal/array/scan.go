@@ -1,6 +1,7 @@
 package array
 
 import (
+	"cmp"
 	"fmt"
 
 	"kiln/internal/cltype"
@@ -8,20 +9,101 @@ import (
 	"kiln/internal/formula"
 )
 
-// Scan returns the running sums of x, in out if that is not nil. Exclusive sums leave out each element itself.
-func (l *Library) Scan(x, out *compute.Buffer, exclusive bool) (*compute.Buffer, error) {
-	if err := l.checkNumbers(x, out); err != nil {
-		return nil, err
+// Scan returns the running sums of x along an axis or, without one, through all its elements. They are in out if that is not nil.
+// Exclusive sums leave out each element itself.
+func (l *Library) Scan(x *compute.Buffer, axis *int, exclusive bool, out *compute.Buffer) (_ *compute.Buffer, err error) {
+	b, lanes, outLanes := block{1, x.Length, 1}, x, out
+	if axis != nil {
+		at, err := findAxis(*axis, x.Shape)
+		if err != nil {
+			return nil, err
+		}
+		b = blockAt(x.Shape, at)
 	}
 	t := x.Type.Scalar
+	o := output{given: out, elem: x.Type, shape: x.Shape}
+	if isPair(x.Type) {
+		b.inner *= 2
+		lanes, outLanes, err = complexLanes(x, out)
+	}
+	if err := cmp.Or(err, checkShape(out, x.Shape)); err != nil {
+		return nil, err
+	}
+	if err := l.checkNumbers(lanes, outLanes); err != nil {
+		return nil, err
+	}
 	if scalarOf(out, t).IsFloat() != t.IsFloat() {
 		return nil, fmt.Errorf("the sums of %s cannot go in a %s buffer; convert the elements with expr first", t, out.Type.Name)
 	}
-	o := output{given: out, elem: widened(t).Type(), shape: x.Shape}
-	if out != nil && !x.SameElements(out) {
+	if lanes == x {
+		o.elem = widened(t).Type()
+	}
+	if out != nil && x.Contiguous() && !x.SameElements(out) {
 		o.inputs = []*compute.Buffer{x}
 	}
-	return l.produce("scan", o, func(out *compute.Buffer) error { return l.scan(x, out, exclusive) })
+	return l.produce("scan", o, func(out *compute.Buffer) error {
+		var held temporaries
+		defer held.release()
+		from, to := held.contiguous(lanes), held.keep(out.As(out.Type.Scalar.Type()))
+		switch {
+		case held.err != nil:
+			return held.err
+		case axis == nil && lanes == x:
+			return l.scan(from, to, exclusive)
+		}
+		return l.scanLines(from, to, b, exclusive)
+	})
+}
+
+// scanLines scans the middle axis of contiguous buffers.
+func (l *Library) scanLines(x, out *compute.Buffer, b block, exclusive bool) error {
+	// A staged span is odd, so that work-items use different banks of local memory.
+	const stagedSpan, span, longestWhole, manyLines = 15, 60, 240, 1 << 16
+	from, to := x.Type.Scalar, out.Type.Scalar
+	total := formula.Wrapping(max(from, to))
+	k, err := l.kernel(variant{name: "scan lines", types: [4]cltype.Scalar{from, to}}, func(s *source) {
+		s.define("X", from, "OUT", to, "SPAN", stagedSpan, "COLUMNS", serialColumns)
+		s.define("LOAD(i)", load("x", "i", from, total), "STORE(i, sum)", store("out", "i", to, "sum", total))
+		l.defineSums(s, total)
+		s.include("linescan")
+	})
+	if err != nil {
+		return err
+	}
+	cut := lineCut{span: min(b.n, span), team: 1, side: min(b.inner, 32)}
+	switch {
+	case l.serial():
+		cut = l.cutLines(b, true, false)
+	case b.inner < 32:
+		cut.span, cut.team = min(b.n, stagedSpan), 1+bit(b.inner < 4)*3
+	case b.n <= longestWhole && b.outer*b.inner >= manyLines:
+		cut.span = b.n
+	}
+	var held temporaries
+	defer held.release()
+	var carries *compute.Buffer
+	count := pieces(b.n, cut.span)
+	if count > 1 {
+		r := reduction{kind: Sum, x: held.reshaped(x, b.outer, b.n, b.inner), element: from, total: total}
+		if carries = held.scratch(l.device, total.Type(), b.outer, count, b.inner); held.err != nil {
+			return held.err
+		}
+		if err := l.reduceLines(r, cut, total, carries, false); err != nil {
+			return err
+		}
+		if err := l.scanLines(carries, carries, block{b.outer, count, b.inner}, false); err != nil {
+			return err
+		}
+	}
+	stretches := b.outer * count
+	groups := pieces(stretches, cut.team) * pieces(b.inner, cut.side)
+	if !l.serial() {
+		if cut.team, groups = 0, pieces(stretches*b.inner, l.group); b.inner < 32 {
+			cut.team = l.group / b.inner
+			groups = pieces(stretches, cut.team)
+		}
+	}
+	return l.run(k, groups, out, x, orNull(carries), b.n, b.inner, stretches, cut.span, count, cut.team, cut.side, bit(exclusive))
 }
 
 // widened is the type of running sums, which would overflow a char or a short at once.
@@ -116,7 +198,7 @@ func (l *Library) scanLinks(x *compute.Buffer, total cltype.Scalar, tile int) (*
 	if err != nil {
 		return nil, err
 	}
-	if err := l.reduceTiles(reduction{kind: Sum, x: x, total: total}, tile, sums, false); err != nil {
+	if err := l.reduceTiles(reduction{kind: Sum, x: x, element: x.Type.Scalar, total: total}, tile, sums, false); err != nil {
 		return sums, err
 	}
 	return sums, l.scan(sums, sums, false)

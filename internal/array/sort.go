@@ -1,158 +1,136 @@
 package array
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"kiln/internal/cltype"
 	"kiln/internal/compute"
+	"kiln/internal/formula"
+	"kiln/internal/strided"
 )
-
-const digits = 256
 
 // pairs is keys and, unless nil, the values that move with them.
 type pairs struct{ keys, values *compute.Buffer }
 
-// Sort orders keys in place, stably and with NaN last, and values, if not nil, along with them.
-func (l *Library) Sort(keys, values *compute.Buffer, descending bool) (err error) {
+// sorting says how to sort contiguous rows.
+type sorting struct {
+	t cltype.Scalar
+	// n is the length of a row, and bits the number of low bits in which ranks may differ.
+	n, bits    int
+	descending bool
+}
+
+// lineAxis returns the axis along which to sort, which only a buffer with one long axis may leave out.
+func lineAxis(x *compute.Buffer, axis *int) (int, error) {
+	if axis != nil {
+		return findAxis(*axis, x.Shape)
+	}
+	if x.Length > 1 && slices.Max(x.Shape) != x.Length {
+		return 0, fmt.Errorf("shape %s needs an axis: pass {axis: -1} to sort each row, or reshape([-1]) to sort all elements", strided.Format(x.Shape))
+	}
+	return max(0, slices.Index(x.Shape, x.Length)), nil
+}
+
+// Sort orders keys in place along an axis, stably and with NaN last, and values, if not nil, along with them.
+func (l *Library) Sort(keys, values *compute.Buffer, axis *int, descending bool) error {
 	if err := l.checkNumbers(keys); err != nil {
 		return err
 	}
-	var data pairs
-	if data.keys, err = l.asBits(keys); err != nil {
+	at, err := lineAxis(keys, axis)
+	if err != nil {
 		return err
 	}
 	if values != nil {
-		switch data.values, err = l.asBits(values); {
+		switch _, err = l.asBits(values); {
 		case err != nil:
 			return fmt.Errorf("values: %w", err)
 		case values.PaddedLanes && values.HasPadding():
 			return fmt.Errorf("values: %w", paddingError(values))
 		case values.Length != keys.Length:
 			return fmt.Errorf("the lengths differ: %d keys and %d values", keys.Length, values.Length)
-		case values.Region().Overlaps(keys.Region()):
+		case axis != nil && !slices.Equal(values.Shape, keys.Shape):
+			return fmt.Errorf("the shapes differ: the keys have %s and the values %s", strided.Format(keys.Shape), strided.Format(values.Shape))
+		case values.Overlaps(keys):
 			return errors.New("the keys and the values share memory")
 		}
 	}
 	return l.entry("sort", func() error {
-		if keys.Length < 2 {
+		if keys.Length < 2 || keys.Shape[at] < 2 {
 			return nil
 		}
-		return l.sort(data, keys.Type.Scalar, descending)
+		var held temporaries
+		defer held.release()
+		// Each is a view with the axis last, and its elements in rows.
+		var views, rows [2]*compute.Buffer
+		for i, b := range []*compute.Buffer{keys, values} {
+			if b == nil {
+				continue
+			}
+			if views[i] = held.keep(l.asBits(b)); held.err == nil && axis != nil {
+				views[i] = held.keep(views[i].Permute(axisLast(len(b.Shape), at)...))
+			}
+			rows[i] = held.contiguous(views[i])
+		}
+		if held.err != nil {
+			return held.err
+		}
+		err := l.sort(pairs{rows[0], rows[1]}, sorting{keys.Type.Scalar, keys.Shape[at], 8 * keys.Type.Size, descending})
+		for i := 0; i < len(views) && err == nil; i++ {
+			if views[i] != rows[i] {
+				err = views[i].Copy(rows[i])
+			}
+		}
+		return err
 	})
 }
 
-// sorter holds what the passes of one sort share.
-type sorter struct {
-	*Library
-	count, scatter *compute.Kernel
-	span, groups   int
-	places         *compute.Buffer // nil for a single tile
+// axisLast is the order of axes that moves one to the end.
+func axisLast(rank, axis int) []int {
+	order := make([]int, 0, rank)
+	for other := range rank {
+		if other != axis {
+			order = append(order, other)
+		}
+	}
+	return append(order, axis)
 }
 
-func (l *Library) sort(data pairs, t cltype.Scalar, descending bool) (err error) {
-	n, valueType := data.keys.Length, data.keys.Type
-	if data.values != nil {
-		valueType = data.values.Type
-	}
-	s, place := sorter{Library: l}, countType(n)
-	// A tile fills 16 KiB of local memory. GPUs that run PTX have room for more, and registers too unless there are values.
-	bytesEach := 64
-	if l.quirks.InlinePTX && data.values == nil {
-		bytesEach = 96
-	}
-	tile := l.group * bytesEach / max(4, t.Size(), valueType.Size)
-	if s.span, s.groups = tile, pieces(n, tile); l.serial() {
-		// A span for each core to stream, and a few to spare.
-		s.span, s.groups = spread(n, 1<<15, 4*l.device.Info().ComputeUnits)
-	}
-	key := variant{name: "scatter", types: [4]cltype.Scalar{t, place}, sizes: [2]int{valueType.Size}, flags: [3]bool{descending, data.values != nil}}
-	if s.scatter, err = l.kernel(key, func(s *source) {
-		s.define("LAST_KEY", defineOrder(s, t, descending), "TILE", tile, "PLACE_TYPE", place)
-		s.define("VALUE", valueType.Name, "HAS_VALUES", data.values != nil)
-		l.defineSums(s, cltype.UInt)
-		s.include("sort")
-	}); err != nil {
-		return err
-	}
-	if s.groups > 1 {
-		key = variant{name: "count", types: [4]cltype.Scalar{t, place}, flags: [3]bool{descending}}
-		if s.count, err = l.kernel(key, func(s *source) {
-			defineOrder(s, t, descending)
-			s.define("COUNTING", true, "PLACE_TYPE", place)
-			s.include("sort")
-		}); err != nil {
-			return err
-		}
-		if s.places, err = l.device.NewScratch(place.Type(), digits*s.groups); err != nil {
-			return err
-		}
-		defer s.places.Release()
-	}
-	return s.passes(data)
-}
-
-// passes moves the data to and fro, once for each byte of a key.
-func (s *sorter) passes(data pairs) (err error) {
-	var spare pairs
-	if spare.keys, err = s.device.NewScratch(data.keys.Type, data.keys.Length); err != nil {
-		return err
-	}
-	defer spare.keys.Release()
-	if data.values != nil {
-		if spare.values, err = s.device.NewScratch(data.values.Type, data.values.Length); err != nil {
-			return err
-		}
-		defer spare.values.Release()
-	}
-	from, to := data, spare
-	for shift := 0; shift < 8*data.keys.Type.Size; shift += 8 {
-		if err := s.pass(from, to, shift); err != nil {
-			return err
-		}
-		from, to = to, from
-	}
-	if from == data {
-		return nil
-	}
-	if err := data.keys.Copy(spare.keys); err != nil || data.values == nil {
-		return err
-	}
-	return data.values.Copy(spare.values)
-}
-
-func (s *sorter) pass(from, to pairs, shift int) error {
-	n := from.keys.Length
-	if s.places != nil {
-		if err := s.run(s.count, s.groups, s.places, from.keys, n, s.span, shift); err != nil {
-			return err
-		}
-		if err := s.scan(s.places, s.places, true); err != nil {
-			return err
-		}
-	}
-	return s.run(s.scatter, s.groups, to.keys, from.keys, orNull(to.values), orNull(from.values), orNull(s.places), n, s.span, shift)
-}
-
-// Argsort returns the indices that would sort x.
-func (l *Library) Argsort(x *compute.Buffer, descending bool) (*compute.Buffer, error) {
-	if err := l.checkNumbers(x); err != nil {
+// Argsort returns the indices that would sort x along an axis, in out if that is not nil.
+func (l *Library) Argsort(x *compute.Buffer, axis *int, descending bool, out *compute.Buffer) (*compute.Buffer, error) {
+	if err := cmp.Or(l.checkNumbers(x, out), checkShape(out, x.Shape)); err != nil {
 		return nil, err
 	}
-	return l.produce("argsort", output{elem: IndexType(x.Length), shape: []int{x.Length}}, func(indices *compute.Buffer) error {
-		keys, err := l.device.NewScratch(x.Type, x.Length)
-		if err != nil {
+	at, err := lineAxis(x, axis)
+	if err != nil {
+		return nil, err
+	}
+	b := block{1, x.Length, 1}
+	if len(x.Shape) > 0 {
+		b = blockAt(x.Shape, at)
+	}
+	if to := scalarOf(out, cltype.Long); b.n > 0 && !holdsIndex(to, b.n-1) {
+		return nil, fmt.Errorf("out is %s, which cannot hold every index below %d", to, b.n)
+	}
+	return l.produce("argsort", output{given: out, elem: IndexType(b.n), shape: x.Shape}, func(out *compute.Buffer) error {
+		var held temporaries
+		defer held.release()
+		keys, indices := held.reshaped(held.copyOf(x), b.outer, b.n, b.inner), held.reshaped(out, b.outer, b.n, b.inner)
+		if held.err != nil {
+			return held.err
+		}
+		numbers := []Operand{{Number: formula.Whole(false, uint64(b.inner))}, {Number: formula.Whole(false, uint64(b.n))}}
+		parts := []string{"i // ", " % ", ""}
+		if b.n == x.Length {
+			parts, numbers = []string{"i"}, nil
+		}
+		if _, err := l.Expr(out, parts, numbers); err != nil {
 			return err
 		}
-		defer keys.Release()
-		if _, err := l.Expr(indices, []string{"i"}, nil); err != nil {
-			return err
-		}
-		if err := keys.Copy(x); err != nil {
-			return err
-		}
-		return l.Sort(keys, indices, descending)
+		return l.Sort(keys, indices, new(1), descending)
 	})
 }
 

@@ -29,8 +29,8 @@ func (t trial) checkSort(a numbers, descending bool) {
 		wantOrder.setBits(i, uint64(from))
 	}
 	keys := t.upload(a)
-	t.equal("argsort", t.download(t.made(t.Argsort(keys, descending))), wantOrder)
-	t.ok(t.Sort(keys, nil, descending))
+	t.equal("argsort", t.download(t.made(t.Argsort(keys, nil, descending, nil))), wantOrder)
+	t.ok(t.Sort(keys, nil, nil, descending))
 	t.equal("sort", t.download(keys), wantKeys)
 }
 
@@ -51,7 +51,7 @@ func TestSortOfManyTiles(t *testing.T) {
 		trial := fixedTrial(t, l)
 		x := trial.made(l.Random(Draw{Type: elem.Type(), Shape: []int{n}}, nil))
 		defer x.Release()
-		a, order := trial.download(x), trial.download(trial.made(l.Argsort(x, false)))
+		a, order := trial.download(x), trial.download(trial.made(l.Argsort(x, nil, false, nil)))
 		for i := 1; i < n; i++ {
 			// Strict order on pairs of key and index also shows that no index repeats.
 			if before, after := order.bits(i-1), order.bits(i); a.bits(int(before))<<32|before >= a.bits(int(after))<<32|after {

@@ -1,43 +1,14 @@
 package array
 
 import (
-	"cmp"
-	"fmt"
-
 	"kiln/internal/cltype"
 	"kiln/internal/compute"
-	"kiln/internal/formula"
 )
-
-// reduction is a buffer on its way to one number. Each pass leaves a partial result for each tile.
-type reduction struct {
-	kind   Reduction
-	custom *formula.Formula // in place of kind
-	x, y   *compute.Buffer  // y is set for products
-	total  cltype.Scalar
-	// initial is the result for no elements, and a custom reduction's first operand.
-	initial *Value
-	// partial is set when x is an earlier pass's output.
-	partial bool
-}
-
-func (r *reduction) findsIndex() bool { return r.kind == Argmin || r.kind == Argmax }
 
 func (r *reduction) skipsPadding() bool { return r.x.HasPadding() || r.y != nil && r.y.HasPadding() }
 
 // terms is the number of elements that count.
 func (r *reduction) terms() int { return r.x.Length - bit(r.skipsPadding())*r.x.Length/4 }
-
-// partialType is what a pass accumulates. An index travels behind its element's rank.
-func (r *reduction) partialType() *cltype.Type {
-	switch {
-	case r.findsIndex():
-		return cltype.Builtin("ulong2")
-	case r.kind == Sum:
-		return formula.Wrapping(r.total).Type()
-	}
-	return r.total.Type()
-}
 
 func (l *Library) reductionTile(r *reduction) int {
 	switch {
@@ -50,7 +21,7 @@ func (l *Library) reductionTile(r *reduction) int {
 	return 32 * l.group
 }
 
-// reduce issues passes until one number is left, in out.
+// reduce issues passes over a contiguous buffer until one number is left, in out.
 func (l *Library) reduce(r reduction, out *compute.Buffer) error {
 	tile := l.reductionTile(&r)
 	if r.terms() <= tile {
@@ -68,26 +39,26 @@ func (l *Library) reduce(r reduction, out *compute.Buffer) error {
 	return l.reduce(r, out)
 }
 
-// reduceTiles issues one pass.
+// reduceTiles issues one pass, which leaves a result for each tile.
 func (l *Library) reduceTiles(r reduction, tile int, out *compute.Buffer, last bool) error {
-	seeded := last && r.custom != nil && r.initial != nil
 	k, err := l.kernel(variant{
-		name: string(r.kind), formula: r.custom, sizes: [2]int{tile, bit(r.skipsPadding())}, flags: [3]bool{r.partial, last, seeded},
-		types: [4]cltype.Scalar{r.x.Type.Scalar, scalarOf(r.y, cltype.None), r.total, out.Type.Scalar},
+		name: string(r.kind), formula: r.custom, sizes: [2]int{tile, bit(r.skipsPadding()) + 2*bit(r.wide)}, flags: [3]bool{r.partial, last, r.initial != nil},
+		types: [4]cltype.Scalar{r.element, scalarOf(r.y, cltype.None), r.total, out.Type.Scalar},
 	}, func(s *source) {
-		s.define("TILE", tile, "ACC", r.partialType().Name, "OUT", out.Type.Name, "Y", scalarOf(r.y, r.x.Type.Scalar))
+		s.define("TILE", tile, "OUT", out.Type.Name, "ORDERED", r.custom != nil || l.serial() && r.wide)
+		r.defineCombine(s)
 		r.defineTerm(s)
-		r.defineCombine(s, l.serial())
-		r.defineStore(s, out.Type.Scalar, last, seeded)
+		if last && (r.initial != nil || r.findsIndex() || out.Type != r.partialType()) {
+			r.defineStore(s, out.Type.Scalar)
+		} else {
+			s.define("FINISH(total)", "total", "STORE(i, total)", "out[i] = total")
+		}
 		s.include("reduce")
 	})
 	if err != nil {
 		return err
 	}
-	x, initial := r.x, make([]byte, r.partialType().Size)
-	if seeded {
-		copy(initial, r.initial.Bytes[:])
-	}
+	x := r.x
 	if r.findsIndex() && !r.partial {
 		if x, err = l.asBits(x); err != nil {
 			return err
@@ -96,11 +67,11 @@ func (l *Library) reduceTiles(r reduction, tile int, out *compute.Buffer, last b
 	call := k.NewCall()
 	defer call.Done()
 	call.Range, call.Tile = compute.Range1(out.Length*l.group), tile*bit(!r.skipsPadding())
-	return call.Run(out, x, orNull(r.y), r.terms(), initial)
+	return call.Run(out, x, orNull(r.y), r.terms(), r.initialBytes())
 }
 
 func (r *reduction) defineTerm(s *source) {
-	t, total := r.x.Type.Scalar, r.partialType().Scalar
+	t, total := r.readType(), r.partialType().Scalar
 	if r.skipsPadding() {
 		s.define("TERM(i)", "ELEMENT((i) + (i) / 3)")
 	} else {
@@ -108,54 +79,10 @@ func (r *reduction) defineTerm(s *source) {
 	}
 	switch {
 	case r.partial:
-		s.define("X", r.x.Type.Name, "ELEMENT(i)", "x[i]")
-	case r.findsIndex():
-		defineOrder(s, t, r.kind == Argmin)
-		s.define("X", "KEY", "ELEMENT(i)", "(ulong2)(rank_of(x[i]), i)")
+		s.define("X", r.x.Type.Name, "Y", "X", "ELEMENT(i)", "x[i]")
 	case r.y != nil:
-		s.define("X", t, "ELEMENT(i)", load("x", "i", t, total)+" * "+load("y", "i", r.y.Type.Scalar, total))
+		s.define("X", t, "Y", r.y.Type.Name, "ELEMENT(i)", load("x", "i", t, total)+" * "+load("y", "i", r.y.Type.Scalar, total))
 	default:
-		s.define("X", t, "ELEMENT(i)", load("x", "i", t, total))
+		s.define("X", t, "Y", "X", "ELEMENT(i)", "TERM_OF("+load("x", "i", t, t)+", i)")
 	}
-}
-
-func (r *reduction) defineCombine(s *source, serial bool) {
-	combine := map[Reduction]string{Sum: "a + b", Min: "LESSER(a, b)", Max: "GREATER(a, b)"}[r.kind]
-	if r.custom != nil {
-		s.WriteString(r.custom.Define("custom"))
-		combine = "custom(0, a, b)"
-	}
-	s.define("COMBINE", cmp.Or(combine, "b.x > a.x || (b.x == a.x && b.y < a.y) ? b : a"))
-	s.define("ORDERED", r.custom != nil || serial && r.findsIndex())
-}
-
-func (r *reduction) defineStore(s *source, out cltype.Scalar, last, seeded bool) {
-	finish, write := "total", "out[i] = total"
-	if seeded {
-		finish = "combine(initial, total)"
-	}
-	if result := "total"; last && (r.findsIndex() || out != r.partialType().Scalar) {
-		if r.findsIndex() {
-			result = "total.y"
-		}
-		write = store("out", "i", out, fmt.Sprintf("(%s)%s", r.total, result), r.total)
-	}
-	s.define("FINISH(total)", finish, "STORE(i, total)", write)
-}
-
-// defineOrder defines KEY and rank_of for elements of type t. It returns a key of the highest rank.
-func defineOrder(s *source, t cltype.Scalar, descending bool) (last string) {
-	width, sign := 8*t.Size(), uint64(0)
-	if t.IsFloat() || t.IsSigned() {
-		sign = 1 << (width - 1)
-	}
-	s.define("KEY", unsigned(t.Size()), "SIGN", fmt.Sprintf("(KEY)%#xul", sign), "DESCENDING", descending)
-	if t.IsFloat() {
-		s.define("INFINITE", fmt.Sprintf("(KEY)%#xul", sign-1<<(precision(t)-1)))
-	}
-	s.include("order")
-	if descending && !t.IsFloat() {
-		return "SIGN"
-	}
-	return "(KEY)~SIGN"
 }

@@ -48,6 +48,7 @@ type Device struct {
 	driver   driver.Device
 	info     *driver.Info
 	compiler *compile.Compiler
+	alarm    alarm
 	samplers map[SamplerOptions]*Sampler
 	// exchanges holds the kernels behind Swap, by the unit that they move.
 	exchanges map[*cltype.Type]*Kernel
@@ -82,7 +83,7 @@ func (d *Device) Sync() error {
 	if err := d.MayWait("sync()"); err != nil {
 		return err
 	}
-	return d.Queue.Finish()
+	return d.waited(d.Queue.Finish())
 }
 
 // Time returns how long the device takes over the work that issue issues, with host time left out.
@@ -90,7 +91,8 @@ func (d *Device) Time(issue func() error) (time.Duration, error) {
 	if err := d.MayWait("time()"); err != nil {
 		return 0, err
 	}
-	return d.Queue.Time(issue)
+	elapsed, err := d.Queue.Time(issue)
+	return elapsed, d.waited(err)
 }
 
 // Close drops the replays not yet queued, waits for the rest and frees everything.

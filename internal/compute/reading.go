@@ -10,6 +10,8 @@ import (
 type Reading struct {
 	*queue.Reading
 	clearPadding func()
+	// alarmed gives the error that replays before the read have reported.
+	alarmed func() error
 }
 
 // ReadLater starts ReadValues for the whole buffer, and does not wait. Later work does not change the result.
@@ -30,6 +32,9 @@ func (b *Buffer) ReadLater(into []byte) (*Reading, error) {
 	}
 	r := &Reading{clearPadding: func() { b.clearPadding(into, 0) }}
 	var err error
+	if r.alarmed, err = d.readAlarmLater(); err != nil {
+		return nil, err
+	}
 	r.Reading, err = d.Queue.ReadLater(packed.Region(), into)
 	return r, err
 }
@@ -38,6 +43,7 @@ func (b *Buffer) ReadLater(into []byte) (*Reading, error) {
 func (r *Reading) Wait(stop <-chan struct{}, due <-chan time.Time) (ended bool, err error) {
 	if ended, err = r.Reading.Wait(stop, due); ended && err == nil {
 		r.clearPadding()
+		err = r.alarmed()
 	}
 	return ended, err
 }

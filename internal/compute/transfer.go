@@ -27,12 +27,12 @@ func (b *Buffer) Read(into []byte, offset int) error {
 		return err
 	}
 	if len(into) == 0 {
-		return b.device.Queue.Finish()
+		return b.device.Sync()
 	}
 	if !b.Contiguous() {
 		return b.readStrided(into, offset)
 	}
-	return b.device.Queue.Read(from, into)
+	return b.device.waited(b.device.Queue.Read(from, into))
 }
 
 // Write stores data at a byte offset. A recording keeps a snapshot of data on the device.

@@ -3,10 +3,13 @@ declare module "kiln/array" {
   /** A buffer stands for its element i, or for its only element if it has just one. */
   type Operand = DeviceBuffer | number | bigint;
 
-  /** What a reduction returns for a type: 64-bit integers give a BigInt. */
-  type Reduced<T> = [T] extends ["long" | "ulong"] ? bigint : number;
+  /** The types that hold complex numbers. */
+  type Pair = "float2" | "double2";
 
-  /** A reduction writes to this buffer of one element, in place of waiting and returning a number. */
+  /** What a reduction returns for a type: 64-bit integers give a BigInt, and complex numbers their two parts. */
+  type Reduced<T> = [T] extends ["long" | "ulong"] ? bigint : [T] extends [Pair] ? [number, number] : number;
+
+  /** A reduction writes to this buffer and returns it, without waiting. */
   interface Into<B> {
     out: B;
   }
@@ -23,43 +26,80 @@ declare module "kiln/array" {
     into<B extends DeviceBuffer>(out: B): (text: TemplateStringsArray, ...values: Operand[]) => B;
   };
 
-  /** Adds the elements, in an order that is the same at each run. Integers add up in 64 bits. */
-  export function sum<T extends ElementType>(x: DeviceBuffer<T>): Reduced<T>;
-  export function sum<B extends DeviceBuffer>(x: DeviceBuffer, options: Into<B>): B;
+  interface Axes {
+    /** The axis or axes to reduce, in place of all. A negative one counts from the end. */
+    axis: number | readonly number[];
+    /** Leaves the reduced axes in the shape with one element each, so that the result broadcasts against x. */
+    keepdims: boolean;
+  }
 
-  /** Adds the products of the elements of two buffers of one length. */
+  /** With either option a reduction returns a buffer, and does not wait. */
+  type Along = Partial<Axes> & (Pick<Axes, "axis"> | { keepdims: true });
+
+  interface Freedom {
+    /** Divides by the number of elements less this: 0 unless told, and 1 for a sample's variance. */
+    ddof?: number;
+  }
+
+  /** Adds the elements, in an order that is the same at each run. Integers add up in 64 bits, and complex numbers by parts. */
+  export function sum<B extends DeviceBuffer>(x: DeviceBuffer, options: Into<B> & Partial<Axes>): B;
+  export function sum(x: DeviceBuffer, options: Along): DeviceBuffer;
+  export function sum<T extends ElementType>(x: DeviceBuffer<T>): Reduced<T>;
+
+  /** Finds the average: a double for integers, and NaN for no elements. */
+  export function mean<B extends DeviceBuffer>(x: DeviceBuffer, options: Into<B> & Partial<Axes>): B;
+  export function mean(x: DeviceBuffer, options: Along): DeviceBuffer;
+  export function mean<T extends ElementType>(x: DeviceBuffer<T>): [T] extends [Pair] ? [number, number] : number;
+
+  /** Finds the mean squared distance from the mean. A large mean costs it no digits. */
+  export function variance<B extends DeviceBuffer>(x: DeviceBuffer, options: Into<B> & Partial<Axes> & Freedom): B;
+  export function variance(x: DeviceBuffer, options: Along & Freedom): DeviceBuffer<"float" | "double">;
+  export function variance(x: DeviceBuffer, options?: Freedom): number;
+
+  /** Finds the standard deviation, which is the square root of the variance. */
+  export function std<B extends DeviceBuffer>(x: DeviceBuffer, options: Into<B> & Partial<Axes> & Freedom): B;
+  export function std(x: DeviceBuffer, options: Along & Freedom): DeviceBuffer<"float" | "double">;
+  export function std(x: DeviceBuffer, options?: Freedom): number;
+
+  /** Adds the products of the elements of two buffers of one shape. For matrices, see matmul. */
   export function dot<T extends ElementType>(x: DeviceBuffer<T>, y: DeviceBuffer): Reduced<T>;
   export function dot<B extends DeviceBuffer>(x: DeviceBuffer, y: DeviceBuffer, options: Into<B>): B;
 
   /** Finds the least element, or NaN if there is one. */
+  export function min<B extends DeviceBuffer>(x: DeviceBuffer, options: Into<B> & Partial<Axes>): B;
+  export function min<T extends ElementType>(x: DeviceBuffer<T>, options: Along): DeviceBuffer<T>;
   export function min<T extends ElementType>(x: DeviceBuffer<T>): Reduced<T>;
-  export function min<B extends DeviceBuffer>(x: DeviceBuffer, options: Into<B>): B;
 
   /** Finds the greatest element, or NaN if there is one. */
+  export function max<B extends DeviceBuffer>(x: DeviceBuffer, options: Into<B> & Partial<Axes>): B;
+  export function max<T extends ElementType>(x: DeviceBuffer<T>, options: Along): DeviceBuffer<T>;
   export function max<T extends ElementType>(x: DeviceBuffer<T>): Reduced<T>;
-  export function max<B extends DeviceBuffer>(x: DeviceBuffer, options: Into<B>): B;
 
   /** Finds the first index of the least element, or of a NaN if there is one. */
+  export function argmin<B extends DeviceBuffer>(x: DeviceBuffer, options: Into<B> & Partial<Axes>): B;
+  export function argmin(x: DeviceBuffer, options: Along): DeviceBuffer<"int">;
   export function argmin(x: DeviceBuffer): number;
-  export function argmin<B extends DeviceBuffer>(x: DeviceBuffer, options: Into<B>): B;
 
   /** Finds the first index of the greatest element, or of a NaN if there is one. */
+  export function argmax<B extends DeviceBuffer>(x: DeviceBuffer, options: Into<B> & Partial<Axes>): B;
+  export function argmax(x: DeviceBuffer, options: Along): DeviceBuffer<"int">;
   export function argmax(x: DeviceBuffer): number;
-  export function argmax<B extends DeviceBuffer>(x: DeviceBuffer, options: Into<B>): B;
 
-  /**
-   * Combines the elements with an associative formula in a and b, such as "a * b". One that is seen not to be is refused.
-   * initial comes before the first element, and is the result for an empty buffer.
-   */
-  export function reduce<B extends DeviceBuffer>(x: DeviceBuffer, operation: string, options: Into<B> & { initial?: number | bigint }): B;
-  export function reduce<B extends DeviceBuffer>(x: DeviceBuffer, operation: string, initial: number | bigint, options: Into<B>): B;
-  export function reduce<T extends ElementType>(
-    x: DeviceBuffer<T>,
-    operation: string,
-    initial?: number | bigint | { initial?: number | bigint },
-  ): Reduced<T>;
+  interface Initial {
+    /** Comes before the first element, and is the result for no elements. */
+    initial?: number | bigint;
+  }
+
+  /** Combines the elements with an associative formula in a and b, such as "a * b". One that is seen not to be is refused. */
+  export function reduce<B extends DeviceBuffer>(x: DeviceBuffer, operation: string, options: Into<B> & Partial<Axes> & Initial): B;
+  export function reduce<B extends DeviceBuffer>(x: DeviceBuffer, operation: string, initial: number | bigint, options: Into<B> & Partial<Axes>): B;
+  export function reduce<T extends ElementType>(x: DeviceBuffer<T>, operation: string, options: Along & Initial): DeviceBuffer<T>;
+  export function reduce<T extends ElementType>(x: DeviceBuffer<T>, operation: string, initial: number | bigint, options: Along): DeviceBuffer<T>;
+  export function reduce<T extends ElementType>(x: DeviceBuffer<T>, operation: string, initial?: number | bigint | Initial): Reduced<T>;
 
   interface ScanOptions<T extends ElementType> {
+    /** The axis along which to add. Without it the sums run through all elements, row after row. */
+    axis?: number;
     /** Leaves each element out of its own sum, so that the first is 0. */
     exclusive?: boolean;
     /** May be x itself, or have a wider type. */
@@ -70,6 +110,8 @@ declare module "kiln/array" {
   export function scan<T extends ElementType = ScalarName>(x: DeviceBuffer, options?: ScanOptions<T>): DeviceBuffer<T>;
 
   interface SortOptions {
+    /** The axis along which to sort. A matrix needs one: -1 sorts each row. */
+    axis?: number;
     /** Puts the greatest first. NaN still comes last. */
     descending?: boolean;
   }
@@ -79,7 +121,45 @@ declare module "kiln/array" {
   export function sort<B extends DeviceBuffer>(keys: B, values: DeviceBuffer, options?: SortOptions): B;
 
   /** Returns the indices that would sort x: int, or long past 2^31 elements. */
-  export function argsort(x: DeviceBuffer, options?: SortOptions): DeviceBuffer<"int">;
+  export function argsort<T extends ScalarName = "int">(x: DeviceBuffer, options?: SortOptions & { out?: DeviceBuffer<T> }): DeviceBuffer<T>;
+
+  /** Integers of any type. A negative one counts from the end, and one out of range is an error. */
+  type Indices = DeviceBuffer | HostData | number;
+
+  interface IndexOptions {
+    /** The axis that the indices choose along. Without it they count through all elements, row after row. */
+    axis?: number;
+  }
+
+  /** Returns the elements at the indices, in the indices' shape: take(points, labels, {axis: 0}) picks rows. */
+  export function take<T extends ElementType>(x: DeviceBuffer<T>, indices: Indices, options?: IndexOptions & { out?: DeviceBuffer<T> }): DeviceBuffer<T>;
+
+  /** Stores values, which broadcast, where take would read, and returns x. Of equal indices the last wins. */
+  export function put<B extends DeviceBuffer>(x: B, indices: Indices, values: DeviceBuffer | HostData | ElementValue, options?: IndexOptions): B;
+
+  /** Adds values, which broadcast, where take would read, and returns x. Equal indices all count, in an order that is the same at each run. */
+  export function scatterAdd<B extends DeviceBuffer>(x: B, indices: Indices, values: DeviceBuffer | HostData | ElementValue, options?: IndexOptions): B;
+
+  /**
+   * Returns the elements where a mask of x's shape is not zero, or the rows for a mask of the first axis.
+   * With axis, the mask stands for that one. It waits for the result's length, so it cannot be recorded.
+   */
+  export function filter<T extends ElementType>(x: DeviceBuffer<T>, mask: DeviceBuffer, options?: { axis?: number }): DeviceBuffer<T>;
+
+  /** Returns the indices of the elements that are not zero, counted row after row. It cannot be recorded. */
+  export function nonzero(mask: DeviceBuffer): DeviceBuffer<"int">;
+
+  interface JoinOptions<T extends ElementType> {
+    /** 0 unless told. */
+    axis?: number;
+    out?: DeviceBuffer<T>;
+  }
+
+  /** Joins buffers along one of their axes. Their types meet as in a formula. */
+  export function concat<T extends ElementType>(buffers: readonly DeviceBuffer<T>[], options?: JoinOptions<T>): DeviceBuffer<T>;
+
+  /** Joins buffers of one shape along a new axis. */
+  export function stack<T extends ElementType>(buffers: readonly DeviceBuffer<T>[], options?: JoinOptions<T>): DeviceBuffer<T>;
 
   interface HistogramOptions {
     /** The number of equal bins: 10, or the length of out, unless told. */
@@ -96,11 +176,23 @@ declare module "kiln/array" {
   /** Returns a matrix, a buffer of shape [rows, columns], with its rows as columns. */
   export function transpose<T extends ElementType>(x: DeviceBuffer<T>, options?: { out?: DeviceBuffer<T> }): DeviceBuffer<T>;
 
-  /** Returns the product of two matrices, or of a matrix and a vector. */
+  /** Returns the product of two matrices, or of a matrix and a vector. Axes before the last two make a batch, and broadcast. */
   export function matmul<T extends ElementType = ScalarName>(a: DeviceBuffer, b: DeviceBuffer, options?: { out?: DeviceBuffer<T> }): DeviceBuffer<T>;
 
   /** Returns 0, 1, 2 and so on. The type is int unless told, or long past 2^31 elements. */
   export function arange<T extends ScalarName = "int">(lengthOrShape: Size, type?: T, options?: { device?: Device }): DeviceBuffer<T>;
+
+  interface LinspaceOptions<T extends ScalarName> {
+    /** false leaves the last value out, as on a periodic grid. */
+    endpoint?: boolean;
+    /** float unless told. */
+    type?: T;
+    out?: DeviceBuffer<T>;
+    device?: Device;
+  }
+
+  /** Returns count evenly spaced numbers from first to last. */
+  export function linspace<T extends ScalarName = "float">(first: number, last: number, count: number, options?: LinspaceOptions<T>): DeviceBuffer<T>;
 
   interface RandomOptions<T extends ScalarName> {
     /** Gives the same uniform values on every device. A buffer of one integer is read at each replay. Random unless told. */

@@ -95,7 +95,7 @@ test("reductions return numbers, or BigInts where numbers would lose digits", ()
   assertThrows(() => reduce(x, (a, b) => a + b), "an expression in a and b");
   assertThrows(() => reduce(x, "a + b * b"), "must be associative");
   assertThrows(() => reduce(x, "x + y"), "the operands are a and b");
-  assertThrows(() => dot(x, large), "the lengths differ: 4 and 2");
+  assertThrows(() => dot(x, large), "the shapes differ: [4] and [2]");
   assertThrows(() => sum(x, { out: x }), "out has length 4");
   assertThrows(() => sum(x, { ot: x }), 'did you mean "out"');
 });

@@ -10,6 +10,7 @@
 #define SYNC_GROUP() barrier(CLK_LOCAL_MEM_FENCE)
 #endif
 #define UNROLL _Pragma("unroll")
+#define ROLLED _Pragma("nounroll")
 
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)

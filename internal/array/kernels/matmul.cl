@@ -1,20 +1,46 @@
-// out (rows by columns) = a (rows by depth) times b (depth by columns), all stored row by row.
+// out (rows by columns) = a (rows by depth) times b (depth by columns), all stored row by row. So many tiles
+// make one product of a batch, whose factors are a_step and b_step apart. A program has this file once for each NAME.
 // Each group computes a tile of HEIGHT by WIDTH. Reads past an edge of a tile are moved back
 // inside, and their results dropped; reads past depth count as zero.
-#define PARAMS \
-  global OUT *restrict out, global const A *restrict a, global const B *restrict b, ulong rows, ulong columns, ulong depth
+#define PARAMS                                                                                                              \
+  global OUT *restrict out, global const A *restrict a, global const B *restrict b, ulong rows, ulong columns, ulong depth, \
+      ulong tiles, long a_start, long a_step, long b_start, long b_step
+
+#define ENTER(product) (out += (product) * rows * columns, a += a_start + (long)(product) * a_step, b += b_start + (long)(product) * b_step)
+#define FIND_PRODUCT                          \
+  uint group = (uint)GROUP_ID % (uint)tiles; \
+  ENTER((uint)GROUP_ID / (uint)tiles)
 
 #define FIND_TILE                                                                       \
-  uint across = (uint)((columns + WIDTH - 1) / WIDTH), group = (uint)GROUP_ID;          \
+  FIND_PRODUCT;                                                                         \
+  uint across = (uint)((columns + WIDTH - 1) / WIDTH);                                  \
   ulong top = (ulong)(group / across) * HEIGHT, left = (ulong)(group % across) * WIDTH; \
   uint height = part_within(rows, top, HEIGHT), width = part_within(columns, left, WIDTH)
 
-#if WIDTH == 1 && GROUP == 1
+#if WIDTH == 0
+
+// Products that would leave a tile mostly empty. Here tiles counts all the results, and a work-item computes HEIGHT of them.
+KERNEL NAME(PARAMS) {
+  ulong first = (GROUP_ID * GROUP + LOCAL_ID) * HEIGHT, product = first / (rows * columns);
+  uint within = first - product * rows * columns, row = within / (uint)columns, column = within - row * (uint)columns;
+  if (first >= tiles) return;
+  ENTER(product);
+  for (uint left = part_within(tiles, first, HEIGHT); left > 0; left--) {
+    ACC sum = 0;
+    for (ulong k = 0; k < depth; k++) sum += LOAD_A(row * depth + k) * LOAD_B(k * columns + column);
+    STORE(row * columns + column, sum);
+    if (++column == columns) column = 0, row++;
+    if (row == rows) row = 0, out += rows * columns, a += a_step, b += b_step;
+  }
+}
+
+#elif WIDTH == 1 && GROUP == 1
 
 #define LANES 32
 
-KERNEL matmul(PARAMS) {
-  ulong top = GROUP_ID * HEIGHT;
+KERNEL NAME(PARAMS) {
+  FIND_PRODUCT;
+  ulong top = (ulong)group * HEIGHT;
   for (ulong row = top; row < top + part_within(rows, top, HEIGHT); row++) {
     ACC lanes[LANES] = {0}, sum = 0;
     ulong k = 0;
@@ -32,10 +58,11 @@ KERNEL matmul(PARAMS) {
 #define RESULTS (HEIGHT * WIDTH)
 #define TEAM (GROUP / RESULTS)
 
-KERNEL matmul(PARAMS) {
+KERNEL NAME(PARAMS) {
   local ACC sums[GROUP];
+  FIND_PRODUCT;
   uint id = LOCAL_ID, member = WIDTH == 1 ? id % TEAM : id / RESULTS;
-  ulong result = GROUP_ID * RESULTS + (WIDTH == 1 ? id / TEAM : id % RESULTS), line = min(result, rows * columns - 1);
+  ulong result = (ulong)group * RESULTS + (WIDTH == 1 ? id / TEAM : id % RESULTS), line = min(result, rows * columns - 1);
   ACC sum = 0;
   _Pragma("unroll 8") for (ulong k = member; k < depth; k += TEAM)
     sum += WIDTH == 1 ? LOAD_A(line * depth + k) * LOAD_B(k) : LOAD_A(k) * LOAD_B(k * columns + line);
@@ -54,7 +81,7 @@ KERNEL matmul(PARAMS) {
 #define BLOCK 6
 #define PANEL 256
 
-KERNEL matmul(PARAMS) {
+KERNEL NAME(PARAMS) {
   FIND_TILE;
   union { ROW row; ACC at[WIDTH]; } panel[PANEL], sums[HEIGHT];
   for (uint r = 0; r < HEIGHT; r++) sums[r].row = 0;
@@ -103,7 +130,7 @@ KERNEL matmul(PARAMS) {
 #define ALWAYS(k) true
 #define WITHIN_DEPTH(k) (k < depth)
 
-KERNEL matmul(PARAMS) {
+KERNEL NAME(PARAMS) {
   // Two of each slice, so that one is filled while the other is used. a's are stored by column.
   local ACC4 a_slices[2][SLICE][HEIGHT / 4 + 1], b_slices[2][SLICE][WIDTH / 4];
   FIND_TILE;
@@ -154,3 +181,7 @@ KERNEL matmul(PARAMS) {
 }
 
 #endif
+
+#undef NAME
+#undef HEIGHT
+#undef WIDTH

@@ -4,10 +4,9 @@ INLINE KEY rank_of(KEY bits) {
 #ifdef INFINITE
   KEY magnitude = bits & (KEY)~SIGN;
   // Both zeros rank alike, and every NaN comes last.
-  if (magnitude > INFINITE) return (KEY)-1;
-  KEY rank = bits & SIGN ? SIGN - magnitude : SIGN + magnitude;
+  KEY rank = ((bits & SIGN) != 0) != DESCENDING ? SIGN - magnitude : SIGN + magnitude;
+  return magnitude > INFINITE ? (KEY)-1 : rank;
 #else
-  KEY rank = bits ^ SIGN;
+  return bits ^ (KEY)(DESCENDING ? ~SIGN : SIGN);
 #endif
-  return DESCENDING ? (KEY)~rank : rank;
 }

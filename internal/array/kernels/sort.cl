@@ -1,18 +1,18 @@
-// One stable pass of a radix sort, on the byte of each key's rank at shift. Each group
-// owns span keys. places holds a number for each digit and group, digit by digit: count
-// writes how many keys there are, and scatter reads where they go. It is null for a single tile.
+// One stable pass of a radix sort, on the byte of each key's rank at shift. Each row of n keys has parts
+// groups, which own span keys each. places holds a number for each row, digit and part, in that order: count
+// writes how many keys there are, and scatter reads where they go. It is null if a row has one part.
 #define DIGITS 256
 #define DIGIT(key) ((uint)(rank_of(key) >> shift) % DIGITS)
-#define PLACE(digit) places[(ulong)(digit) * get_num_groups(0) + GROUP_ID]
+#define PLACE(digit) places[(ROW * DIGITS + (digit)) * parts + PART]
+#define ROW ((ulong)((uint)GROUP_ID / parts))
+#define PART ((ulong)((uint)GROUP_ID % parts))
 
-#ifdef COUNTING
-
-KERNEL count(global PLACE_TYPE *places, global const KEY *keys, ulong n, uint span, uint shift) {
+KERNEL count(global PLACE_TYPE *places, global const KEY *keys, ulong n, uint span, uint parts, uint shift) {
   local uint counts[DIGITS];
   for (uint d = LOCAL_ID; d < DIGITS; d += GROUP) counts[d] = 0;
   SYNC_GROUP();
-  keys += GROUP_ID * span;
-  uint size = part_within(n, GROUP_ID * span, span), j = LOCAL_ID;
+  keys += ROW * n + PART * span;
+  uint size = part_within(n, PART * span, span), j = LOCAL_ID;
 #if GROUP == 1
   for (; j < size; j++) counts[DIGIT(keys[j])]++;
 #else
@@ -27,20 +27,18 @@ KERNEL count(global PLACE_TYPE *places, global const KEY *keys, ulong n, uint sp
   for (uint d = LOCAL_ID; d < DIGITS; d += GROUP) PLACE(d) = counts[d];
 }
 
-#else
-
 #define PARAMS                                                                                       \
   global KEY *restrict keys_out, global const KEY *restrict keys, global VALUE *restrict values_out, \
-      global const VALUE *restrict values, global const PLACE_TYPE *places, ulong n, uint span, uint shift
+      global const VALUE *restrict values, global const PLACE_TYPE *places, ulong n, uint span, uint parts, uint shift
 
 #if GROUP == 1
 
 KERNEL scatter(PARAMS) {
-  ulong next[DIGITS], start = GROUP_ID * span, end = start + part_within(n, start, span);
+  ulong next[DIGITS], start = ROW * n + PART * span, end = start + part_within(n, PART * span, span);
   for (uint d = 0; d < DIGITS; d++) next[d] = places ? PLACE(d) : 0;
   if (!places) {
-    for (ulong i = 0; i < n; i++) next[DIGIT(keys[i])]++;
-    for (ulong d = DIGITS, above = n; d-- > 0;) next[d] = above -= next[d];
+    for (ulong i = start; i < end; i++) next[DIGIT(keys[i])]++;
+    for (ulong d = DIGITS, above = end; d-- > 0;) next[d] = above -= next[d];
   }
   for (ulong i = start; i < end; i++) {
     KEY key = keys[i];
@@ -92,8 +90,8 @@ KERNEL scatter(PARAMS) {
   local PLACE_TYPE moves[DIGITS];
   uint id = LOCAL_ID, warp = id / WARP, lane = id % WARP, first = warp * WARP * ITEMS + lane;
   PLACE_TYPE place = places ? PLACE(id) : 0;
-  ulong start = GROUP_ID * TILE;
-  uint size = part_within(n, start, TILE), slots[ITEMS];
+  ulong start = ROW * n + PART * TILE;
+  uint size = part_within(n, PART * TILE, TILE), slots[ITEMS];
   KEY mine[ITEMS];
   // The padding of the last tile has the highest rank, and so stays at the end.
   UNROLL for (uint k = 0; k < ITEMS; k++) mine[k] = first + k * WARP < size ? keys[start + first + k * WARP] : LAST_KEY;
@@ -114,7 +112,7 @@ KERNEL scatter(PARAMS) {
   uint of_digit = 0, total;
   UNROLL for (uint w = 0; w < WARPS; w++) of_digit += counts[w][id];
   uint slot = group_scan(of_digit, space, &total);
-  moves[id] = places ? place - slot : 0;
+  moves[id] = places ? place - slot : (PLACE_TYPE)start;
   UNROLL for (uint w = 0; w < WARPS; w++) {
     uint in_warp = counts[w][id];
     counts[w][id] = slot;
@@ -145,5 +143,4 @@ KERNEL scatter(PARAMS) {
 #endif
 }
 
-#endif
 #endif

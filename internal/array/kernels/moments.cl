@@ -1,0 +1,9 @@
+// An ACC describes some elements: x is one of them, y their mean less x, z their squared distances
+// from the mean, and w their number. No large numbers are subtracted, so a large mean costs no digits.
+INLINE ACC moments_of(REAL value) { return (ACC)(value, 0, value - value, 1); }
+
+// Chan, Golub and LeVeque's formula.
+INLINE ACC merge_moments(ACC a, ACC b) {
+  REAL count = a.w + b.w, distance = (b.x - a.x) + (b.y - a.y), move = distance * (b.w / count);
+  return (ACC)(a.x, a.y + move, a.z + b.z + distance * move * a.w, count);
+}

@@ -1,0 +1,213 @@
+package array
+
+import (
+	"cmp"
+	"math"
+	"math/bits"
+	"slices"
+
+	"kiln/internal/cltype"
+	"kiln/internal/compute"
+	"kiln/internal/formula"
+	"kiln/internal/strided"
+)
+
+const (
+	// heldLines is how many lines a GPU's work-item reduces side by side.
+	heldLines = 4
+	// serialColumns is the most columns that a CPU's work-item reduces side by side.
+	serialColumns = 1024
+	// serialLanes is how many sums it keeps along a row.
+	serialLanes = 32
+)
+
+// reduceAxes reduces the marked axes of any view that is not empty.
+func (l *Library) reduceAxes(r reduction, reduced []bool, out *compute.Buffer) error {
+	order, kept := r.axisOrder(reduced), []int{}
+	x, err := r.x.Permute(order...)
+	if err != nil {
+		return err
+	}
+	// Neighbouring axes that are treated alike become one.
+	var sizes, keptSizes []int
+	var marked []bool
+	strides, previous := x.Strides(), 0
+	for at, axis := range order {
+		size, last := x.Shape[at], len(sizes)-1
+		switch {
+		case size == 1:
+			continue
+		case last >= 0 && marked[last] == reduced[axis] && (previous == strides[at]*size || !reduced[axis] || r.findsIndex()):
+			sizes[last] *= size
+		default:
+			sizes, marked = append(sizes, size), append(marked, reduced[axis])
+		}
+		if previous = strides[at]; !reduced[axis] {
+			kept = append(kept, axis)
+		}
+	}
+	if !slices.Contains(marked, true) {
+		sizes, marked = append(sizes, 1), append(marked, true)
+	}
+	natural := slices.Sorted(slices.Values(kept))
+	keptSizes = strided.Pick(r.x.Shape, natural)
+	if r.x = x; slices.Equal(kept, natural) {
+		return l.reduceRuns(r, sizes, marked, out)
+	}
+	for at, axis := range kept {
+		kept[at] = slices.Index(natural, axis)
+	}
+	if out, err = out.Reshape(keptSizes...); err == nil {
+		out, err = out.Permute(kept...)
+	}
+	if err != nil {
+		return err
+	}
+	return l.viaScratch(out, func(out *compute.Buffer) error { return l.reduceRuns(r, sizes, marked, out) })
+}
+
+// axisOrder lists the axes as they lie in memory, as far as the result does not depend on their order.
+func (r *reduction) axisOrder(reduced []bool) []int {
+	order, strides, count := make([]int, len(reduced)), r.x.Strides(), 0
+	for axis := range order {
+		order[axis], count = axis, count+bit(reduced[axis])
+	}
+	switch {
+	case count <= 1 || r.custom == nil && !r.findsIndex():
+		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(max(strides[b], -strides[b]), max(strides[a], -strides[a])) })
+	case r.findsIndex():
+		slices.SortStableFunc(order, func(a, b int) int { return bit(reduced[a]) - bit(reduced[b]) })
+	}
+	return order
+}
+
+// reduceRuns issues passes over x, whose shape is sizes, until no marked axis is left.
+func (l *Library) reduceRuns(r reduction, sizes []int, marked []bool, out *compute.Buffer) error {
+	var held temporaries
+	defer held.release()
+	for {
+		// The longest axis leaves least for later passes, but a formula must take the last first.
+		axis := -1
+		for at := range sizes {
+			if marked[at] && (axis < 0 || r.custom != nil || sizes[at] >= sizes[axis]) {
+				axis = at
+			}
+		}
+		b := blockAt(sizes, axis)
+		if r.x = held.reshaped(r.x, b.outer, b.n, b.inner); held.err == nil && b.inner > 1 && r.x.Strides()[2] != 1 {
+			r.x = held.copyOf(r.x)
+		}
+		if held.err != nil {
+			return held.err
+		}
+		cut := l.cutLines(b, r.x.Strides()[1] == 1, r.custom != nil)
+		if sizes[axis] = pieces(b.n, cut.span); sizes[axis] == 1 {
+			marked[axis] = false
+		}
+		to, last := out, !slices.Contains(marked, true)
+		if !last {
+			if to = held.scratch(l.device, r.partialType(), sizes...); held.err != nil {
+				return held.err
+			}
+		}
+		if err := l.reduceLines(r, cut, out.Type.Scalar, to, last); err != nil || last {
+			return err
+		}
+		r.x, r.partial = to, true
+	}
+}
+
+// lineCut says how axis.cl divides a block among work-items.
+type lineCut struct{ span, team, side int }
+
+// cutLines depends only on the shape and the kind of device, so that results repeat. adjacent says that the axis has no gaps.
+func (l *Library) cutLines(b block, adjacent, ordered bool) lineCut {
+	even := func(most int) int { return pieces(b.n, pieces(b.n, most)) }
+	if l.serial() {
+		// Chains of additions are no longer than 256.
+		const work, chain = 1 << 15, 256
+		cut := lineCut{span: even(chain), side: pieces(b.inner, pieces(b.inner, serialColumns))}
+		if b.inner == 1 && adjacent {
+			cut.span = even(chain * serialLanes / 2)
+		}
+		cut.team = max(1, work/(cut.span*cut.side))
+		return cut
+	}
+	// Each work-item should read about depth elements of a line, or more if that saves a pass and leaves enough groups.
+	depth, deepest, enough := 16, 64, 1024
+	side, widest := min(b.inner, 32), 8
+	if b.inner < 32 {
+		widest = l.group / side
+	}
+	team := min(widest, 1<<(bits.Len(uint(max(1, b.n/depth)))-1))
+	if b.inner < 32 {
+		// A team reads a whole sector of memory at a time, if there is enough to share.
+		team = max(team, min(pieces(8, side), pieces(b.n, 4)))
+		if bunches := l.group / (team * side); bunches < 4 {
+			team = l.group / (bunches * side)
+		}
+	}
+	if ordered {
+		team = 1
+	}
+	groups := b.outer * b.inner * team / (heldLines * l.group)
+	if b.n <= 2*depth*team || b.n <= deepest*team && groups >= enough {
+		return lineCut{b.n, team, side}
+	}
+	return lineCut{depth * team, team, side}
+}
+
+// readsTwice reports whether runs.cl serves a reduction.
+func (l *Library) readsTwice(r *reduction) bool {
+	return l.serial() && (r.findsIndex() || r.findsSpread())
+}
+
+// reduceLines issues one pass over x, which has three axes. Unless it is the last, to takes partial results.
+func (l *Library) reduceLines(r reduction, cut lineCut, result cltype.Scalar, to *compute.Buffer, last bool) (err error) {
+	b, strides := blockAt(r.x.Shape, 1), r.x.Strides()
+	x, start := r.x.Span()
+	index := cltype.UInt
+	if max(x.Length, r.x.Length) > math.MaxInt32 {
+		index = cltype.ULong
+	}
+	p, err := l.program(variant{
+		name: "lines " + string(r.kind), formula: r.custom, flags: [3]bool{r.wide, r.initial != nil}, types: [4]cltype.Scalar{r.element, index, r.total, result},
+	}, func(s *source) {
+		t := r.readType()
+		s.define("INDEX", index, "OUT", result, "ORDERED", r.custom != nil, "HELD", heldLines, "COLUMNS", serialColumns, "LANES", serialLanes)
+		r.defineCombine(s)
+		r.defineStore(s, result)
+		if l.readsTwice(&r) {
+			s.define("RUNS", true, "X", t, "ELEMENT(p, i)", load("p", "i", t, r.total))
+			s.include("runs")
+		}
+		s.define("NAME", "reduce_elements", "FROM", t, "FROM_VALUE", formula.Computed(t), "READ(x, i)", load("x", "i", t, t), "VALUE", "TERM_OF")
+		s.include("axis")
+		s.define("NAME", "reduce_partials", "FROM", "ACC", "FROM_VALUE", "ACC", "READ(x, i)", "x[i]", "VALUE(e, k)", "e")
+		s.include("axis")
+	})
+	if err != nil {
+		return err
+	}
+	k := named(p, "reduce_partials")
+	if !r.partial {
+		if x, err = x.As(r.readType().Type()); err != nil {
+			return err
+		}
+		k = named(p, "reduce_elements")
+	}
+	targets := []any{to, nil}
+	if !last {
+		slices.Reverse(targets)
+	}
+	// A negative step wraps around, as does the kernel's arithmetic.
+	wrapped := func(step int) uint64 { return uint64(step) & (math.MaxUint64 >> (64 - 8*index.Size())) }
+	count := pieces(b.n, cut.span)
+	stretches := b.outer * count
+	groups := pieces(stretches, cut.team) * pieces(b.inner, cut.side)
+	if !l.serial() {
+		groups = pieces(stretches*b.inner, heldLines*(l.group/(cut.team*cut.side))*cut.side)
+	}
+	return l.run(k, groups, targets[0], targets[1], x, start, wrapped(strides[0]), wrapped(strides[1]),
+		b.n, b.inner, stretches*b.inner, cut.span, count, cut.team, cut.side, r.initialBytes())
+}

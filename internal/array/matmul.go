@@ -1,0 +1,140 @@
+package array
+
+import (
+	"fmt"
+	"slices"
+
+	"kiln/internal/cltype"
+	"kiln/internal/compute"
+	"kiln/internal/formula"
+	"kiln/internal/strided"
+)
+
+// product is the sizes of a batch of matrix products.
+type product struct{ batch, rows, depth, columns int }
+
+// Matmul returns the product of two matrices, in out if that is not nil. A vector is a row on the left and a column on the right.
+// Axes before the last two make a batch of matrices, and broadcast.
+func (l *Library) Matmul(a, b, out *compute.Buffer) (*compute.Buffer, error) {
+	if err := l.checkNumbers(a, b, out); err != nil {
+		return nil, err
+	}
+	left, right := a.Shape, b.Shape
+	switch {
+	case len(left) == 0:
+		return nil, shapeError(a)
+	case len(right) == 0:
+		return nil, shapeError(b)
+	case len(left) == 1 && len(right) == 1:
+		return nil, fmt.Errorf("shapes %s and %s are both vectors; use dot(), or give one two axes with reshape()", strided.Format(left), strided.Format(right))
+	case len(left) == 1:
+		left = []int{1, left[0]}
+	case len(right) == 1:
+		right = []int{right[0], 1}
+	}
+	p := product{rows: left[len(left)-2], depth: left[len(left)-1], columns: right[len(right)-1]}
+	misfit := func(why string) error {
+		return fmt.Errorf("shapes %s and %s do not fit: %s", strided.Format(a.Shape), strided.Format(b.Shape), why)
+	}
+	if rows := right[len(right)-2]; rows != p.depth {
+		return nil, misfit(fmt.Sprintf("%d columns against %d rows", p.depth, rows))
+	}
+	batch, fits := strided.Broadcast(left[:len(left)-2], right[:len(right)-2])
+	if !fits {
+		return nil, misfit("the axes before the last two do not broadcast")
+	}
+	t, err := formula.Promote(a.Type.Scalar, b.Type.Scalar)
+	if err != nil {
+		return nil, err
+	}
+	o := output{given: out, elem: t.Type(), shape: slices.Clone(batch), inputs: []*compute.Buffer{a, b}}
+	if len(a.Shape) > 1 {
+		o.shape = append(o.shape, p.rows)
+	}
+	if len(b.Shape) > 1 {
+		o.shape = append(o.shape, p.columns)
+	}
+	if err := checkShape(out, o.shape); err != nil {
+		return nil, err
+	}
+	return l.produce("matmul", o, func(out *compute.Buffer) error {
+		if p.batch = countOf(batch); p.depth == 0 {
+			return out.Fill(make([]byte, out.Type.Size))
+		}
+		var held temporaries
+		defer held.release()
+		if a, b = held.factors(a, left, batch), held.factors(b, right, batch); held.err != nil {
+			return held.err
+		}
+		if a.Contiguous() && b.Strides()[0] == 0 {
+			p.batch, p.rows = 1, p.batch*p.rows
+		}
+		return l.multiply(a, b, out, formula.Wrapping(max(t, out.Type.Scalar)), p)
+	})
+}
+
+// factors returns a batch of contiguous matrices, which are evenly spaced along the first of three axes.
+func (t *temporaries) factors(x *compute.Buffer, shape, batch []int) *compute.Buffer {
+	matrix := shape[len(shape)-2:]
+	if x = t.reshaped(x, shape...); t.err == nil && !strided.IsDense(matrix, x.Strides()[len(shape)-2:]) {
+		x = t.copyOf(x)
+	}
+	if t.err != nil {
+		return nil
+	}
+	return t.reshaped(t.keep(x.Broadcast(slices.Concat(batch, matrix)...)), countOf(batch), matrix[0], matrix[1])
+}
+
+// productTile is the part of a product that one group computes. With a width of 0, each work-item computes height elements.
+type productTile struct{ height, width int }
+
+func (t productTile) name() string { return fmt.Sprintf("matmul_%d_%d", t.height, t.width) }
+
+// productTiles returns all that the device has for a type, and the one that suits a product.
+func (l *Library) productTiles(total cltype.Scalar, p product) (all []productTile, best productTile) {
+	offer := func(height, width int, suits bool) {
+		if all = append(all, productTile{height, width}); suits && best.height == 0 {
+			best = productTile{height, width}
+		}
+	}
+	if l.serial() {
+		offer(1024, 0, p.batch > 1 && p.rows*p.columns <= 36 && p.depth <= 32)
+		offer(16, 1, p.columns == 1)
+		offer(192, 64/total.Size(), true)
+		return all, best
+	}
+	offer(1, 0, p.batch > 1 && p.rows*p.columns <= 512 && p.depth <= 64)
+	offer(1, 1, p.columns == 1 && p.depth > 4*l.group)
+	offer(l.group/32, 1, p.columns == 1)
+	offer(1, 16, p.rows == 1)
+	if total.Size() == 4 {
+		offer(128, 128, min(p.rows, p.columns) > 64 && p.batch*pieces(p.rows, 128)*pieces(p.columns, 128) >= l.device.Info().ComputeUnits)
+	}
+	offer(64, 64, true)
+	return all, best
+}
+
+func (l *Library) multiply(a, b, out *compute.Buffer, total cltype.Scalar, p product) error {
+	left, right, to := a.Type.Scalar, b.Type.Scalar, out.Type.Scalar
+	all, tile := l.productTiles(total, p)
+	program, err := l.program(variant{name: "matmul", types: [4]cltype.Scalar{left, right, to}}, func(s *source) {
+		s.define("A", left, "B", right, "OUT", to, "ACC", total)
+		s.define("LOAD_A(i)", load("a", "i", left, total), "LOAD_B(i)", load("b", "i", right, total))
+		s.define("STORE(i, sum)", store("out", "i", to, "sum", total))
+		for _, tile := range all {
+			s.define("NAME", tile.name(), "HEIGHT", tile.height, "WIDTH", tile.width)
+			s.include("matmul")
+		}
+	})
+	if err != nil {
+		return err
+	}
+	tiles, groups := out.Length, pieces(out.Length, tile.height*l.group)
+	if tile.width > 0 {
+		tiles = pieces(p.rows, tile.height) * pieces(p.columns, tile.width)
+		groups = p.batch * tiles
+	}
+	aSpan, aStart := a.Span()
+	bSpan, bStart := b.Span()
+	return l.run(named(program, tile.name()), groups, out, aSpan, bSpan, p.rows, p.columns, p.depth, tiles, aStart, a.Strides()[0], bStart, b.Strides()[0])
+}

@@ -1,0 +1,185 @@
+package array
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"kiln/cmdbuf"
+	"kiln/internal/cltype"
+	"kiln/internal/compute"
+	"kiln/internal/testenv"
+)
+
+var (
+	numpySeed       = flag.Int("numpy.seed", 1, "the seed of the cases that are compared with NumPy")
+	numpyCount      = flag.Int("numpy.count", 12, "the cases for each operation and type")
+	numpyTypes      = flag.String("numpy.types", "", "the types to try, with commas")
+	numpyOperations = flag.String("numpy.operations", "all", "the operations to try, with commas")
+)
+
+// described is an array of testdata/cases.py: bytes in its data and, unless it is a result, a view of them.
+type described struct {
+	Type  string
+	Shape []int
+	At    int
+	Cuts  []compute.Cut
+	Order []int
+}
+
+type numpyCase struct {
+	Name    string
+	Arrays  []described
+	Options struct {
+		Axis                     []int
+		KeepDims, Exclusive      bool
+		DDOF, Relative, Absolute float64
+		Operation                string
+	}
+	// Want is nil where NumPy fails.
+	Out, Want *described
+}
+
+func TestAgainstNumPy(t *testing.T) {
+	ownLibrary(t)
+	python, types, most := testenv.Python(t), "float", 40000
+	if thorough() {
+		types = "float,uchar,short,int,ulong,half,double,float2"
+	}
+	if *numpyTypes != "" {
+		types = *numpyTypes
+	}
+	if simulated() {
+		most = 1500
+	}
+	folder := t.TempDir()
+	command := exec.Command(python, "testdata/cases.py", folder, fmt.Sprint(*numpySeed), fmt.Sprint(*numpyCount), fmt.Sprint(most), types, *numpyOperations)
+	if output, err := command.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	setUp := fixedTrial(t, libraries()[0])
+	text, err := os.ReadFile(filepath.Join(folder, "cases.json"))
+	setUp.ok(err)
+	data, err := os.ReadFile(filepath.Join(folder, "data.npy"))
+	setUp.ok(err)
+	var cases []numpyCase
+	setUp.ok(json.Unmarshal(text, &cases))
+	const header = 128
+	for _, l := range libraries() {
+		for i, c := range cases {
+			// Kernels meant for another kind of device are slow to build here, so a quick run takes one of each design.
+			if l != libraries()[0] && !thorough() && !slices.Contains(strings.Fields("argmax scan scatterAdd filter"), c.Name) {
+				continue
+			}
+			t.Run(fmt.Sprintf("%s of %s %d in groups of %d", c.Name, c.Arrays[0].Type, i, l.group), func(t *testing.T) {
+				t.Logf("%+v, out %+v", c, c.Out)
+				c.check(fixedTrial(t, l), data[header:], i%3 == 0 && c.Name != "filter" && c.Name != "nonzero")
+			})
+		}
+	}
+}
+
+func (d *described) bytes(data []byte) []byte {
+	return data[d.At:][:countOf(d.Shape)*cltype.Builtin(d.Type).Size]
+}
+
+func (c *numpyCase) check(t trial, data []byte, recorded bool) {
+	var wholes, views []*compute.Buffer
+	all := slices.Clone(c.Arrays)
+	if c.Out != nil {
+		all = append(all, *c.Out)
+	}
+	for _, d := range all {
+		whole := t.made(t.device.BufferFrom(cltype.Builtin(d.Type), d.bytes(data), d.Shape...))
+		defer whole.Release()
+		wholes, views = append(wholes, whole), append(views, t.made(t.made(whole.Slice(d.Cuts...)).Permute(d.Order...)))
+	}
+	var got *compute.Buffer
+	issue := func() (err error) {
+		got, err = c.apply(t.Library, views[:len(c.Arrays)], append(views, nil)[len(c.Arrays)])
+		return err
+	}
+	var err error
+	if !recorded {
+		err = issue()
+	} else if commands, failure := cmdbuf.Record(t.device, cmdbuf.Options{}, issue); failure == nil {
+		defer commands.Release()
+		t.ok(commands.Run(1))
+		err = t.device.Sync()
+	} else {
+		err = failure
+	}
+	if (err != nil) != (c.Want == nil) {
+		t.Fatalf("the error is %v, but NumPy gives %+v", err, c.Want)
+	}
+	if err == nil {
+		c.compare(t, got, data)
+	}
+	// Nothing else has changed: neither the inputs, nor what lies between the elements of a result.
+	for i, d := range all {
+		if views[i] == got && err == nil {
+			before := t.made(t.device.BufferFrom(wholes[i].Type, d.bytes(data), d.Shape...))
+			t.ok(got.Copy(t.made(t.made(before.Slice(d.Cuts...)).Permute(d.Order...))))
+			before.Release()
+		}
+		if i < len(c.Arrays) || err == nil {
+			t.equal(fmt.Sprint("the rest of array ", i), t.download(wholes[i]), numbers{wholes[i].Type.Scalar, d.bytes(data)})
+		}
+	}
+}
+
+func (c *numpyCase) compare(t trial, result *compute.Buffer, data []byte) {
+	if result.Type.Name != c.Want.Type || !slices.Equal(result.Shape, c.Want.Shape) {
+		t.Fatalf("got %s %v, want %s %v", result.Type.Name, result.Shape, c.Want.Type, c.Want.Shape)
+	}
+	got, want := t.download(result), numbers{result.Type.Scalar, c.Want.bytes(data)}
+	for i := range want.len() {
+		a, b := got.float(i), want.float(i)
+		near := a == b || math.IsNaN(a) && math.IsNaN(b) || !math.IsInf(b, 0) && math.Abs(a-b) <= c.Options.Relative*math.Abs(b)+c.Options.Absolute
+		if got.bits(i) != want.bits(i) && (!got.IsFloat() || !near) {
+			t.Fatalf("element %d of %d is %v, want %v", i, want.len(), a, b)
+		}
+	}
+}
+
+func (c *numpyCase) apply(l *Library, arrays []*compute.Buffer, out *compute.Buffer) (*compute.Buffer, error) {
+	x, o := arrays[0], c.Options
+	var axis *int
+	if len(o.Axis) > 0 {
+		axis = &o.Axis[0]
+	}
+	switch c.Name {
+	case "scan":
+		return l.Scan(x, axis, o.Exclusive, out)
+	case "sort":
+		return x, l.Sort(x, nil, axis, false)
+	case "argsort":
+		return l.Argsort(x, axis, false, out)
+	case "take":
+		return l.Take(x, arrays[1], axis, out)
+	case "put":
+		return x, l.Put(x, arrays[1], arrays[2], axis)
+	case "scatterAdd":
+		return x, l.ScatterAdd(x, arrays[1], arrays[2], axis)
+	case "filter":
+		return l.Filter(x, arrays[1], *axis)
+	case "nonzero":
+		return l.Nonzero(x)
+	case "concat":
+		return l.Concat(arrays, *axis, out)
+	case "stack":
+		return l.Stack(arrays, *axis, out)
+	case "matmul":
+		return l.Matmul(x, arrays[1], out)
+	case "transpose":
+		return l.Transpose(x, out)
+	}
+	return l.ReduceAlong(Reducing{Kind: Reduction(c.Name), Operation: o.Operation, DDOF: o.DDOF, Axes: o.Axis, KeepDims: o.KeepDims}, x, out)
+}
