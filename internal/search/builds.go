@@ -28,7 +28,7 @@ func (s *search) sourceOf(variant int) *source {
 	if known := s.sources[variant]; known != nil {
 		return known
 	}
-	request := s.Space.Program(variant)
+	request := s.Program(variant)
 	found := &source{program: program{Request: request, Files: map[string]file{}, Variant: variant, Kernel: s.Kernel}}
 	readFile := request.ReadFile
 	request.ReadFile = func(path string) ([]byte, error) {

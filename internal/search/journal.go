@@ -65,17 +65,16 @@ func short(key cache.Key) string { return key.String()[:24] }
 
 // topic names the journal. It only keeps unrelated searches apart: each record says itself when it applies.
 func (s *search) topic() string {
-	request := s.Space.Program(0)
+	request := s.Program(0)
 	return short(cache.KeyOf(nameOf(s.device), request.Path, request.Text, s.Kernel))
 }
 
-// Folder is where searches keep their results under a cache folder.
-func Folder(cacheDir string) string { return filepath.Join(cacheDir, "searches") }
+func folderOf(cacheDir string) string { return filepath.Join(cacheDir, "searches") }
 
 func openJournal(cacheDir, topic string, warn func(error)) *journal {
 	j := &journal{warn: warn, records: map[string][]record{}}
 	if cacheDir != "" {
-		j.giveUp(j.open(filepath.Join(Folder(cacheDir), topic+".jsonl")))
+		j.giveUp(j.open(filepath.Join(folderOf(cacheDir), topic+".jsonl")))
 	}
 	return j
 }

@@ -2,6 +2,7 @@ package search
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -142,6 +143,9 @@ func (s *search) capture(given Launch) (*launch, error) {
 			arg.Memory, err = s.include(l, places, value, memory{Image: &value.ImageFormat}, arg.Size, value.Read)
 		case *compute.Buffer:
 			*arg = argument{Kind: bufferArgument, Type: elementType{value.Type}, Size: value.Bytes(), PaddedLanes: value.PaddedLanes}
+			if !value.Contiguous() {
+				return nil, fmt.Errorf("args[%d] is a view that is not contiguous; pass contiguous(view) from kiln/array", i)
+			}
 			if err = value.UsableOn(s.device); err == nil && arg.Size > 0 {
 				span := spans[value.Region().Memory]
 				arg.Offset = value.Region().Offset - span.Offset

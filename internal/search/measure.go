@@ -42,7 +42,7 @@ func (s *search) prepare(e *entry) (reply, error) {
 		return reply{}, nil
 	}
 	s.sweep()
-	given, err := s.Space.Launch(e.index)
+	given, err := s.Launch(e.index)
 	if err == nil {
 		e.launch, err = s.capture(given)
 	}

@@ -65,6 +65,9 @@ type Options struct {
 	Workers  int
 	Progress func(done, total int, best time.Duration)
 	Warn     func(error)
+
+	// asIfApart treats a CPU as a GPU, for tests.
+	asIfApart bool
 }
 
 // AutoTrials ends a search once it has long stopped finding gains.
@@ -181,14 +184,13 @@ func Run(device *compute.Device, space Space, options Options) (*Result, error) 
 	}
 	defer s.runner.stop()
 	s.builds = s.newBuilds()
-	defer s.builds.stop()
 	s.journal = openJournal(options.CacheDir, s.topic(), options.Warn)
 	defer s.journal.close()
 	return s.run()
 }
 
 // onHost reports whether kernels run on the cores that build them.
-func (s *search) onHost() bool { return s.device.Info().Type == "cpu" }
+func (s *search) onHost() bool { return s.device.Info().Type == "cpu" && !s.asIfApart }
 
 func (s *search) run() (*Result, error) {
 	if s.Checked != nil {
@@ -214,6 +216,7 @@ func (s *search) run() (*Result, error) {
 // explore tries candidates, the most promising first, while others are being built.
 func (s *search) explore() error {
 	var picked []*entry
+	defer s.order.abandon()
 	defer s.builds.stop()
 	for first := true; !s.enough(0); first = false {
 		// On a CPU, builds would disturb timings, so the two take turns.

@@ -1,4 +1,4 @@
-import { assertEqual, assertThrows, skip, test } from "kiln/test";
+import { assert, assertEqual, assertThrows, skip, test } from "kiln/test";
 import { search } from "kiln/tune";
 
 const counting = (n) => Int32Array.from({ length: n }, (_, i) => i);
@@ -63,4 +63,14 @@ test("search refuses what it cannot do", () => {
   assertThrows(() => search({ ...options, restrict: () => false }), "no candidate");
   assertThrows(() => search({ ...options, local: [5] }), "does not divide");
   assertThrows(() => search({ ...options, defines: { A: Array(1000).fill(1), B: Array(1000).fill(1) } }), "past the limit");
+});
+
+test("the winner can be written out, with a define's text kept as text", () => {
+  const defines = { STEP: 2, NOTE: '"a $(b)\\n"\n// c', BIG: 5n };
+  const { best, table } = search({ ...doubling(), defines, local: [4] });
+  assertEqual(best.options, String.raw`-DSTEP=2 -D"NOTE=\"a \044(b)\n\"" -DBIG=5L`);
+  assertEqual(best.header, '#define STEP 2\n#define NOTE "a $(b)\\n"\n#define BIG 5L\n');
+  assertEqual(JSON.parse(best.json), { defines: { ...defines, BIG: "5L" }, local: [4], range: { global: 24, local: [4] }, ms: best.ms });
+  assert(best.tie && best.interval[0] <= best.ms && best.ms <= best.interval[1]);
+  assertEqual(table.split("\n").length, 2);
 });
