@@ -29,7 +29,7 @@ func (a *arrayModule) exports() *goja.Object {
 		"dot": a.dot, "reduce": a.reduce, "scan": a.scan, "sort": a.sort, "argsort": a.argsort, "histogram": a.histogram,
 		"transpose": a.transpose, "matmul": a.matmul, "arange": a.arange, "random": a.random,
 		"take": a.take, "put": a.put, "scatterAdd": a.scatterAdd, "filter": a.filter, "nonzero": a.nonzero,
-		"concat": a.concat, "stack": a.stack, "linspace": a.linspace,
+		"concat": a.concat, "stack": a.stack, "linspace": a.linspace, "contiguous": a.contiguous,
 	}
 	for _, kind := range []array.Reduction{array.Sum, array.Mean, array.Variance, array.Std, array.Min, array.Max, array.Argmin, array.Argmax} {
 		all[string(kind)] = func(c call) goja.Value { return a.builtinReduction(kind, c) }
@@ -102,7 +102,9 @@ func (a *arrayModule) evaluate(c call, out *compute.Buffer) (*compute.Buffer, er
 }
 
 func operandAdvice(v goja.Value) string {
-	if list, _ := asList(v); list != nil {
+	if list, length := asList(v); length == 2 {
+		return "; gpu.from() makes a buffer of it, and complex(${re}, ${im}) a complex number"
+	} else if list != nil {
 		return "; gpu.from() makes a buffer of it"
 	}
 	if goja.IsBigInt(v) {

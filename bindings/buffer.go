@@ -49,6 +49,8 @@ func (api *deviceAPI) bufferClass() *class {
 			{"type", func(b *compute.Buffer) any { return typeValue(b.Type) }},
 			{"length", func(b *compute.Buffer) any { return b.Length }},
 			{"shape", func(b *compute.Buffer) any { return append([]int{}, b.Shape...) }},
+			{"strides", func(b *compute.Buffer) any { return b.Strides() }},
+			{"isContiguous", func(b *compute.Buffer) any { return b.Contiguous() }},
 			{"bytes", func(b *compute.Buffer) any { return b.Bytes() }},
 			{"device", func(b *compute.Buffer) any { return api.wrapDevice(api.Workspace.SlotOf(b.Device())) }},
 		},
@@ -59,10 +61,7 @@ func (api *deviceAPI) bufferClass() *class {
 				c.atMost(1, "type")
 				return api.wrapBuffer(c.made(b.As(c.elementType("the type", c.Argument(0)))))
 			},
-			"reshape": func(b *compute.Buffer, c call) goja.Value {
-				c.atMost(1, "shape")
-				return api.wrapBuffer(c.made(b.Reshape(c.shape(c.Argument(0))...)))
-			},
+			"reshape": api.reshape, "slice": api.slice, "permute": api.permute,
 			"release": release[*compute.Buffer],
 			// Operators call this first. Template strings and String() call toString.
 			"valueOf": func(*compute.Buffer, call) goja.Value {
@@ -97,7 +96,8 @@ func writeBuffer(b *compute.Buffer, c call) goja.Value {
 	if _, isBuffer := as[*compute.Buffer](c.Argument(0)); isBuffer {
 		c.fail("the data must be an array; use copy() for a buffer")
 	}
-	data, _ := c.data(b.Type, c.Argument(0))
+	data, shape := c.data(b.Type, c.Argument(0))
+	c.check(checkWrittenShape(b, shape, offset, !goja.IsUndefined(c.Argument(1))))
 	if offset*b.Type.Size+len(data) < b.Bytes() {
 		c.refusePacked(b.Type, c.Argument(0), data)
 	}
@@ -128,7 +128,7 @@ func copyBuffer(b *compute.Buffer, c call) goja.Value {
 		c.check(image.CopyTo(b))
 	} else {
 		source := c.buffer("the source", c.Argument(0))
-		c.check(checkCopiedTriples(b, source))
+		c.check(cmp.Or(checkCopiedTriples(b, source), checkCopiedShape(b, source)))
 		c.check(b.Copy(source))
 	}
 	return c.This

@@ -168,6 +168,10 @@ interface DeviceBuffer<T extends ElementType = ElementType> extends Disposable {
   readonly length: number;
   /** Sizes in row-major order. */
   readonly shape: number[];
+  /** How many elements apart the neighbours along each axis lie. */
+  readonly strides: number[];
+  /** Whether the elements lie row after row without gaps, as a kernel's pointer needs. */
+  readonly isContiguous: boolean;
   /** The size in bytes. */
   readonly bytes: number;
   /** The device that holds the buffer. */
@@ -183,17 +187,26 @@ interface DeviceBuffer<T extends ElementType = ElementType> extends Disposable {
   write(data: HostData, offset?: number): this;
   /** Sets every element. A number fills every lane of a vector. */
   fill(value: ElementValue): this;
-  /** Takes the contents of an image or buffer of the same size. A buffer may overlap this one or be on another device. */
+  /** Takes the contents of an image or buffer of the same size, and the same shape if it has as many axes. A buffer may overlap this one or be on another device. */
   copy(source: DeviceBuffer | DeviceImage): this;
   /** Returns a view of the elements from begin up to end. Negative indices count from the end. */
   subarray(begin?: number, end?: number): DeviceBuffer<T>;
   /** Returns a view of the same bytes as another type. */
   as<U extends ElementType>(type: U): DeviceBuffer<U>;
-  /** Returns a view of the same elements in another shape. */
-  reshape(shape: number | readonly number[]): DeviceBuffer<T>;
+  /** Returns a view of the same elements in another shape. One size may be -1, for all that is left. */
+  reshape(shape: readonly number[]): DeviceBuffer<T>;
+  reshape(...shape: [number, ...number[]]): DeviceBuffer<T>;
+  /** Returns a view of a part of each axis, as NumPy's x[2, 1:-1, :, ::2] is x.slice(2, [1, -1], null, [0, null, 2]). */
+  slice(...axes: AxisCut[]): DeviceBuffer<T>;
+  /** Returns a view with the axes in another order: x.permute(1, 0) is a matrix transposed. */
+  permute(...axes: number[]): DeviceBuffer<T>;
+  permute(axes: readonly number[]): DeviceBuffer<T>;
   /** Ends the use of a view, or of a buffer and its views. Pending work and command buffers keep what they need. */
   release(): void;
 }
+
+/** What slice takes of an axis: an index, which drops the axis, a range [begin, end, step], or null for all of it. */
+type AxisCut = number | null | readonly (number | null)[];
 
 /** An argument for a local pointer. */
 interface LocalMemory {

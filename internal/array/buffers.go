@@ -102,7 +102,7 @@ func (l *Library) produce(kind string, o output, write func(out *compute.Buffer)
 		return nil, err
 	}
 	err = l.entry(kind, func() error {
-		overlaps := func(input *compute.Buffer) bool { return input.Region().Overlaps(out.Region()) }
+		overlaps := func(input *compute.Buffer) bool { return input.Overlaps(out) }
 		switch {
 		case out.Length == 0:
 			return nil
@@ -141,7 +141,7 @@ func (o *output) kept(out *compute.Buffer, err error) (*compute.Buffer, error) {
 
 // viaScratch has write fill a stand-in for out, and then copies that.
 func (l *Library) viaScratch(out *compute.Buffer, write func(*compute.Buffer) error) error {
-	scratch, err := l.device.NewScratch(out.Type, out.Length)
+	scratch, err := l.device.NewScratch(out.Type, out.Shape...)
 	if err != nil {
 		return err
 	}

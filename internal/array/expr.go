@@ -22,9 +22,17 @@ type Operand struct {
 
 func (o Operand) formulaType() formula.Type {
 	if o.Buffer != nil {
-		return formula.Of(o.Buffer.Type.Scalar)
+		return typeOf(o.Buffer)
 	}
 	return o.Number.Type()
+}
+
+// typeOf returns the type of a buffer's elements in a formula, or no type for a missing buffer.
+func typeOf(b *compute.Buffer) formula.Type {
+	if b == nil {
+		return formula.Type{}
+	}
+	return formula.Type{Scalar: b.Type.Scalar, Complex: b.Type.Lanes == 2}
 }
 
 func (o Operand) hasPadding() bool { return o.Buffer != nil && o.Buffer.HasPadding() }
@@ -49,67 +57,45 @@ func (l *Library) Arange(t *cltype.Type, shape []int) (*compute.Buffer, error) {
 }
 
 func (l *Library) evaluate(kind string, o output, parts []string, operands []Operand) (*compute.Buffer, error) {
-	model, err := l.modelOf(o.given, operands)
+	shape, err := l.shapeOf(o.given, operands)
 	if err != nil {
 		return nil, err
 	}
-	f, err := l.formula(parts, nil, operands, scalarOf(o.given, cltype.None))
+	f, err := l.typedFormula(parts, nil, operands, typeOf(o.given))
 	if err != nil {
 		return nil, err
 	}
-	s := step{l, f, operands, o.given}
-	if s.out == nil {
-		if s.out, err = l.newResult(f.Result.Type(), model.Shape); err != nil {
+	out := o.given
+	if out == nil {
+		if out, err = l.newResult(f.Elements(), shape); err != nil {
 			return nil, err
 		}
-		s.out.PaddedLanes = slices.ContainsFunc(operands, Operand.hasPadding)
+		out.PaddedLanes = slices.ContainsFunc(operands, Operand.hasPadding)
 	}
-	return o.kept(s.out, l.entry(kind, s.issue))
-}
-
-// modelOf checks the buffers, and returns one that has the result's shape.
-func (l *Library) modelOf(out *compute.Buffer, operands []Operand) (*compute.Buffer, error) {
-	if len(operands) > MaxOperands {
-		return nil, fmt.Errorf("an expression interpolates at most %d values, not %d", MaxOperands, len(operands))
-	}
-	if err := l.checkLanes(out); err != nil {
-		return nil, fmt.Errorf("out: %w", err)
-	}
-	model, modelAt := out, 0
-	for i, operand := range operands {
-		b := operand.Buffer
-		switch err := l.checkLanes(b); {
-		case err != nil:
-			return nil, fmt.Errorf("value %d: %w", i+1, err)
-		case b == nil:
-		case out != nil && b.HasPadding() && !out.HasPadding():
-			return nil, fmt.Errorf("value %d: %w", i+1, paddingError(b))
-		case model == nil || out == nil && model.Length == 1 && b.Length != 1:
-			model, modelAt = b, i
-		case b.Length != model.Length && b.Length != 1:
-			other := "out"
-			if out == nil {
-				other = fmt.Sprint("value ", modelAt+1)
-			}
-			return nil, fmt.Errorf("the lengths differ: value %d has %d elements, but %s has %d", i+1, b.Length, other, model.Length)
+	s := step{l, f, operands, out}
+	if !slices.Equal(out.Shape, shape) {
+		if s.out, err = out.Reshape(shape...); err != nil {
+			return nil, fmt.Errorf("out: %w", err)
 		}
 	}
-	if model == nil {
-		return nil, ErrNoBuffer
-	}
-	return model, nil
+	return o.kept(out, l.entry(kind, s.issue))
 }
 
 // ErrNoBuffer means that nothing says how long an expression's result is.
 var ErrNoBuffer = errors.New("there is no buffer to take the length from; interpolate one, or use expr.into(out)")
 
-// formula compiles an expression once for each combination of types.
+// formula is typedFormula for a real result.
 func (l *Library) formula(parts, names []string, operands []Operand, result cltype.Scalar) (*formula.Formula, error) {
+	return l.typedFormula(parts, names, operands, formula.Of(result))
+}
+
+// typedFormula compiles an expression once for each combination of types.
+func (l *Library) typedFormula(parts, names []string, operands []Operand, result formula.Type) (*formula.Formula, error) {
 	key := l.key[:0]
-	key = append(key, byte(result), byte(len(names)), byte(len(operands)))
+	key = append(key, byte(result.Scalar), byte(bit(result.Complex)), byte(len(names)), byte(len(operands)))
 	for i := range operands {
 		t := operands[i].formulaType()
-		key = append(key, byte(t.Scalar), byte(bit(t.Weak)))
+		key = append(key, byte(t.Scalar), byte(bit(t.Weak)), byte(bit(t.Complex)))
 	}
 	for _, part := range parts {
 		key = append(binary.AppendUvarint(key, uint64(len(part))), part...)
@@ -118,7 +104,7 @@ func (l *Library) formula(parts, names []string, operands []Operand, result clty
 	if f := l.formulas[string(key)]; f != nil {
 		return f, nil
 	}
-	request := formula.Request{Parts: parts, Names: names, Result: result, Associative: names != nil, NoDouble: !l.hasDouble()}
+	request := formula.Request{Parts: parts, Names: names, Result: result.Scalar, Complex: result.Complex, Associative: names != nil, NoDouble: !l.hasDouble()}
 	for i := range operands {
 		request.Operands = append(request.Operands, operands[i].formulaType())
 	}

@@ -32,22 +32,22 @@ func (l *Library) mapShape(f *formula.Formula, w *wiring) (items, held int) {
 	return bytesInFlight / widest, bytesInFlight / widest
 }
 
-// mapCode is the parts of map.cl that depend on the step. Slot N is the pointer bN, and vN holds its elements.
+// mapCode is the parts of map.cl or map_views.cl that depend on the step. Slot N is the pointer bN, and vN holds its elements.
 type mapCode struct {
 	definition                            string
 	params, declare, load, compute, store strings.Builder
-	// inLanes is set if the formula is called once for all held elements.
-	inLanes bool
-	numbers int
+	// inLanes is set if the formula is called once for several elements, and walks for map_views.cl.
+	inLanes, walks bool
+	numbers        int
 }
 
-func newMapCode(f *formula.Formula, w *wiring, inLanes bool) *mapCode {
-	code := &mapCode{definition: f.Define("formula"), inLanes: inLanes}
+func newMapCode(f *formula.Formula, w *wiring, inLanes, walks bool) *mapCode {
+	code := &mapCode{definition: f.Define("formula"), inLanes: inLanes, walks: walks}
 	if inLanes {
 		code.definition = f.DefineLanes("formula")
 	}
 	for i, slot := range w.slots {
-		code.addSlot(i, slot)
+		code.addSlot(i, slot, w.viewOf(i))
 	}
 	code.addCall(f, w.of)
 	return code
@@ -57,41 +57,53 @@ func newMapCode(f *formula.Formula, w *wiring, inLanes bool) *mapCode {
 func (c *mapCode) plain() string {
 	// The optimiser finds out for itself which buffers are distinct.
 	return formula.Support + c.definition + plan.ElementKernel(strings.ReplaceAll(c.params.String(), "restrict ", ""),
-		strings.NewReplacer("[HELD]", "", "[k]", "").Replace(c.declare.String()+c.load.String()+c.compute.String()+c.store.String()))
+		strings.NewReplacer("[SPACE]", "", "[k]", "").Replace(c.declare.String()+c.load.String()+c.compute.String()+c.store.String()))
 }
 
-func (c *mapCode) addSlot(n int, slot slot) {
+func (c *mapCode) addSlot(n int, slot slot, view int) {
 	t, pointer, value, index := slot.Type.Scalar, fmt.Sprint("b", n), fmt.Sprintf("v%d[k]", n), "i"
-	fmt.Fprintf(&c.declare, "%s v%d[HELD]; ", formula.Computed(t), n)
-	if slot.isScalar {
+	held, statement := typeOf(slot.Buffer), "%s; "
+	held.Scalar = formula.Computed(t)
+	fmt.Fprintf(&c.declare, "%s v%d[SPACE]; ", held.Elements().Name, n)
+	if c.walks {
+		fmt.Fprintf(&c.declare, "%s += walk->start[%d]; ", pointer, view)
+		index, statement = "offset", fmt.Sprintf("IN_VIEW(%d, %%s) ", view)
+	} else if slot.isScalar {
 		index = "0"
 	}
 	if slot.loaded {
-		fmt.Fprintf(&c.load, "%s = %s; ", value, load(pointer, index, t, t))
+		fmt.Fprintf(&c.load, statement, value+" = "+load(pointer, index, t, t))
 	}
 	if !slot.written {
-		fmt.Fprintf(&c.params, "global const %s *restrict %s, ", t, pointer)
+		fmt.Fprintf(&c.params, "global const %s *restrict %s, ", slot.Type.Name, pointer)
 		return
 	}
-	fmt.Fprintf(&c.params, "global %s *restrict %s, ", t, pointer)
-	if t.IsFloat() {
-		// Which NaN an operation gives depends on how it was compiled, so only one is ever stored.
-		value = fmt.Sprintf("(%s == %[1]s ? %[1]s : NAN)", value)
+	fmt.Fprintf(&c.params, "global %s *restrict %s, ", slot.Type.Name, pointer)
+	if held.Complex {
+		value = fmt.Sprintf("(%s)(%s, %s)", slot.Type.Name, withOneNaN(value+".x"), withOneNaN(value+".y"))
+	} else if t.IsFloat() {
+		value = withOneNaN(value)
 	}
-	fmt.Fprintf(&c.store, "%s; ", store(pointer, "i", t, value, t))
+	fmt.Fprintf(&c.store, statement, store(pointer, index, t, value, t))
 }
+
+// withOneNaN hides which NaN an operation gave, as that depends on how it was compiled.
+func withOneNaN(value string) string { return fmt.Sprintf("(%s == %[1]s ? %[1]s : NAN)", value) }
 
 func (c *mapCode) addCall(f *formula.Formula, wiring []int) {
 	var args strings.Builder
 	for i, param := range f.Params {
-		if wiring[i] < 0 {
+		switch {
+		case wiring[i] < 0:
 			fmt.Fprintf(&args, ", %s", c.addNumber(param.String()))
-		} else if fmt.Fprintf(&args, ", v%d", wiring[i]); !c.inLanes {
-			args.WriteString("[k]")
+		case c.inLanes:
+			fmt.Fprintf(&args, ", v%d + k", wiring[i])
+		default:
+			fmt.Fprintf(&args, ", v%d[k]", wiring[i])
 		}
 	}
 	if out := wiring[len(f.Params)]; c.inLanes {
-		fmt.Fprintf(&c.compute, "formula(v%d, indices%s); ", out, &args)
+		fmt.Fprintf(&c.compute, "formula(v%d + k, indices + k%s); ", out, &args)
 	} else {
 		fmt.Fprintf(&c.compute, "v%d[k] = formula(i%s); ", out, &args)
 	}
@@ -105,7 +117,6 @@ func (c *mapCode) addNumber(t string) string {
 	if !c.inLanes {
 		return name
 	}
-	fmt.Fprintf(&c.declare, "%s %s_lanes[HELD]; ", t, name)
-	fmt.Fprintf(&c.load, "%s_lanes[k] = %[1]s; ", name)
+	fmt.Fprintf(&c.declare, "const %s %s_lanes[] = {%s}; ", t, name, strings.Repeat(name+", ", formula.Lanes))
 	return name + "_lanes"
 }

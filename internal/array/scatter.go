@@ -41,7 +41,7 @@ func (l *Library) scatter(kind string, x, indices, values *compute.Buffer, axis 
 	if err := l.checkMovable(values); err != nil {
 		return fmt.Errorf("the values: %w", err)
 	}
-	if _, fits := strided.Stretch(values.Shape, values.Strides(), shape); !fits {
+	if !strided.Fills(values.Shape, shape) {
 		return broadcastError(values.Shape, shape)
 	}
 	return l.entry(kind, func() error {

@@ -8,6 +8,7 @@ import (
 	"kiln/internal/compute"
 	"kiln/internal/formula"
 	"kiln/internal/plan"
+	"kiln/internal/strided"
 )
 
 // step is one expression to store in a buffer.
@@ -36,7 +37,7 @@ type slot struct {
 // overlaps reports whether writing one element of out may change what another reads.
 func (s *step) overlaps() bool {
 	return slices.ContainsFunc(s.operands, func(o Operand) bool {
-		return o.Buffer != nil && o.Buffer.Region().Overlaps(s.out.Region()) && !o.Buffer.SameElements(s.out)
+		return o.Buffer != nil && o.Buffer.Overlaps(s.out) && !o.Buffer.SameElements(s.out)
 	})
 }
 
@@ -59,8 +60,14 @@ func (s *step) issue() error {
 		}
 	}
 	w.wire(s.out, s.out.Length).written = true
+	if slices.ContainsFunc(w.slots, func(slot slot) bool { return !slot.isFlat(s.out.Length) }) {
+		return s.walk(w)
+	}
 	return s.launch(w)
 }
+
+// isFlat reports whether element i of a result of a length needs only element i, or the one element, of the slot.
+func (s slot) isFlat(length int) bool { return s.Contiguous() && (s.Length == length || s.Length == 1) }
 
 func (w *wiring) reset() {
 	clear(w.slots)
@@ -68,7 +75,10 @@ func (w *wiring) reset() {
 }
 
 func (w *wiring) wire(buffer *compute.Buffer, length int) *slot {
-	index := slices.IndexFunc(w.slots, func(s slot) bool { return s.SameElements(buffer) })
+	index := slices.IndexFunc(w.slots, func(s slot) bool {
+		// The same elements as a row and as a column broadcast differently.
+		return s.SameElements(buffer) && (s.Length == length || slices.Equal(s.Shape, buffer.Shape))
+	})
 	if index < 0 {
 		index, w.slots = len(w.slots), append(w.slots, slot{Buffer: buffer, isScalar: buffer.Length != length})
 	}
@@ -86,7 +96,12 @@ type mapKernel struct {
 
 // launch issues the step. Its arguments are the slots, the numbers and the length.
 func (s *step) launch(w *wiring) error {
-	k, err := s.library.mapKernel(s.formula, w)
+	k, err := s.library.builtMap(s.formula, w, strided.Form{}), error(nil)
+	if k == nil && s.walksAlready(w) {
+		return s.walk(w)
+	} else if k == nil {
+		k, err = s.library.mapKernel(s.formula, w, strided.Form{})
+	}
 	if err != nil {
 		return err
 	}
@@ -98,15 +113,9 @@ func (s *step) launch(w *wiring) error {
 			return err
 		}
 	}
-	next, numbers := len(w.slots), func(operand int) formula.Number { return s.operands[operand].Number }
-	for i, operand := range s.operands {
-		if operand.Buffer != nil {
-			continue
-		}
-		if err := s.formula.PutNumber(call.Value(next), i, numbers); err != nil {
-			return fmt.Errorf("value %d: %w", i+1, err)
-		}
-		next++
+	next, err := s.putNumbers(call, len(w.slots))
+	if err != nil {
+		return err
 	}
 	if err := cltype.ULong.PutInt(call.Value(next), int64(s.out.Length)); err != nil {
 		return err
@@ -124,25 +133,53 @@ func (s *step) launch(w *wiring) error {
 	return call.Launch()
 }
 
-func (l *Library) mapKernel(f *formula.Formula, w *wiring) (*mapKernel, error) {
-	key := append(append(l.key[:0], f.Code...), 0, byte(len(w.slots)))
+// putNumbers sets the arguments from next on to the numbers, and returns the index after them.
+func (s *step) putNumbers(call *compute.Call, next int) (int, error) {
+	numbers := func(operand int) formula.Number { return s.operands[operand].Number }
+	for i, operand := range s.operands {
+		if operand.Buffer != nil {
+			continue
+		}
+		if err := s.formula.PutNumber(call.Value(next), i, numbers); err != nil {
+			return 0, fmt.Errorf("value %d: %w", i+1, err)
+		}
+		next++
+	}
+	return next, nil
+}
+
+// builtMap is mapKernel for a kernel that exists, and else nil. It leaves the kernel's key in l.key.
+func (l *Library) builtMap(f *formula.Formula, w *wiring, form strided.Form) *mapKernel {
+	key := append(append(l.key[:0], f.Code...), 0, byte(form.Axes), byte(len(w.slots)))
 	for _, s := range w.slots {
-		key = append(key, byte(s.Type.Scalar), byte(bit(s.isScalar)))
+		key = append(key, byte(s.Type.Scalar), byte(s.Type.Lanes), byte(bit(s.isScalar && form.Views == 0)))
 	}
 	for _, index := range w.of {
 		key = append(key, byte(index))
 	}
 	l.key = key
-	if k := l.maps[string(key)]; k != nil {
+	return l.maps[string(key)]
+}
+
+// mapKernel returns the kernel for a walk of a form or, given the zero form, for flat slots.
+func (l *Library) mapKernel(f *formula.Formula, w *wiring, form strided.Form) (*mapKernel, error) {
+	if k := l.builtMap(f, w, form); k != nil {
 		return k, nil
 	}
+	key, walks := string(l.key), form.Views > 0
 	items, held := l.mapShape(f, w)
-	code := newMapCode(f, w, l.serial() && held > 1)
+	code := newMapCode(f, w, l.serial() && held > 1, walks)
 	built, err := l.build(func(s *source) {
 		s.WriteString(code.definition)
 		s.define("ITEMS", items, "HELD", held,
 			"PARAMS", &code.params, "DECLARE", &code.declare, "LOAD", &code.load, "COMPUTE", &code.compute, "STORE", &code.store)
-		s.include("map")
+		if !walks {
+			s.include("map")
+			return
+		}
+		s.define("USES_INDEX", f.UsesIndex, "LOCATED", max(1, held*bit(!l.serial())))
+		s.WriteString(form.Source())
+		s.include("map_views")
 	})
 	if err != nil {
 		return nil, err
@@ -150,9 +187,9 @@ func (l *Library) mapKernel(f *formula.Formula, w *wiring) (*mapKernel, error) {
 	k := &mapKernel{Kernel: built, tile: l.group * items}
 	// A CPU's compiler may call another version of an inexact function when it vectorizes differently, or fold
 	// it on the host. PTX has one version of each, and formulas hide their inexact functions' arguments from it.
-	if f.Inexact == 0 || l.quirks.InlinePTX {
+	if !walks && (f.Inexact == 0 || l.quirks.InlinePTX) {
 		k.plain = code.plain()
 	}
-	l.maps.put(string(key), k)
+	l.maps.put(key, k)
 	return k, nil
 }

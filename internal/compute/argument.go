@@ -92,7 +92,7 @@ func (c *Call) setBuffer(index int, b *Buffer) error {
 		return err
 	}
 	if !b.Contiguous() {
-		return errStridedArgument
+		return ErrStridedArgument
 	}
 	if b.Type != p.Elem {
 		if err := c.Kernel.checkElements(p, b.Type, b.Bytes()); err != nil {

@@ -2,6 +2,7 @@ package compute
 
 import (
 	_ "embed"
+	"errors"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -51,7 +52,12 @@ func moveElements(to, from *Buffer, pattern []byte) error {
 	if err != nil {
 		return err
 	}
-	return k.RunWalk(walk, d.OwnGroup(), d.OwnGroup()*d.moveItems(), spans[0], spans[1], pattern, unit)
+	call := k.NewCall()
+	defer call.Done()
+	if err := errors.Join(call.Set(0, spans[0]), call.Set(1, spans[1]), call.Set(2, pattern), call.Set(3, unit)); err != nil {
+		return err
+	}
+	return call.LaunchWalk(walk, d.OwnGroup(), d.OwnGroup()*d.moveItems())
 }
 
 // inUnits turns a walk over bytes into one over the widest units that keep to its rows and are aligned.
@@ -106,14 +112,19 @@ func (d *Device) moveKernel(form strided.Form) (*Kernel, error) {
 	return program.Kernels[0], nil
 }
 
-// RunWalk launches a kernel whose parameters end in WALK_PARAMS, with a group for each tile of elements.
-func (k *Kernel) RunWalk(walk strided.Walk, group, tile int, args ...any) error {
-	for _, piece := range walk.Pieces() {
-		all := slices.Clip(args)
-		for chunk := range slices.Chunk(walk.Form().Encode(piece), strided.ChunkBytes) {
-			all = append(all, chunk)
+// LaunchWalk launches a kernel whose other arguments are set, and end in WALK_PARAMS. Each group takes a tile of elements.
+func (c *Call) LaunchWalk(walk strided.Walk, group, tile int) error {
+	form, patch := walk.Form(), strided.Tile{Width: 8, Height: 128}
+	if group == 1 {
+		patch = strided.Tile{Width: 32, Height: 64}
+	}
+	for _, piece := range walk.Pieces(patch) {
+		data := form.Encode(piece)
+		for i, arg := range c.args[len(c.args)-form.Chunks():] {
+			copy(arg.Value, data[i*strided.ChunkBytes:])
 		}
-		if err := k.Run(Range1((piece.Count()+tile-1)/tile*group), all...); err != nil {
+		c.Range = Range1((piece.Count() + tile - 1) / tile * group)
+		if err := c.Launch(); err != nil {
 			return err
 		}
 	}

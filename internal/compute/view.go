@@ -10,7 +10,8 @@ import (
 	"kiln/internal/strided"
 )
 
-var errStridedArgument = errors.New("the view is not contiguous, but a kernel's pointer knows no strides; " +
+// ErrStridedArgument refuses a view that a kernel would take for contiguous.
+var ErrStridedArgument = errors.New("the view is not contiguous, but a kernel's pointer knows no strides; " +
 	"pass contiguous(view) from kiln/array, and if the kernel writes to that, bring the result back with view.copy()")
 
 // Contiguous reports whether the elements lie row after row, without gaps.
@@ -192,14 +193,13 @@ func (b *Buffer) Permute(axes ...int) (*Buffer, error) {
 
 // Broadcast returns a view that repeats the elements to fill a shape, by NumPy's rules. It must only be read.
 func (b *Buffer) Broadcast(shape ...int) (*Buffer, error) {
-	strides, fits := strided.Stretch(b.Shape, b.Strides(), shape)
-	if !fits {
+	if !strided.Fills(b.Shape, shape) {
 		return nil, fmt.Errorf("shape %s does not broadcast to %s", strided.Format(b.Shape), strided.Format(shape))
 	}
 	if _, err := elementCount(b.Type, shape); err != nil {
 		return nil, err
 	}
-	return b.view(b.Type, 0, slices.Clone(shape), strides)
+	return b.view(b.Type, 0, slices.Clone(shape), strided.Stretch(b.Shape, b.Strides(), shape))
 }
 
 // view is derived with checks. Strides are nil for contiguous elements.

@@ -19,6 +19,10 @@ func (c *compiler) check(n *node, needsInteger bool) error {
 		if n.Type = c.Operands[n.operand]; n.Type == WholeReal {
 			n.Type, n.whole = Real, true
 		}
+	case castNode:
+		if n.args[0].Complex && !n.Complex {
+			return c.errorAt(n.at, "%w", ErrComplexStored)
+		}
 	case applyNode:
 		if err := c.checkApplication(n); err != nil {
 			return c.errorAt(n.at, "%s: %w", n.name, err)
@@ -74,6 +78,9 @@ func (n *node) sharedArgs() (args []*node) {
 }
 
 func (c *compiler) checkApplication(n *node) (err error) {
+	if n.involvesComplex() {
+		return c.checkComplex(n)
+	}
 	if n.name == "**" || n.name == "pow" {
 		choosePower(n)
 	}

@@ -19,16 +19,29 @@ type statement struct {
 	libraryCall bool
 }
 
+// Elements returns the type of the formula's values.
+func (f *Formula) Elements() *cltype.Type {
+	return Type{Scalar: f.Result, Complex: f.Complex}.Elements()
+}
+
+func (f *Formula) resultName() string {
+	return Type{Scalar: Computed(f.Result), Complex: f.Complex}.Elements().Name
+}
+
+func (f *Formula) paramName(operand int) string {
+	return Type{Scalar: f.Params[operand], Complex: f.operands[operand].Complex}.Elements().Name
+}
+
 // Define returns the formula as a function of that name, which takes the index and the operands.
 func (f *Formula) Define(name string) string {
-	return fmt.Sprintf("INLINE %s %s%s", Computed(f.Result), name, f.Code)
+	return fmt.Sprintf("INLINE %s %s%s", f.resultName(), name, f.Code)
 }
 
 func (f *Formula) scalarCode() string {
 	var code strings.Builder
 	code.WriteString("(long i")
-	for i, param := range f.Params {
-		fmt.Fprintf(&code, ", %s p%d", param, i)
+	for i := range f.Params {
+		fmt.Fprintf(&code, ", %s p%d", f.paramName(i), i)
 	}
 	code.WriteString(") {\n")
 	for _, s := range f.statements {
@@ -42,9 +55,9 @@ func (f *Formula) scalarCode() string {
 // The function takes the array for the results, and arrays of the indices and of each operand.
 func (f *Formula) DefineLanes(name string) string {
 	var code strings.Builder
-	fmt.Fprintf(&code, "INLINE void %s(%s *result, const long *i", name, Computed(f.Result))
-	for i, param := range f.Params {
-		fmt.Fprintf(&code, ", const %s *p%d", param, i)
+	fmt.Fprintf(&code, "INLINE void %s(%s *result, const long *i", name, f.resultName())
+	for i := range f.Params {
+		fmt.Fprintf(&code, ", const %s *p%d", f.paramName(i), i)
 	}
 	code.WriteString(") {\n")
 	variables, eachLane := regexp.MustCompile(`\b([tp]\d+|i)\b`), fmt.Sprintf("for (uint l = 0; l < %d; l++)", Lanes)
@@ -56,6 +69,6 @@ func (f *Formula) DefineLanes(name string) string {
 			fmt.Fprintf(&code, "  %s %s[l] = (%s)(%s);\n", eachLane, s.name, s.t, variables.ReplaceAllString(s.value, "$1[l]"))
 		}
 	}
-	fmt.Fprintf(&code, "  %s result[l] = %s[l];\n}\n", eachLane, f.result)
+	fmt.Fprintf(&code, "  %s result[l] = %s;\n}\n", eachLane, variables.ReplaceAllString(f.result, "$1[l]"))
 	return code.String()
 }

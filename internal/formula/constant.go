@@ -59,7 +59,7 @@ func (c *compiler) markConstants(n *node) {
 	case operandNode:
 		n.constant = c.Operands[n.operand].Weak
 	case applyNode:
-		n.constant = !slices.ContainsFunc(n.args, func(arg *node) bool { return !arg.constant })
+		n.constant = n.name != "complex" && !slices.ContainsFunc(n.args, func(arg *node) bool { return !arg.constant })
 	default:
 		n.constant = n.Weak
 	}

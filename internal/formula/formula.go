@@ -34,6 +34,8 @@ type Request struct {
 	Operands []Type
 	// Result is the type to convert to, or None for the expression's own.
 	Result cltype.Scalar
+	// Complex says that Result is that of each part of a complex number.
+	Complex bool
 	// Associative refuses a formula of two operands that sample values show not to be.
 	Associative bool
 	// NoDouble is set for a device that lacks the type.
@@ -47,11 +49,14 @@ type Formula struct {
 	// Params gives the type in which each operand is passed.
 	Params []cltype.Scalar
 	Result cltype.Scalar
+	// Complex says that the result is a complex number, with parts of type Result.
+	Complex bool
 	// Operations counts the operators and functions, and Inexact those
 	// among them whose result the standard does not fix to the last bit.
-	Operations, Inexact int
-	UsesDouble          bool
+	Operations, Inexact   int
+	UsesDouble, UsesIndex bool
 
+	operands   []Type
 	statements []statement
 	result     string
 	constants  []*constant // by operand
@@ -84,8 +89,9 @@ func Compile(request Request) (*Formula, error) {
 	if p.err != nil {
 		return nil, p.err
 	}
-	c := compiler{Request: request, source: text, formula: &Formula{}, floating: cltype.Float}
-	if p.castsToDouble || request.Result == cltype.Double || slices.Contains(request.Operands, Of(cltype.Double)) {
+	isDouble := func(t Type) bool { return t.isFloating() && t.Scalar == cltype.Double }
+	c := compiler{Request: request, source: text, formula: &Formula{operands: request.Operands}, floating: cltype.Float}
+	if p.castsToDouble || request.Result == cltype.Double || slices.ContainsFunc(request.Operands, isDouble) {
 		c.floating = cltype.Double
 	}
 	c.markConstants(root)
@@ -114,8 +120,16 @@ func (c *compiler) function(root *node) (*Formula, error) {
 	} else if root.mixed && !root.unscaled {
 		own = cltype.Float
 	}
-	f.Result = cmp.Or(c.Result, own)
-	f.result = c.stored(root, f.Result)
+	f.Result, f.Complex = cmp.Or(c.Result, own), c.Complex || root.Complex
+	switch {
+	case !f.Complex:
+		f.result = c.stored(root, f.Result)
+	case c.Result != cltype.None && !c.Complex:
+		return nil, fmt.Errorf("out is %s, but %w", c.Result, ErrComplexStored)
+	default:
+		z := arithmetic{c, f.Result}.whole(c.complexValue(root, f.Result))
+		f.result = fmt.Sprintf("(%s2)(%s, %s)", f.Result, z.re, z.im)
+	}
 	if c.err != nil {
 		return nil, c.err
 	}
@@ -184,6 +198,7 @@ func (c *compiler) emit(n *node, t cltype.Scalar) string {
 	case operandNode:
 		return "p" + strconv.Itoa(n.operand)
 	case indexNode:
+		c.formula.UsesIndex = true
 		return "i"
 	case castNode:
 		return c.stored(n.args[0], t)
@@ -212,24 +227,35 @@ func (c *compiler) application(n *node, result cltype.Scalar) string {
 	if op.isTest {
 		common = c.comparedAs(n)
 	}
+	if n.involvesComplex() {
+		return c.assign(result, c.complexApplication(n, common).re)
+	}
+	args := make([]string, len(n.args))
+	for i, arg := range n.args {
+		switch role := op.role(i); {
+		case role == condition:
+			args[i] = c.condition(arg)
+		case role == count:
+			args[i] = c.value(arg, cltype.Long)
+		case op.isTest && arg.constant && slices.ContainsFunc(n.args, (*node).isStoredHalf):
+			args[i] = c.constant(constant{arg, cltype.Float, nearestHalf})
+		default:
+			args[i] = c.value(arg, common)
+		}
+	}
+	return c.operate(op, common, result, args)
+}
+
+// operate applies an operation to values whose shared ones are of type common.
+func (c *compiler) operate(op *operation, common, result cltype.Scalar, args []string) string {
 	code, inexact := op.integers, op.inexact && common.IsFloat()
 	if common.IsFloat() {
 		code = op.floats
 	}
 	replacements := []string{"$T", Computed(common).String(), "$U", Wrapping(common).String()}
-	for i, arg := range n.args {
-		var value string
-		switch op.role(i) {
-		case shared:
-			if op.isTest && arg.constant && slices.ContainsFunc(n.args, (*node).isStoredHalf) {
-				value = c.constant(constant{arg, cltype.Float, nearestHalf})
-			} else if value = c.value(arg, common); inexact {
-				value = c.opaque(common, value)
-			}
-		case condition:
-			value = c.condition(arg)
-		case count:
-			value = c.value(arg, cltype.Long)
+	for i, value := range args {
+		if inexact && op.role(i) == shared {
+			value = c.opaque(common, value)
 		}
 		replacements = append(replacements, "$"+strconv.Itoa(i+1), value)
 	}
@@ -262,6 +288,10 @@ func (c *compiler) condition(n *node) string {
 	}
 	if n.kind == applyNode && n.op.isTest {
 		return c.value(n, cltype.Int)
+	}
+	if t := c.settled(n.Type); n.Complex {
+		z := arithmetic{c, t}.whole(c.complexValue(n, t))
+		return c.assign(cltype.Int, z.re+" != 0 || "+z.im+" != 0")
 	}
 	return c.assign(cltype.Int, c.value(n, c.settled(n.Type))+" != 0")
 }

@@ -31,7 +31,7 @@ func onIntegers(name string, t Type, a, b, c *big.Int) *big.Int {
 		return lesser(greater(a, b), c)
 	case "select":
 		return [...]*big.Int{a, b}[c.Sign()]
-	case "floor", "ceil", "trunc", "round", "rint":
+	case "floor", "ceil", "trunc", "round", "rint", "real", "conj":
 		return a
 	case "==", "!=", "<", "<=", ">", ">=":
 		return big.NewInt(int64(onDoubles()[name](float64(a.Cmp(b)), 0, 0)))

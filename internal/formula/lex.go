@@ -85,7 +85,7 @@ func lex(parts []string) (source, []token, error) {
 }
 
 var characterHints = map[rune]string{
-	'[': "; a buffer stands for its element i, and subarray() shifts it",
+	'[': "; a buffer stands for its element i, and slice() shifts it",
 	'=': "; compare with ==, and store with expr.into(out)",
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"kiln/internal/cltype"
@@ -191,6 +192,12 @@ func (p *parser) primary() *node {
 	switch t := p.next(); {
 	case t.kind == holeToken:
 		return &node{kind: operandNode, at: t.at, operand: t.hole}
+	case t.kind == numberToken && strings.HasSuffix(t.text, "j"):
+		value, err := strconv.ParseFloat(strings.TrimSuffix(t.text, "j"), 64)
+		if err != nil {
+			return p.fail(t.at, "%.40q is not an imaginary number such as 1j or 2.5j", t.text)
+		}
+		return apply("complex", t.at, &node{at: t.at, Type: Fraction}, &node{at: t.at, Type: Fraction, number: Number{Value: value}})
 	case t.kind == numberToken:
 		number, numberType, ok := parseNumber(t.text)
 		if !ok {
@@ -216,6 +223,9 @@ func (p *parser) call(name token) *node {
 		args = append(args, p.nested(p.conditional))
 	}
 	p.expect(")")
+	if t := cltype.Builtin(name.text); t != nil && IsComplex(t) {
+		return p.complexCast(name, t.Scalar, args)
+	}
 	op, arity := operations()[name.text], 1
 	if op != nil {
 		arity = op.arity
@@ -229,6 +239,18 @@ func (p *parser) call(name token) *node {
 		return p.cast(name, args[0])
 	}
 	return apply(name.text, name.at, args...)
+}
+
+// complexCast takes a value, or its two parts.
+func (p *parser) complexCast(name token, to cltype.Scalar, args []*node) *node {
+	if len(args) == 2 {
+		args = []*node{apply("complex", name.at, args...)}
+	}
+	if len(args) != 1 || p.names != nil {
+		return p.fail(name.at, "%s takes a value, or a real and an imaginary part, and only in expr", name.text)
+	}
+	p.castsToDouble = p.castsToDouble || to == cltype.Double
+	return &node{kind: castNode, at: name.at, Type: Type{Scalar: to, Complex: true}, args: args}
 }
 
 var argumentCounts = [...]string{1: "one argument", 2: "two arguments", 3: "three arguments"}

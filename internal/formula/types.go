@@ -10,6 +10,8 @@ import (
 type Type struct {
 	Scalar cltype.Scalar
 	Weak   bool
+	// Complex marks a real and an imaginary part, each a Scalar.
+	Complex bool
 	// mixed marks integers of up to 32 bits that have met a Real. A double holds both exactly,
 	// but gives way to floating types as the integers would.
 	mixed bool
@@ -31,6 +33,14 @@ var mixed = Type{Scalar: cltype.Double, mixed: true}
 
 // Of returns the type of a buffer's elements.
 func Of(s cltype.Scalar) Type { return Type{Scalar: s} }
+
+// Elements returns the type of a buffer that holds such values.
+func (t Type) Elements() *cltype.Type {
+	if t.Complex {
+		return cltype.Builtin(t.Scalar.String() + "2")
+	}
+	return t.Scalar.Type()
+}
 
 func (t Type) isFloating() bool { return !t.Weak && !t.mixed && t.Scalar.IsFloat() }
 

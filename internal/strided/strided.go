@@ -55,21 +55,25 @@ func Broadcast(a, b []int) (shape []int, fits bool) {
 	return shape, true
 }
 
-// Stretch returns the strides that repeat a view to fill a target shape, if it broadcasts to that.
-// Leading axes of one element are dropped if need be, as in NumPy's assignments.
-func Stretch(shape, strides, target []int) (stretched []int, fits bool) {
-	stretched = make([]int, len(target))
+// Fills reports whether a shape broadcasts to a target. As in NumPy's assignments, it may have more axes if they have one element.
+func Fills(shape, target []int) bool {
 	for axis, size := range shape {
-		at := len(target) - len(shape) + axis
-		if size == 1 {
-			continue
+		if at := len(target) - len(shape) + axis; size != 1 && (at < 0 || target[at] != size) {
+			return false
 		}
-		if at < 0 || target[at] != size {
-			return nil, false
-		}
-		stretched[at] = strides[axis]
 	}
-	return stretched, true
+	return true
+}
+
+// Stretch returns the strides that repeat a view over a target that its shape Fills.
+func Stretch(shape, strides, target []int) []int {
+	stretched := make([]int, len(target))
+	for axis, size := range shape {
+		if size != 1 {
+			stretched[len(target)-len(shape)+axis] = strides[axis]
+		}
+	}
+	return stretched
 }
 
 // Reshape returns the strides that give a view's elements, in their order, another shape, if there are any.

@@ -1,6 +1,6 @@
 /** Array operations on the device. Each can be recorded, and works on the device of its buffers. */
 declare module "kiln/array" {
-  /** A buffer stands for its element i, or for its only element if it has just one. */
+  /** A buffer stands for its element i, once all buffers are broadcast to one shape by NumPy's rules. */
   type Operand = DeviceBuffer | number | bigint;
 
   /** The types that hold complex numbers. */
@@ -19,12 +19,16 @@ declare module "kiln/array" {
    * It has OpenCL C's operators and math functions, casts such as float(), and the index i.
    * The operator / always gives a fraction, and // rounds down.
    * An interpolated number counts as a fraction even when whole; a BigInt or a literal keeps integers integers.
+   * float2 and double2 are complex numbers, with real, imag, conj, abs, arg, exp, complex(re, im) and literals such as 2j.
    */
   export const expr: {
     (text: TemplateStringsArray, ...values: Operand[]): DeviceBuffer<ScalarName>;
     /** Stores the formula in out, which may overlap the operands, and returns out: expr.into(y)`${y} + 1`. */
     into<B extends DeviceBuffer>(out: B): (text: TemplateStringsArray, ...values: Operand[]) => B;
   };
+
+  /** Returns x's elements row after row without gaps, as a kernel needs them: a view of x if they lie so already, else a copy. */
+  export function contiguous<T extends ElementType>(x: DeviceBuffer<T>): DeviceBuffer<T>;
 
   interface Axes {
     /** The axis or axes to reduce, in place of all. A negative one counts from the end. */

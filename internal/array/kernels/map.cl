@@ -1,5 +1,6 @@
 // Applies formulas to each element. The host writes PARAMS, DECLARE, LOAD, COMPUTE and STORE.
 // A work-item holds HELD elements at a time, and k says which one is element i.
+#define SPACE HELD
 KERNEL map(PARAMS ulong n) {
   ulong start = GROUP_ID * (GROUP * ITEMS);
   uint count = part_within(n, start, GROUP * ITEMS);
@@ -25,7 +26,7 @@ KERNEL map(PARAMS ulong n) {
     } else {
       UNROLL for (ulong k = 0, i = first; k < HELD; k++, i += i + 1 < end) { indices[k] = i; LOAD }
     }
-    COMPUTE
+    { const uint k = 0; COMPUTE }
     if (first + HELD <= end) {
       UNROLL for (ulong k = 0, i = first; k < HELD; k++, i++) { STORE }
     } else {
