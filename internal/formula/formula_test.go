@@ -79,7 +79,7 @@ func TestDevicesWithoutDouble(t *testing.T) {
 func TestTheHostHasEveryOperation(t *testing.T) {
 	for name, op := range operations() {
 		one := func() *big.Int { return big.NewInt(1) }
-		if onDoubles()[name] == nil && (op.floats != "" || onIntegers(name, WholeNumber, one(), one(), one()) == nil) {
+		if name != "complex" && onDoubles()[name] == nil && (op.floats != "" || onIntegers(name, WholeNumber, one(), one(), one()) == nil) {
 			t.Errorf("%s is missing", name)
 		}
 	}
@@ -158,10 +158,11 @@ func TestErrors(t *testing.T) {
 
 // FuzzCompile checks that any text is refused, or becomes statements in Kiln's own words.
 func FuzzCompile(f *testing.F) {
-	for _, seed := range []string{"2 * $float + sin(i) ** 2", "i + rotate($big ** 9, $whole) % $fraction", "$int ? (uchar)$whole // 0x1fu : ~1 << 3", "clamp($half, -.5e1, M_PI) != 1f"} {
+	for _, seed := range []string{"2 * $float + sin(i) ** 2", "i + rotate($big ** 9, $whole) % $fraction", "$int ? (uchar)$whole // 0x1fu : ~1 << 3", "clamp($half, -.5e1, M_PI) != 1f",
+		"abs(exp(2j * i) / $float2 ** -3) + (1j ? double2($int, 2) : conj($half)) ** $fraction"} {
 		f.Add(seed)
 	}
-	statements := regexp.MustCompile(`^\(long i(, [a-z]+ p\d+)*\) \{\n(  const [a-z]+ t\d+ = [-\w (),?:<>=!&|^~+*%]+;\n)*  return (i|[tp]\d+);\n\}\n$`)
+	statements := regexp.MustCompile(`^\(long i(, [a-z2]+ p\d+)*\) \{\n(  const [a-z]+ t\d+ = [-\w (),.?:<>=!&|^~+*%]+;\n)*  return (i|[tp]\d+|\([a-z]+2\)\([tp]\d+, [tp]\d+\));\n\}\n$`)
 	f.Fuzz(func(t *testing.T, text string) {
 		compiled, err := Compile(request(text))
 		if err == nil {

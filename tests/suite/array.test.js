@@ -4,7 +4,7 @@ import { assert, assertClose, assertEqual, assertThrows, test } from "kiln/test"
 const values = (buffer) => [...buffer.read()];
 
 test("expr makes a buffer of its operands' shape, and into returns its target", () => {
-  const x = gpu.from([[1, 2], [3, 4]]), y = gpu.from([10, 20, 30, 40]), half = gpu.from([0.5]);
+  const x = gpu.from([[1, 2], [3, 4]]), y = gpu.from([[10, 20], [30, 40]]), half = gpu.from([0.5]);
   const made = expr`${half} * ${x} + ${y} * ${2}`;
   assertEqual([made.type, made.shape, values(made)], ["float", [2, 2], [20.5, 41, 61.5, 82]]);
   assert(expr.into(y)`${half} * ${x} + ${y} * ${2}` === y);
@@ -76,8 +76,8 @@ test("expr refuses what it cannot evaluate", () => {
   assertThrows(() => expr`${x} ${"+ 1"}`, "text is never pasted");
   assertThrows(() => expr`${x} + ${[1, 2, 3]}`, "gpu.from()");
   assertThrows(() => expr`${x} + ${undefined}`, "value 2 must be a buffer or a number, not undefined");
-  assertThrows(() => expr`${x} + ${x.subarray(1)}`, "value 2 has 2 elements, but value 1 has 3");
-  assertThrows(() => expr.into(x.subarray(2))`${x}`, "value 1 has 3 elements, but out has 1");
+  assertThrows(() => expr`${x} + ${x.subarray(1)}`, "value 1 has shape [3], but value 2 has shape [2]");
+  assertThrows(() => expr.into(x.subarray(2))`${x}`, "the result has shape [3], but out has shape [1]");
   assertThrows(() => expr`${x} + ${released}`, "value 2: the buffer has been released");
   assertThrows(() => expr`${gpu.buffer("float4", 1)}`, 'as("float")');
   assertThrows(() => expr`1 + ${2}`, "no buffer to take the length from");
