@@ -35,8 +35,8 @@ const solve = gpu.record(() => {
     expr.into(residual)`${residual} - ${norm} / ${curvature} * ${product}`;
     dot(residual, residual, { out: nextNorm });
     expr.into(direction)`${residual} + ${nextNorm} / ${norm} * ${direction}`;
-    norm.copy(nextNorm);
-    expr.into(going)`${norm} > ${target}`;
+    expr.into(going)`${nextNorm} > ${target}`;
+    norm.swap(nextNorm);
   }, { max: MOST_ITERATIONS }));
 });
 

@@ -111,6 +111,8 @@ func (s *scene) drawStep() (step, *launch) {
 			_, err := s.library.Expr(s.at(m, to, s.n), parts, operands(m))
 			return err
 		}, nil
+	case 5:
+		return func(m *compute.Buffer) error { return s.at(m, to, 1).Copy(s.at(m, view(m.Length-2), 1)) }, nil
 	case 4:
 		return func(m *compute.Buffer) error {
 			_, err := s.library.Reduce(array.Max, s.at(m, from, s.n), s.at(m, view(m.Length-2), 1))

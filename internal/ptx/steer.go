@@ -25,9 +25,9 @@ type Guard struct {
 	Flag, Mask, Most uint64
 }
 
-// guardCode surrounds the wait for the grid before. Passed is loaded ahead of it: a stale count is only ever too low.
+// guardCode surrounds the wait for the grid before. Passed is also loaded ahead of that, since a stale count is only ever too low.
 const guardCode = `{
-.reg .b64 %$passed, %$count, %$pass, %$limit, %$flag, %$word;
+.reg .b64 %$passed, %$count, %$pass, %$limit, %$flag, %$mask, %$most;
 .reg .b32 %$ids, %$id;
 .reg .pred %$runs, %$leads;
 ld.param.u64 %$passed, [$guard];
@@ -38,29 +38,26 @@ setp.lt.u64 %$runs, %$pass, %$count;
 @%$runs bra $run;
 ld.param.u64 %$limit, [$guard+16];
 ld.param.u64 %$flag, [$guard+24];
+ld.param.u64 %$mask, [$guard+32];
+ld.param.u64 %$most, [$guard+40];
+ld.global.u64 %$count, [%$passed];
 ld.global.u64 %$limit, [%$limit];
 ld.global.u64 %$flag, [%$flag];
-ld.param.u64 %$word, [$guard+32];
-and.b64 %$flag, %$flag, %$word;
-sub.u64 %$flag, %$flag, 1;
-ld.param.u64 %$word, [$guard+40];
-setp.lt.u64 %$leads, %$flag, %$word;
-setp.lt.and.u64 %$leads, %$pass, %$limit, %$leads;
-setp.eq.and.u64 %$runs, %$pass, %$count, %$leads;
-@%$runs bra $lead;
-ld.volatile.global.u64 %$count, [%$passed];
 setp.lt.u64 %$runs, %$pass, %$count;
-@%$runs bra $run;
-setp.eq.and.u64 %$runs, %$pass, %$count, %$leads;
+and.b64 %$flag, %$flag, %$mask;
+sub.u64 %$flag, %$flag, 1;
+setp.lt.u64 %$leads, %$flag, %$most;
+setp.lt.and.u64 %$leads, %$pass, %$limit, %$leads;
+setp.eq.and.u64 %$leads, %$pass, %$count, %$leads;
+or.pred %$runs, %$runs, %$leads;
 @!%$runs ret;
-$lead:
 mov.u32 %$ids, %tid.x;
 mov.u32 %$id, %tid.y; or.b32 %$ids, %$ids, %$id;
 mov.u32 %$id, %tid.z; or.b32 %$ids, %$ids, %$id;
 mov.u32 %$id, %ctaid.x; or.b32 %$ids, %$ids, %$id;
 mov.u32 %$id, %ctaid.y; or.b32 %$ids, %$ids, %$id;
 mov.u32 %$id, %ctaid.z; or.b32 %$ids, %$ids, %$id;
-setp.eq.u32 %$leads, %$ids, 0;
+setp.eq.and.u32 %$leads, %$ids, 0, %$leads;
 add.u64 %$pass, %$pass, 1;
 @%$leads st.volatile.global.u64 [%$passed], %$pass;
 $run:
@@ -107,7 +104,8 @@ func (s Steering) apply(params [][]token, body []token, waits bool) (_ [][]token
 	if body = slices.Clone(body); s.Guarded {
 		wait := ""
 		if waits {
-			wait = "griddepcontrol.wait;"
+			// The next kernel can then start, and load its count, while this one runs.
+			wait = "griddepcontrol.wait;\ngriddepcontrol.launch_dependents;"
 		}
 		prologue = strings.NewReplacer("WAIT", wait, "$", reserved+"_guard_").Replace(guardCode)
 	}

@@ -185,10 +185,11 @@ func (b Box) count() int64 {
 	return product(product(b[0].Hi-b[0].Lo+1, b[1].Hi-b[1].Lo+1), b[2].Hi-b[2].Lo+1)
 }
 
-// similar allows for a range that was rounded up beside one that was not.
+// similar allows for a range that was rounded up beside one that was not, and for one work-item beside any number.
 func similar(a, b Box) bool {
 	const slack = 1024
-	return a.Hull(b).count() <= 2*min(a.count(), b.count())+slack
+	hull, fewer := a.Hull(b).count(), min(a.count(), b.count())
+	return hull <= 2*fewer+slack || fewer == 1 && hull == max(a.count(), b.count())
 }
 
 // alongRows reports whether the nth work-item of box, counted along rows, keeps to element n.

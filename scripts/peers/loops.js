@@ -18,6 +18,7 @@ function measure(name, issue, passes) {
     using work = gpu.record(issue, { optimize });
     if (optimize) work.optimize();
     report(name, optimize ? "Kiln" : "Kiln, as written", medianMs(() => work.run(), REPEATS) * 1000 / passes(), "µs a pass");
+    console.error(`${name}: ${work.launches} launches`);
   }
 }
 
@@ -71,8 +72,8 @@ function conjugateGradients(name) {
       expr.into(residual)`${residual} - ${norm} / ${curvature} * ${product}`;
       dot(residual, residual, { out: nextNorm });
       expr.into(direction)`${residual} + ${nextNorm} / ${norm} * ${direction}`;
-      norm.copy(nextNorm);
-      expr.into(going)`${norm} > ${1e-12 * side * side}`;
+      expr.into(going)`${nextNorm} > ${1e-12 * side * side}`;
+      norm.swap(nextNorm);
     }, { max: 10 * side });
   }, () => made.read()[0]);
   console.error(`${name}: ${made.read()[0]} iterations`);
@@ -94,13 +95,12 @@ const pingPong = (side) => (name) => {
     diffuse(shape, now, next, side);
   }).optimize();
   using even = gpu.record(() => gpu.repeat(steps, step)).optimize();
-  using odd = gpu.record(() => {
-    gpu.repeat(steps + 1, step);
-    next.subarray(0, 1).fill(1);
-  }).optimize();
-  const first = now.subarray(0, 1);
+  using odd = gpu.record(() => gpu.repeat(steps + 1, step)).optimize();
+  const always = gpu.from([1], "int"), first = now.subarray(0, 1);
+  using tested = gpu.record(() => gpu.while(always, step, { max: steps })).optimize();
   report(name, "Kiln", medianMs(() => (even.run(), first.read()), REPEATS) * 1000 / steps, "µs a pass");
   report(name, "Kiln, an odd count", medianMs(() => (odd.run(), first.read()), REPEATS) * 1000 / (steps + 1), "µs a pass");
+  report(name, "Kiln, with a condition", medianMs(() => (tested.run(), first.read()), REPEATS) * 1000 / steps, "µs a pass");
   report(name, "Kiln, two steps written out", medianMs(() => (twoSteps.run(steps / 2), first.read()), REPEATS) * 1000 / steps, "µs a pass");
 };
 
