@@ -56,7 +56,7 @@ func New(rt *goja.Runtime, kiln *goja.Object, config Config) *Host {
 func (h *Host) Module(name string) (*goja.Object, error) {
 	modules := map[string]func() *goja.Object{
 		"array": (&arrayModule{deviceAPI: h.api}).exports, "bench": (&Benchmarks{api: h.api}).exports,
-		"io": ioModule{h.api}.exports, "test": h.tests.exports, "tune": tuneModule{h.api}.exports,
+		"fft": newFFTModule(h.api).exports, "io": ioModule{h.api}.exports, "test": h.tests.exports, "tune": tuneModule{h.api}.exports,
 	}
 	if modules[name] == nil {
 		return nil, spell.Unknown("module", name, slices.Sorted(maps.Keys(modules)))
