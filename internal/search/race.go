@@ -48,18 +48,26 @@ func (s *search) ranked() []*entry {
 	return ranked
 }
 
-// ties reports whether nothing so far shows a candidate to be slower than the leader.
-func (s *search) ties(e, leader *entry) bool {
+func (e *entry) sampled() bool { return len(e.raced) >= fewestRounds }
+
+// ties reports whether a candidate cannot be told from the leader. With few samples, it must have run as fast once.
+func (e *entry) ties(leader *entry) bool {
+	if e.sampled() && leader.sampled() {
+		return !tune.ClearlyFaster(leader.raced, e.raced)
+	}
+	return float64(e.lowest()) <= tune.SmallestGain*estimate(leader.samples()).Median*float64(time.Millisecond)
+}
+
+// contends reports whether more samples could show a candidate to be as fast as the leader.
+func (s *search) contends(e, leader *entry) bool {
 	// A GPU's times repeat closely. Those of a CPU depend on all else that it runs.
-	doubt, slack := 1.1, 2*time.Microsecond
+	doubt, slack := 1.05, 2*time.Microsecond
 	if s.onHost() {
-		doubt = 2
+		doubt = 1.5
 	}
 	switch {
-	case e == leader:
-		return true
-	case len(e.raced) >= fewestRounds && len(leader.raced) >= fewestRounds:
-		return !tune.ClearlyFaster(leader.raced, e.raced)
+	case e == leader || e.sampled() && leader.sampled():
+		return e.ties(leader)
 	case len(e.raced) == 0 && s.hopeless(e.lowest()):
 		return false
 	case len(e.raced) < 2 && s.onHost():
@@ -83,7 +91,7 @@ func (s *search) race() error {
 			return nil
 		}
 		leader, late := ranked[0], time.Since(start) > allowed
-		racers := slices.DeleteFunc(ranked[:min(len(ranked), mostRacers)], func(e *entry) bool { return !s.ties(e, leader) })
+		racers := slices.DeleteFunc(ranked[:min(len(ranked), mostRacers)], func(e *entry) bool { return !s.contends(e, leader) })
 		rounds := mostRounds
 		switch {
 		case late && s.timeLeft(1) <= 0:

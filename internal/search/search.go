@@ -301,7 +301,7 @@ func (s *search) result() *Result {
 	result, ranked := &Result{}, s.ranked()
 	for _, e := range ranked {
 		outcome := e.outcome()
-		outcome.Time, outcome.Tie = estimate(e.samples()), s.ties(e, ranked[0])
+		outcome.Time, outcome.Tie = estimate(e.samples()), e.ties(ranked[0])
 		result.Outcomes = append(result.Outcomes, outcome)
 	}
 	for _, e := range s.tried {

@@ -21,8 +21,8 @@ const (
 
 	fewestRounds, mostRounds = 7, 61
 	raceTime                 = 150 * time.Millisecond
-	// smallestGain is the least that is worth a change of size.
-	smallestGain = 1.015
+	// SmallestGain is the least that is worth a change of size.
+	SmallestGain = 1.015
 )
 
 // bench runs one launch over and over, each time on its original input.
@@ -151,7 +151,7 @@ func ClearlyFaster(a, b []time.Duration) bool {
 	wins := 0.0
 	for _, x := range a {
 		for _, y := range b {
-			if float64(x)*smallestGain < float64(y) {
+			if float64(x)*SmallestGain < float64(y) {
 				wins++
 			}
 		}
