@@ -1,6 +1,12 @@
 package compile
 
-import "kiln/internal/clsource"
+import (
+	"kiln/internal/clsource"
+	"kiln/internal/driver"
+)
+
+// separateCompiler is a back end whose compiler for its other languages is no part of the driver.
+type separateCompiler interface{ CompilerIdentity() string }
 
 // Fingerprint reads a program, and identifies the code that it would be built into.
 // It is empty if equal requests may give other code.
@@ -9,5 +15,9 @@ func (c *Compiler) Fingerprint(request clsource.Request) (string, error) {
 	if err != nil || !unit.Cacheable() {
 		return "", err
 	}
-	return c.cacheKey(unit.Hash()).String(), nil
+	compiler := ""
+	if apart, has := c.Backend.(separateCompiler); has && unit.Language() != driver.OpenCLC {
+		compiler = apart.CompilerIdentity()
+	}
+	return c.cacheKey(unit.Hash(), compiler).String(), nil
 }

@@ -3,93 +3,40 @@ package search
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io/fs"
+	"os"
 	"runtime"
 	"sync"
-	"syscall"
 	"time"
-
-	"kiln/internal/cache"
-	"kiln/internal/clsource"
 )
 
-// source is a variant's program, and how its build stands.
-type source struct {
-	program
-	// fingerprint is empty if results for it cannot be reused.
-	fingerprint      string
-	requested, built bool
-	failure          reply
-}
-
-// sourceOf reads a variant's files. Each is read once for the whole search, so that an edit cannot mix two programs.
-func (s *search) sourceOf(variant int) *source {
-	if known := s.sources[variant]; known != nil {
-		return known
-	}
-	request := s.Program(variant)
-	found := &source{program: program{Request: request, Files: map[string]file{}, Variant: variant, Kernel: s.Kernel}}
-	readFile := request.ReadFile
-	request.ReadFile = func(path string) ([]byte, error) {
-		f, known := s.files[path]
-		if !known {
-			data, err := readFile(path)
-			if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.EISDIR) {
-				return nil, err
-			}
-			if err == nil {
-				f.Data, err = s.arena.keep(data)
-			}
-			if err != nil {
-				f.Problem = err.Error()
-			}
-			s.files[path] = f
-		}
-		found.Files[path] = f
-		return f.read(s.arena)
-	}
-	fingerprint, err := s.device.Fingerprint(request)
-	if err != nil {
-		found.requested, found.built, found.failure = true, true, reply{Status: BuildFailed, Problem: err.Error()}
-	} else if fingerprint != "" {
-		found.fingerprint = short(cache.KeyOf(fingerprint, s.Kernel))
-	}
-	s.sources[variant] = found
-	return found
-}
-
-// detached returns a request that can be built after the search has ended.
-func (p *program) detached(a *arena) clsource.Request {
-	request, texts := p.Request, map[string][]byte{}
-	for path, f := range p.Files {
-		if data, err := f.read(a); err == nil {
-			texts[path] = data
-		}
-	}
-	request.ReadFile = func(path string) ([]byte, error) {
-		if data, found := texts[path]; found {
-			return data, nil
-		}
-		return nil, fs.ErrNotExist
-	}
-	return request
-}
+const (
+	mostBuilders = 16
+	// Each builder opens the device. On a GPU that takes memory, and the driver opens one at a time.
+	memoryEach, mostOpening = 2 << 30, 2
+)
 
 // builds compiles variants into the program cache. Drivers build one program
 // at a time in each process, and compilers crash, so each builder is a process.
 type builds struct {
 	// takeTurns says that nothing runs during builds. The runner is then one of the builders.
 	takeTurns bool
-	builders  []*process
 	runner    *process
+	count     int
 	pending   int
+	asked     []*source
 
+	// crew is nil until a build is requested. working also counts earlier crews that are still ending.
+	crew    *crew
+	working sync.WaitGroup
+}
+
+// crew is the builders between a first request and stop.
+type crew struct {
 	jobs    chan *source
 	done    chan built
+	opening chan struct{}
 	cancel  context.CancelFunc
-	working sync.WaitGroup
-	asked   []*source
+	closed  bool
 }
 
 type built struct {
@@ -99,74 +46,110 @@ type built struct {
 }
 
 func (s *search) newBuilds() *builds {
-	const mostBuilders, memoryEach = 16, 2 << 30 // each opens the device
-	count := cmp.Or(s.Workers, max(1, min(runtime.GOMAXPROCS(0), mostBuilders, s.device.Info().Memory/memoryEach)))
-	if s.onHost() {
-		count = cmp.Or(s.Workers, min(runtime.GOMAXPROCS(0), mostBuilders))
+	count, variants := min(runtime.GOMAXPROCS(0), mostBuilders), 0
+	if !s.onHost() {
+		count = max(1, min(count, s.device.Info().Memory/memoryEach))
 	}
-	variants := 0
 	for _, candidate := range s.Candidates {
 		variants = max(variants, candidate.Variant+1)
 	}
-	count = min(count, variants)
-	b := &builds{takeTurns: s.onHost() || count == 1, runner: s.runner}
-	if b.takeTurns {
-		b.builders = append(b.builders, s.runner)
-	}
-	for len(b.builders) < count {
-		builder := &process{setup: s.runner.setup, arena: s.arena}
-		builder.setup.Log = "/dev/null"
-		b.builders = append(b.builders, builder)
-	}
-	return b
+	count = min(cmp.Or(s.Workers, count), variants)
+	return &builds{takeTurns: s.onHost() || count == 1, runner: s.runner, count: count}
 }
 
 // depth is how many candidates to pick ahead of their results. More keep builders busy, but are picked on less knowledge.
 func (b *builds) depth(anyWorks bool) int {
-	if b.takeTurns && anyWorks && len(b.builders) > 1 {
-		return 3 * len(b.builders)
+	if b.takeTurns && anyWorks && b.count > 1 {
+		return 4 * b.count
 	}
-	return len(b.builders) + len(b.builders)/4
+	return b.count + b.count/4
 }
 
 func (b *builds) request(s *source) {
 	if s.requested {
 		return
 	}
-	if b.cancel == nil {
-		var ctx context.Context
-		ctx, b.cancel = context.WithCancel(context.Background())
-		b.jobs, b.done = make(chan *source, b.depth(true)), make(chan built, b.depth(true))
-		for _, builder := range b.builders {
-			b.working.Go(func() { b.work(ctx, builder) })
-		}
+	if b.crew == nil {
+		b.hire()
 	}
 	s.requested, b.pending, b.asked = true, b.pending+1, append(b.asked, s)
-	b.jobs <- s
+	b.crew.jobs <- s
 }
 
-func (b *builds) work(ctx context.Context, builder *process) {
-	if builder != b.runner {
-		defer builder.stop()
+func (b *builds) hire() {
+	ctx, cancel := context.WithCancel(context.Background())
+	c := &crew{jobs: make(chan *source, b.depth(true)), done: make(chan built, b.depth(true)), opening: make(chan struct{}, mostOpening), cancel: cancel}
+	if b.crew = c; b.takeTurns {
+		c.opening = make(chan struct{}, b.count)
 	}
-	for {
+	for i := range b.count {
+		builder := &process{setup: b.runner.setup, arena: b.runner.arena}
+		if builder.setup.Log = os.DevNull; i == 0 && b.takeTurns {
+			builder = b.runner
+		}
+		b.working.Go(func() {
+			if builder != b.runner {
+				defer builder.stop()
+			}
+			if i == 0 || c.join(ctx, builder) {
+				c.work(ctx, builder)
+			}
+		})
+	}
+}
+
+// join starts a further builder once work is waiting for one. If it cannot start, the others do its share.
+func (c *crew) join(ctx context.Context, builder *process) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case c.opening <- struct{}{}:
+		defer func() { <-c.opening }()
+	}
+	for len(c.jobs) == 0 {
 		select {
 		case <-ctx.Done():
-			return
-		case job := <-b.jobs:
-			answer, err := builder.ask(ctx, request{Program: &job.program})
-			b.done <- built{job, answer, err}
+			return false
+		case <-time.After(tick / 5):
 		}
+	}
+	_, err := builder.ask(ctx, request{})
+	return err == nil
+}
+
+func (c *crew) work(ctx context.Context, builder *process) {
+	for ctx.Err() == nil {
+		select {
+		case <-ctx.Done():
+		case job, more := <-c.jobs:
+			if !more {
+				return
+			}
+			answer, err := builder.ask(ctx, request{Program: &job.program})
+			select {
+			case <-ctx.Done():
+			case c.done <- built{job, answer, err}:
+			}
+		}
+	}
+}
+
+// noMore lets each builder end when it runs out of work, since ending takes a GPU's driver time too.
+func (b *builds) noMore() {
+	if b.crew != nil && !b.crew.closed {
+		b.crew.closed = true
+		close(b.crew.jobs)
 	}
 }
 
 // collect takes in the builds that have ended, and waits a while for the first.
 func (b *builds) collect(ctx context.Context, wait time.Duration) error {
-	for timeout := time.After(wait); wait > 0 || len(b.done) > 0; wait = 0 {
+	for timeout := time.After(wait); b.crew != nil && (wait > 0 || len(b.crew.done) > 0); wait = 0 {
 		select {
 		case <-ctx.Done():
+			return context.Cause(ctx)
 		case <-timeout:
-		case ended := <-b.done:
+		case ended := <-b.crew.done:
 			if ended.err != nil {
 				return ended.err
 			}
@@ -177,15 +160,16 @@ func (b *builds) collect(ctx context.Context, wait time.Duration) error {
 	return context.Cause(ctx)
 }
 
-// stop ends the builders, and forgets the builds that they had not finished.
+// stop tells the builders to end, and forgets the builds that they had not finished.
 func (b *builds) stop() {
-	if b.cancel == nil {
+	if b.crew == nil {
 		return
 	}
-	b.cancel()
-	b.working.Wait()
+	if b.crew.cancel(); b.takeTurns {
+		b.working.Wait()
+	}
 	for _, s := range b.asked {
 		s.requested = s.built
 	}
-	b.cancel, b.asked, b.pending = nil, nil, 0
+	b.crew, b.asked, b.pending = nil, nil, 0
 }

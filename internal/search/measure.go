@@ -14,8 +14,6 @@ const (
 	firstLimit, limitFactor = 10 * time.Second, 10
 	// hopelessFactor times the fastest is past what noise or another local size could make up.
 	hopelessFactor = 4
-	// coldStart is the most that a first run is slowed by, where it includes no compiling.
-	coldStart = 20 * time.Millisecond
 )
 
 func (s *search) ask(r request) (reply, error) { return s.runner.ask(s.device.Session.Context, r) }
@@ -34,6 +32,17 @@ func (s *search) hopeless(lowest time.Duration) bool {
 		slack = time.Millisecond // threads wake late
 	}
 	return s.fastest > 0 && lowest > hopelessFactor*s.fastest+slack
+}
+
+// hopelessAtFirst reports whether a first run, which may be slowed by more than later ones, is enough to rule a candidate out.
+func (s *search) hopelessAtFirst(elapsed time.Duration) bool {
+	switch {
+	case s.device.Info().CompilesEachLocalSize:
+		return false
+	case s.onHost() || s.TunesLocal:
+		return s.hopeless(elapsed - 20*time.Millisecond)
+	}
+	return s.fastest > 0 && elapsed > 2*s.fastest+5*time.Millisecond
 }
 
 // prepare gives an entry its launch. The reply is a failure if it has none.
@@ -95,13 +104,8 @@ func (s *search) sweep() {
 	}
 }
 
-// warm has the runner open the device and load the data while the first candidates are being built.
+// warm has the runner load the data while the first candidates are being built.
 func (s *search) warm(e *entry) error {
-	if s.runner.command == nil {
-		if err := s.runner.start(); err != nil {
-			return err
-		}
-	}
 	_, err := s.prepare(e)
 	if err == nil && e.launch != nil {
 		_, err = s.ask(request{Launch: e.launch})
@@ -163,7 +167,7 @@ func (s *search) measure(e *entry, tuneFor time.Duration) error {
 			s.fail(e, answer)
 			return nil
 		}
-		if e.Times = append(e.Times, answer.Time); !s.device.Info().CompilesEachLocalSize && s.hopeless(answer.Time-coldStart) {
+		if e.Times = append(e.Times, answer.Time); s.hopelessAtFirst(answer.Time) {
 			break
 		}
 	}

@@ -41,7 +41,10 @@ func checkRestartable() error {
 	return nil
 }
 
-func (p *process) start() error {
+func (p *process) ensureStarted() error {
+	if p.command != nil {
+		return nil
+	}
 	theirRequests, requests, err := os.Pipe()
 	if err != nil {
 		return err
@@ -102,10 +105,8 @@ func (p *process) stop() (ending syscall.WaitStatus) {
 
 // ask returns the answer to a request. A worker that dies or falls silent over a candidate gives an answer too.
 func (p *process) ask(ctx context.Context, r request) (reply, error) {
-	if p.command == nil {
-		if err := p.start(); err != nil {
-			return reply{}, err
-		}
+	if err := p.ensureStarted(); err != nil {
+		return reply{}, err
 	}
 	go func(to *os.File) { _ = json.NewEncoder(to).Encode(r) }(p.requests) // its failure closes the replies
 	ticker := time.NewTicker(tick)
@@ -165,13 +166,8 @@ func (p *process) death(doing activity, ending syscall.WaitStatus) (reply, error
 	case building:
 		return reply{Status: BuildFailed, Problem: "the compiler's process " + how, Lasting: lasting}, nil
 	}
-	return reply{}, &lostError{how}
+	return reply{}, errors.New("a worker " + how)
 }
-
-// lostError is the death of a worker that was at work on no candidate.
-type lostError struct{ how string }
-
-func (e *lostError) Error() string { return "a worker " + e.how }
 
 // firstWords keeps the start of what a worker writes to standard error.
 type firstWords []byte

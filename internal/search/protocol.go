@@ -27,7 +27,7 @@ type setup struct {
 	DigestOnDevice bool
 }
 
-// request asks for each of the things that it has.
+// request asks for each of the things that it has. An empty one is answered once the device is open.
 type request struct {
 	Program *program
 	// Launch is run if there is a program. Without one, only its data is put on the device.

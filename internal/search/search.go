@@ -5,10 +5,8 @@ package search
 import (
 	"cmp"
 	"errors"
-	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"kiln/internal/bench"
@@ -184,6 +182,7 @@ func Run(device *compute.Device, space Space, options Options) (*Result, error) 
 	}
 	defer s.runner.stop()
 	s.builds = s.newBuilds()
+	defer s.builds.working.Wait()
 	s.journal = openJournal(options.CacheDir, s.topic(), options.Warn)
 	defer s.journal.close()
 	return s.run()
@@ -211,90 +210,6 @@ func (s *search) run() (*Result, error) {
 			return s.result(), nil
 		}
 	}
-}
-
-// explore tries candidates, the most promising first, while others are being built.
-func (s *search) explore() error {
-	var picked []*entry
-	defer s.order.abandon()
-	defer s.builds.stop()
-	for first := true; !s.enough(0); first = false {
-		// On a CPU, builds would disturb timings, so the two take turns.
-		for refill := len(picked) == 0 || !s.builds.takeTurns; refill && len(picked) < s.builds.depth(s.fastest > 0) && !s.enough(len(picked)); {
-			next := s.order.next(s.fastest > 0)
-			if next < 0 {
-				break
-			}
-			picked = append(picked, &s.entries[next])
-			s.builds.request(s.sourceOf(s.entries[next].Variant))
-		}
-		if len(picked) == 0 {
-			break
-		}
-		if first && !s.builds.takeTurns {
-			if err := s.warm(picked[0]); err != nil {
-				return err
-			}
-		}
-		at, err := s.awaitBuilt(picked)
-		if err != nil || at < 0 {
-			return err
-		}
-		if err := s.screen(picked[at]); err != nil {
-			return err
-		}
-		picked = slices.DeleteFunc(picked, func(e *entry) bool { return e.Status != "" })
-	}
-	return nil
-}
-
-// awaitBuilt returns the index of a candidate that is ready to run, or -1 if the budget ends first.
-func (s *search) awaitBuilt(picked []*entry) (int, error) {
-	// The first to work is the reference, so which that is must not depend on the compiler's speed.
-	if s.fastest == 0 {
-		picked = picked[:1]
-	}
-	for wait := time.Duration(0); ; wait = tick {
-		if err := s.builds.collect(s.device.Session.Context, wait); err != nil {
-			return -1, err
-		}
-		at := slices.IndexFunc(picked, func(e *entry) bool { return s.sources[e.Variant].built })
-		switch {
-		case at >= 0 && (!s.builds.takeTurns || s.builds.pending == 0):
-			return at, nil
-		case s.enough(0):
-			return -1, nil
-		}
-		s.Progress(len(s.tried), s.expected(), s.fastest)
-	}
-}
-
-// enough reports whether to start no more candidates, with some under way. A search that has nothing to show goes on.
-func (s *search) enough(underWay int) bool {
-	share := 1.0
-	if s.TunesLocal {
-		share = 0.75 // the rest is for the sizes
-	}
-	return s.fastest > 0 && (s.timeLeft(share) <= 0 || len(s.tried)+underWay >= s.expected())
-}
-
-// expected is how many candidates the search now means to try.
-func (s *search) expected() int {
-	switch s.Trials {
-	case 0:
-		return len(s.entries)
-	case AutoTrials:
-		return min(s.order.sufficient(), len(s.entries))
-	}
-	return min(s.Trials, len(s.entries))
-}
-
-// timeLeft is what remains of a share of the budget.
-func (s *search) timeLeft(share float64) time.Duration {
-	if s.Budget < 0 {
-		return math.MaxInt64 / 2
-	}
-	return time.Duration(share*float64(s.Budget)) - time.Since(s.start)
 }
 
 func (s *search) result() *Result {

@@ -114,6 +114,8 @@ func (w *worker) answer(r request) reply {
 	switch {
 	case r.Fetch != nil:
 		return fatalIf(w.stage.fetch(*r.Fetch))
+	case r.Program == nil && r.Launch == nil:
+		return reply{}
 	case r.Program == nil:
 		if err := w.stage.set(r.Launch); err != nil {
 			return w.failure(LaunchFailed, err)
