@@ -1,6 +1,9 @@
 package ptx
 
 import (
+	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -63,6 +66,33 @@ func TestStridedAccesses(t *testing.T) {
 	} {
 		if got := parse(t, withIds(c.code)).Strided("k"); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %v", name, got)
+		}
+	}
+}
+
+// A kernel is assembled alone for its report, which must then be the same as in its program.
+func TestExcerptsAssembleAsTheirProgramsDo(t *testing.T) {
+	if _, err := exec.LookPath("ptxas"); err != nil {
+		t.Skip("the CUDA toolkit's ptxas is not installed")
+	}
+	report := func(text string) string {
+		file := filepath.Join(t.TempDir(), "k.ptx")
+		if err := os.WriteFile(file, []byte(Fresh(text)), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		log, err := exec.Command("ptxas", "-v", "-arch", "sm_90", "-o", file+".cubin", file).CombinedOutput()
+		if err != nil {
+			t.Fatalf("%v: %s", err, log)
+		}
+		return string(log)
+	}
+	for _, name := range fixtures {
+		text := translate(t, fixture(t, name)).text
+		whole := report(text)
+		for _, kernel := range parse(t, text).Kernels() {
+			if got, want := ReadReport(report(Excerpt(text, kernel)), kernel), ReadReport(whole, kernel); got != want || got.Registers < 1 || got.Spills != 0 {
+				t.Errorf("%s: got %+v, want %+v", kernel, got, want)
+			}
 		}
 	}
 }

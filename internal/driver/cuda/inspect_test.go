@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -43,5 +44,28 @@ func TestResourcesFromTheStandIn(t *testing.T) {
 	task := launch(kernels["bump"], line(128, 128), driver.Region{})
 	if got, err := kernels["bump"].(driver.Resident).Residency(&task); err != nil || *got != (driver.Residency{Groups: 4, Fraction: 0.25, Limit: driver.ByRegisters}) {
 		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestCUDACTellsItsWarningsAndStrides(t *testing.T) {
+	r := openNative(t)
+	r.write("k.cu", `
+		__global__ void transpose(const float *from, float *to, int n) {
+			int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y, unused = 3;
+			to[x * n + y] = from[y * n + x];
+		}
+		__global__ void flat(float4 *to, int n) { int i = blockIdx.x * blockDim.x + threadIdx.x; to[i / n * n + i % n] = to[i]; }`)
+	r.load()
+	p := r.load() // from the cache
+	k := p.Kernel("transpose")
+	warnings, err := k.Program.Warnings()
+	if r.must(err); len(warnings) != 1 || !strings.Contains(warnings[0], "k.cu:3:") || !strings.Contains(warnings[0], "unused") {
+		t.Errorf("the warnings are %q", warnings)
+	}
+	if got := slices.Concat(k.Strided(), p.Kernel("flat").Strided()); !slices.Equal(got, []driver.Stride{{Param: 1, Bytes: driver.Unknown, Writes: true}}) {
+		t.Errorf("the strides are %+v", got)
+	}
+	if text, _ := k.Listing(); strings.Count(text, ".entry") != 1 || !strings.Contains(text, "transpose") {
+		t.Errorf("the listing is %s", text)
 	}
 }
