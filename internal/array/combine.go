@@ -66,7 +66,7 @@ func (r *reduction) readType() cltype.Scalar {
 	return r.element
 }
 
-// defineCombine defines ACC and COMBINE, and TERM_OF(e, k), which makes an ACC of the kth element.
+// defineCombine defines ACC and combine, and TERM_OF(e, k), which makes an ACC of the kth element.
 func (r *reduction) defineCombine(s *source) {
 	acc, term, combine := r.partialType(), "", "a + b"
 	s.define("ACC", acc.Name)
@@ -91,10 +91,11 @@ func (r *reduction) defineCombine(s *source) {
 	if term == "" {
 		term = formula.Convert("(e)", r.element, acc.Scalar)
 	}
-	s.define("TERM_OF(e, k)", term, "COMBINE", combine)
+	s.define("TERM_OF(e, k)", term)
+	fmt.Fprintf(s, "INLINE ACC combine(ACC a, ACC b) { return %s; }\n", combine)
 }
 
-// defineStore defines FINISH and STORE for the last pass.
+// defineStore defines OUT, FINISH and STORE for the last pass.
 func (r *reduction) defineStore(s *source, out cltype.Scalar) {
 	finish, result := "total", "total"
 	switch {
@@ -111,7 +112,7 @@ func (r *reduction) defineStore(s *source, out cltype.Scalar) {
 	case r.findsIndex():
 		result = "~(uint)total"
 	}
-	s.define("FINISH(total)", finish, "STORE(i, total)", store("out", "i", out, fmt.Sprintf("(%s)%s", r.total, result), r.total))
+	s.define("OUT", out, "FINISH(total)", finish, "STORE(i, total)", store("out", "i", out, fmt.Sprintf("(%s)%s", r.total, result), r.total))
 }
 
 // defineOrder defines KEY and rank_of for elements of type t. It returns a key of the highest rank.

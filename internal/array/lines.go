@@ -174,7 +174,7 @@ func (l *Library) reduceLines(r reduction, cut lineCut, result cltype.Scalar, to
 		name: "lines " + string(r.kind), formula: r.custom, flags: [3]bool{r.wide, r.initial != nil}, types: [4]cltype.Scalar{r.element, index, r.total, result},
 	}, func(s *source) {
 		t := r.readType()
-		s.define("INDEX", index, "OUT", result, "ORDERED", r.custom != nil, "HELD", heldLines, "COLUMNS", serialColumns, "LANES", serialLanes)
+		s.define("INDEX", index, "ORDERED", r.custom != nil, "HELD", heldLines, "COLUMNS", serialColumns, "LANES", serialLanes)
 		r.defineCombine(s)
 		r.defineStore(s, result)
 		if l.readsTwice(&r) {

@@ -183,3 +183,31 @@ func (c *numpyCase) apply(l *Library, arrays []*compute.Buffer, out *compute.Buf
 	}
 	return l.ReduceAlong(Reducing{Kind: Reduction(c.Name), Operation: o.Operation, DDOF: o.DDOF, Axes: o.Axis, KeepDims: o.KeepDims}, x, out)
 }
+
+func TestNewShapesBuildNothing(t *testing.T) {
+	own := ownLibrary(t)
+	// It has used no kernel yet, but need not compile those that other tests have.
+	l := &Library{device: own.device, quirks: own.quirks, group: own.group, built: own.built}
+	trial, used := fixedTrial(t, l), 0
+	shapes := [][]int{{3, 2}, {2, 9001}, {9001, 3}, {130, 131}}
+	if simulated() {
+		shapes = [][]int{{3, 2}, {1, 9001}, {33, 35}}
+	}
+	for i, shape := range shapes {
+		x := trial.matrix(trial.tame(cltype.Float, countOf(shape)), shape[0], shape[1])
+		trial.reduced(l.Reduce(Argmax, x, nil))
+		trial.made(l.Scan(x, nil, false, nil))
+		for axis := range 2 {
+			trial.made(l.ReduceAlong(Reducing{Kind: Sum, Axes: []int{axis}}, x, nil))
+			trial.made(l.Scan(x, &axis, false, nil))
+		}
+		trial.made(l.Argsort(x, new(1), false, nil))
+		trial.made(l.Filter(x, x, 0))
+		trial.made(l.Matmul(x, trial.made(l.device.NewBuffer(x.Type, shape[1], 1+i%2)), nil))
+		if i == 0 {
+			used = len(l.programs)
+		} else if len(l.programs) != used {
+			t.Fatalf("shape %v took the programs from %d to %d", shape, used, len(l.programs))
+		}
+	}
+}

@@ -39,6 +39,9 @@ func (l *Library) sort(data pairs, how sorting) error {
 	if err != nil {
 		return err
 	}
+	if _, _, err := l.scanKernels(place, place); err != nil {
+		return err
+	}
 	groups := total / how.n * parts
 	var places *compute.Buffer
 	if parts > 1 {

@@ -44,7 +44,12 @@ func (l *Library) Scan(x *compute.Buffer, axis *int, exclusive bool, out *comput
 	return l.produce("scan", o, func(out *compute.Buffer) error {
 		var held temporaries
 		defer held.release()
-		from, to := held.contiguous(lanes), held.keep(out.As(out.Type.Scalar.Type()))
+		// Integers of one size add up alike, whatever their signs.
+		fromType, toType := t, out.Type.Scalar
+		if !t.IsFloat() && t.Size() == toType.Size() {
+			fromType, toType = unsigned(t.Size()), unsigned(t.Size())
+		}
+		from, to := held.contiguous(held.keep(lanes.As(fromType.Type()))), held.keep(out.As(toType.Type()))
 		switch {
 		case held.err != nil:
 			return held.err
@@ -53,57 +58,6 @@ func (l *Library) Scan(x *compute.Buffer, axis *int, exclusive bool, out *comput
 		}
 		return l.scanLines(from, to, b, exclusive)
 	})
-}
-
-// scanLines scans the middle axis of contiguous buffers.
-func (l *Library) scanLines(x, out *compute.Buffer, b block, exclusive bool) error {
-	// A staged span is odd, so that work-items use different banks of local memory.
-	const stagedSpan, span, longestWhole, manyLines = 15, 60, 240, 1 << 16
-	from, to := x.Type.Scalar, out.Type.Scalar
-	total := formula.Wrapping(max(from, to))
-	k, err := l.kernel(variant{name: "scan lines", types: [4]cltype.Scalar{from, to}}, func(s *source) {
-		s.define("X", from, "OUT", to, "SPAN", stagedSpan, "COLUMNS", serialColumns)
-		s.define("LOAD(i)", load("x", "i", from, total), "STORE(i, sum)", store("out", "i", to, "sum", total))
-		l.defineSums(s, total)
-		s.include("linescan")
-	})
-	if err != nil {
-		return err
-	}
-	cut := lineCut{span: min(b.n, span), team: 1, side: min(b.inner, 32)}
-	switch {
-	case l.serial():
-		cut = l.cutLines(b, true, false)
-	case b.inner < 32:
-		cut.span, cut.team = min(b.n, stagedSpan), 1+bit(b.inner < 4)*3
-	case b.n <= longestWhole && b.outer*b.inner >= manyLines:
-		cut.span = b.n
-	}
-	var held temporaries
-	defer held.release()
-	var carries *compute.Buffer
-	count := pieces(b.n, cut.span)
-	if count > 1 {
-		r := reduction{kind: Sum, x: held.reshaped(x, b.outer, b.n, b.inner), element: from, total: total}
-		if carries = held.scratch(l.device, total.Type(), b.outer, count, b.inner); held.err != nil {
-			return held.err
-		}
-		if err := l.reduceLines(r, cut, total, carries, false); err != nil {
-			return err
-		}
-		if err := l.scanLines(carries, carries, block{b.outer, count, b.inner}, false); err != nil {
-			return err
-		}
-	}
-	stretches := b.outer * count
-	groups := pieces(stretches, cut.team) * pieces(b.inner, cut.side)
-	if !l.serial() {
-		if cut.team, groups = 0, pieces(stretches*b.inner, l.group); b.inner < 32 {
-			cut.team = l.group / b.inner
-			groups = pieces(stretches, cut.team)
-		}
-	}
-	return l.run(k, groups, out, x, orNull(carries), b.n, b.inner, stretches, cut.span, count, cut.team, cut.side, bit(exclusive))
 }
 
 // widened is the type of running sums, which would overflow a char or a short at once.
@@ -125,11 +79,11 @@ func (l *Library) scanTile(total cltype.Scalar) int {
 	return (64/total.Size() - 1) * l.group
 }
 
-func (l *Library) scan(x, out *compute.Buffer, exclusive bool) error {
-	from, to := x.Type.Scalar, out.Type.Scalar
+// scanKernels builds all that a scan of any length needs. sums has kernels only where tiles cannot wait for one another.
+func (l *Library) scanKernels(from, to cltype.Scalar) (k *compute.Kernel, sums tree, err error) {
 	total := formula.Wrapping(max(from, to))
 	tile := l.scanTile(total)
-	k, err := l.kernel(variant{name: "scan", types: [4]cltype.Scalar{from, to}}, func(s *source) {
+	k, err = l.kernel(variant{name: "scan", types: [4]cltype.Scalar{from, to}}, func(s *source) {
 		s.define("X", from, "OUT", to, "TILE", tile)
 		s.define("LOAD(i)", load("x", "i", from, total), "STORE(i, sum)", store("out", "i", to, "sum", total))
 		l.defineSums(s, total)
@@ -142,13 +96,29 @@ func (l *Library) scan(x, out *compute.Buffer, exclusive bool) error {
 		}
 		s.include("scan")
 	})
+	if err != nil || l.quirks.ForwardProgress {
+		return k, sums, err
+	}
+	if from != total || to != total {
+		if _, _, err := l.scanKernels(total, total); err != nil {
+			return nil, sums, err
+		}
+	}
+	sums, err = l.treeProgram(reduction{kind: Sum, element: from, total: total}, tile, total)
+	return k, sums, err
+}
+
+func (l *Library) scan(x, out *compute.Buffer, exclusive bool) error {
+	k, sums, err := l.scanKernels(x.Type.Scalar, out.Type.Scalar)
 	if err != nil {
 		return err
 	}
+	total := formula.Wrapping(max(x.Type.Scalar, out.Type.Scalar))
+	tile := l.scanTile(total)
 	tiles := pieces(x.Length, tile)
 	var links *compute.Buffer
 	if tiles > 1 {
-		if links, err = l.scanLinks(x, total, tile); links != nil {
+		if links, err = l.scanLinks(x, sums, total, tile); links != nil {
 			defer links.Release()
 		}
 		if err != nil {
@@ -183,7 +153,7 @@ func defineEights(s *source, from, to, total cltype.Scalar) {
 }
 
 // scanLinks prepares what carries sums from tile to tile. The caller releases it, also after an error.
-func (l *Library) scanLinks(x *compute.Buffer, total cltype.Scalar, tile int) (*compute.Buffer, error) {
+func (l *Library) scanLinks(x *compute.Buffer, adding tree, total cltype.Scalar, tile int) (*compute.Buffer, error) {
 	tiles := pieces(x.Length, tile)
 	if l.quirks.ForwardProgress {
 		// Each of the board's levels is a 32nd of the one below, and one more.
@@ -198,7 +168,7 @@ func (l *Library) scanLinks(x *compute.Buffer, total cltype.Scalar, tile int) (*
 	if err != nil {
 		return nil, err
 	}
-	if err := l.reduceTiles(reduction{kind: Sum, x: x, element: x.Type.Scalar, total: total}, tile, sums, false); err != nil {
+	if err := l.reduceTiles(adding, reduction{kind: Sum, x: x, element: x.Type.Scalar, total: total}, tile, sums, false); err != nil {
 		return sums, err
 	}
 	return sums, l.scan(sums, sums, false)

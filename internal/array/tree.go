@@ -5,7 +5,9 @@ import (
 	"kiln/internal/compute"
 )
 
-func (r *reduction) skipsPadding() bool { return r.x.HasPadding() || r.y != nil && r.y.HasPadding() }
+func (r *reduction) skipsPadding() bool {
+	return r.x != nil && r.x.HasPadding() || r.y != nil && r.y.HasPadding()
+}
 
 // terms is the number of elements that count.
 func (r *reduction) terms() int { return r.x.Length - bit(r.skipsPadding())*r.x.Length/4 }
@@ -24,62 +26,89 @@ func (l *Library) reductionTile(r *reduction) int {
 // reduce issues passes over a contiguous buffer until one number is left, in out.
 func (l *Library) reduce(r reduction, out *compute.Buffer) error {
 	tile := l.reductionTile(&r)
-	if r.terms() <= tile {
-		return l.reduceTiles(r, tile, out, true)
-	}
-	partials, err := l.device.NewScratch(r.partialType(), pieces(r.terms(), tile))
+	p, err := l.treeProgram(r, tile, out.Type.Scalar)
 	if err != nil {
 		return err
 	}
-	defer partials.Release()
-	if err := l.reduceTiles(r, tile, partials, false); err != nil {
-		return err
+	var held temporaries
+	defer held.release()
+	for r.terms() > tile {
+		partials := held.scratch(l.device, r.partialType(), pieces(r.terms(), tile))
+		if held.err != nil {
+			return held.err
+		}
+		if err := l.reduceTiles(p, r, tile, partials, false); err != nil {
+			return err
+		}
+		r.x, r.y, r.partial = partials, nil, true
 	}
-	r.x, r.y, r.partial = partials, nil, true
-	return l.reduce(r, out)
+	return l.reduceTiles(p, r, tile, out, true)
+}
+
+// passKind tells the kernels of a tree apart.
+type passKind struct{ readsPartials, leavesPartials bool }
+
+func (k passKind) name() string {
+	return [...]string{"reduce", "reduce_tiles", "reduce_partials", "reduce_partial_tiles"}[2*bit(k.readsPartials)+bit(k.leavesPartials)]
+}
+
+// tree is the kernels of one reduction, for any length.
+type tree struct {
+	*compute.Program
+	// needs says in which ways passes differ at all.
+	needs passKind
+}
+
+func (l *Library) treeProgram(r reduction, tile int, out cltype.Scalar) (t tree, err error) {
+	acc := r.partialType()
+	t.needs.readsPartials = r.y != nil || r.findsIndex() || r.skipsPadding() || r.element.Type() != acc
+	t.needs.leavesPartials = r.initial != nil || r.findsIndex() || out.Type() != acc
+	t.Program, err = l.program(variant{
+		name: string(r.kind), formula: r.custom, sizes: [2]int{tile}, flags: [3]bool{r.skipsPadding(), r.wide, r.initial != nil},
+		types: [4]cltype.Scalar{r.element, scalarOf(r.y, cltype.None), r.total, out},
+	}, func(s *source) {
+		s.define("TILE", tile, "ORDERED", r.custom != nil || l.serial() && r.wide)
+		r.defineCombine(s)
+		for reads := range 1 + bit(t.needs.readsPartials) {
+			for leaves := range 1 + bit(t.needs.leavesPartials) {
+				s.define("NAME", passKind{reads == 1, leaves == 1}.name())
+				r.defineTerm(s, reads == 1)
+				if leaves == 0 && t.needs.leavesPartials {
+					r.defineStore(s, out)
+				} else {
+					s.define("OUT", "ACC", "FINISH(total)", "total", "STORE(i, total)", "out[i] = total")
+				}
+				s.include("reduce")
+			}
+		}
+	})
+	return t, err
 }
 
 // reduceTiles issues one pass, which leaves a result for each tile.
-func (l *Library) reduceTiles(r reduction, tile int, out *compute.Buffer, last bool) error {
-	k, err := l.kernel(variant{
-		name: string(r.kind), formula: r.custom, sizes: [2]int{tile, bit(r.skipsPadding()) + 2*bit(r.wide)}, flags: [3]bool{r.partial, last, r.initial != nil},
-		types: [4]cltype.Scalar{r.element, scalarOf(r.y, cltype.None), r.total, out.Type.Scalar},
-	}, func(s *source) {
-		s.define("TILE", tile, "OUT", out.Type.Name, "ORDERED", r.custom != nil || l.serial() && r.wide)
-		r.defineCombine(s)
-		r.defineTerm(s)
-		if last && (r.initial != nil || r.findsIndex() || out.Type != r.partialType()) {
-			r.defineStore(s, out.Type.Scalar)
-		} else {
-			s.define("FINISH(total)", "total", "STORE(i, total)", "out[i] = total")
-		}
-		s.include("reduce")
-	})
-	if err != nil {
-		return err
-	}
+func (l *Library) reduceTiles(t tree, r reduction, tile int, out *compute.Buffer, last bool) (err error) {
 	x := r.x
 	if r.findsIndex() && !r.partial {
 		if x, err = l.asBits(x); err != nil {
 			return err
 		}
 	}
-	call := k.NewCall()
+	call := named(t.Program, passKind{r.partial && t.needs.readsPartials, !last && t.needs.leavesPartials}.name()).NewCall()
 	defer call.Done()
 	call.Range, call.Tile = compute.Range1(out.Length*l.group), tile*bit(!r.skipsPadding())
 	return call.Run(out, x, orNull(r.y), r.terms(), r.initialBytes())
 }
 
-func (r *reduction) defineTerm(s *source) {
+func (r *reduction) defineTerm(s *source, partial bool) {
 	t, total := r.readType(), r.partialType().Scalar
-	if r.skipsPadding() {
+	if r.skipsPadding() && !partial {
 		s.define("TERM(i)", "ELEMENT((i) + (i) / 3)")
 	} else {
 		s.define("TERM", "ELEMENT")
 	}
 	switch {
-	case r.partial:
-		s.define("X", r.x.Type.Name, "Y", "X", "ELEMENT(i)", "x[i]")
+	case partial:
+		s.define("X", "ACC", "Y", "X", "ELEMENT(i)", "x[i]")
 	case r.y != nil:
 		s.define("X", t, "Y", r.y.Type.Name, "ELEMENT(i)", load("x", "i", t, total)+" * "+load("y", "i", r.y.Type.Scalar, total))
 	default:

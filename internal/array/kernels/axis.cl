@@ -26,7 +26,6 @@
     count = (uint)min((INDEX)span, n - first);              \
   }
 
-INLINE ACC combine(ACC a, ACC b) { return COMBINE; }
 #define COMBINE4(a, b, c, d) combine(combine(a, b), combine(c, d))
 #endif
 

@@ -1,14 +1,12 @@
 // Each group reduces one tile to one element of out. The order of operations
-// depends on n alone. Unless ORDERED, COMBINE must be commutative.
+// depends on n alone. Unless ORDERED, combine must be commutative. A program has this file once for each NAME.
 #define PARAMS global OUT *out, global const X *x, global const Y *y, ulong n, ACC initial
-
-INLINE ACC combine(ACC a, ACC b) { return COMBINE; }
 
 #if GROUP == 1
 
 #define LANES 64
 
-KERNEL reduce(PARAMS) {
+KERNEL NAME(PARAMS) {
   ulong start = GROUP_ID * TILE;
   uint count = part_within(n, start, TILE), done = 1;
   ACC total = TERM(start);
@@ -32,7 +30,7 @@ KERNEL reduce(PARAMS) {
 #define ITEMS (TILE / GROUP)
 #define STEP (ORDERED ? 1 : GROUP)
 
-KERNEL reduce(PARAMS) {
+KERNEL NAME(PARAMS) {
   local ACC totals[GROUP];
   ulong start = GROUP_ID * TILE;
   uint count = part_within(n, start, TILE), id = LOCAL_ID;
@@ -64,3 +62,12 @@ KERNEL reduce(PARAMS) {
 }
 
 #endif
+
+#undef NAME
+#undef X
+#undef Y
+#undef TERM
+#undef ELEMENT
+#undef OUT
+#undef FINISH
+#undef STORE

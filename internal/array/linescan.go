@@ -1,0 +1,70 @@
+package array
+
+import (
+	"kiln/internal/cltype"
+	"kiln/internal/compute"
+	"kiln/internal/formula"
+)
+
+// stagedSpan is odd, so that work-items use different banks of local memory.
+const stagedSpan = 15
+
+func (l *Library) lineScanKernel(from, to, total cltype.Scalar) (*compute.Kernel, error) {
+	return l.kernel(variant{name: "scan lines", types: [4]cltype.Scalar{from, to}}, func(s *source) {
+		s.define("X", from, "OUT", to, "SPAN", stagedSpan, "COLUMNS", serialColumns)
+		s.define("LOAD(i)", load("x", "i", from, total), "STORE(i, sum)", store("out", "i", to, "sum", total))
+		l.defineSums(s, total)
+		s.include("linescan")
+	})
+}
+
+// cutScan says how linescan.cl divides a block, and among how many groups.
+func (l *Library) cutScan(b block) (cut lineCut, groups int) {
+	const span, longestWhole, manyLines = 4 * stagedSpan, 16 * stagedSpan, 1 << 16
+	switch {
+	case l.serial():
+		cut = l.cutLines(b, true, false)
+		return cut, pieces(b.outer*pieces(b.n, cut.span), cut.team) * pieces(b.inner, cut.side)
+	case b.inner < 32:
+		cut = lineCut{span: min(b.n, stagedSpan), team: l.group / b.inner}
+		return cut, pieces(b.outer*pieces(b.n, cut.span), cut.team)
+	case b.n <= span || b.n <= longestWhole && b.outer*b.inner >= manyLines:
+		cut.span = b.n
+	default:
+		cut.span = span
+	}
+	return cut, pieces(b.outer*pieces(b.n, cut.span)*b.inner, l.group)
+}
+
+// scanLines scans the middle axis of contiguous buffers. A long axis is cut into pieces, whose sums are scanned first.
+func (l *Library) scanLines(x, out *compute.Buffer, b block, exclusive bool) error {
+	total := formula.Wrapping(max(x.Type.Scalar, out.Type.Scalar))
+	// That of the sums is built at once, so that a longer axis has nothing to build.
+	if _, err := l.lineScanKernel(total, total, total); err != nil {
+		return err
+	}
+	k, err := l.lineScanKernel(x.Type.Scalar, out.Type.Scalar, total)
+	if err != nil {
+		return err
+	}
+	cut, groups := l.cutScan(b)
+	count := pieces(b.n, cut.span)
+	launch := func(out, carries any) error {
+		return l.run(k, groups, out, x, carries, b.n, b.inner, b.outer*count, cut.span, count, cut.team, cut.side, bit(exclusive))
+	}
+	if count == 1 {
+		return launch(out, nil)
+	}
+	carries, err := l.device.NewScratch(total.Type(), b.outer, count, b.inner)
+	if err != nil {
+		return err
+	}
+	defer carries.Release()
+	if err := launch(nil, carries); err != nil {
+		return err
+	}
+	if err := l.scanLines(carries, carries, block{b.outer, count, b.inner}, false); err != nil {
+		return err
+	}
+	return launch(out, carries)
+}
