@@ -2,23 +2,12 @@ package array
 
 import (
 	"cmp"
-	"math"
-	"math/bits"
 	"slices"
 
 	"kiln/internal/cltype"
 	"kiln/internal/compute"
 	"kiln/internal/formula"
 	"kiln/internal/strided"
-)
-
-const (
-	// heldLines is how many lines a GPU's work-item reduces side by side.
-	heldLines = 4
-	// serialColumns is the most columns that a CPU's work-item reduces side by side.
-	serialColumns = 1024
-	// serialLanes is how many sums it keeps along a row.
-	serialLanes = 32
 )
 
 // reduceAxes reduces the marked axes of any view that is not empty.
@@ -100,8 +89,8 @@ func (l *Library) reduceRuns(r reduction, sizes []int, marked []bool, out *compu
 		if held.err != nil {
 			return held.err
 		}
-		cut := l.cutLines(b, r.x.Strides()[1] == 1, r.custom != nil)
-		if sizes[axis] = pieces(b.n, cut.span); sizes[axis] == 1 {
+		cut := l.cutLines(&r)
+		if sizes[axis] = cut.pieces; sizes[axis] == 1 {
 			marked[axis] = false
 		}
 		to, last := out, !slices.Contains(marked, true)
@@ -117,46 +106,6 @@ func (l *Library) reduceRuns(r reduction, sizes []int, marked []bool, out *compu
 	}
 }
 
-// lineCut says how axis.cl divides a block among work-items.
-type lineCut struct{ span, team, side int }
-
-// cutLines depends only on the shape and the kind of device, so that results repeat. adjacent says that the axis has no gaps.
-func (l *Library) cutLines(b block, adjacent, ordered bool) lineCut {
-	even := func(most int) int { return pieces(b.n, pieces(b.n, most)) }
-	if l.serial() {
-		// Chains of additions are no longer than 256.
-		const work, chain = 1 << 15, 256
-		cut := lineCut{span: even(chain), side: pieces(b.inner, pieces(b.inner, serialColumns))}
-		if b.inner == 1 && adjacent {
-			cut.span = even(chain * serialLanes / 2)
-		}
-		cut.team = max(1, work/(cut.span*cut.side))
-		return cut
-	}
-	// Each work-item should read about depth elements of a line, or more if that saves a pass and leaves enough groups.
-	depth, deepest, enough := 16, 64, 1024
-	side, widest := min(b.inner, 32), 8
-	if b.inner < 32 {
-		widest = l.group / side
-	}
-	team := min(widest, 1<<(bits.Len(uint(max(1, b.n/depth)))-1))
-	if b.inner < 32 {
-		// A team reads a whole sector of memory at a time, if there is enough to share.
-		team = max(team, min(pieces(8, side), pieces(b.n, 4)))
-		if bunches := l.group / (team * side); bunches < 4 {
-			team = l.group / (bunches * side)
-		}
-	}
-	if ordered {
-		team = 1
-	}
-	groups := b.outer * b.inner * team / (heldLines * l.group)
-	if b.n <= 2*depth*team || b.n <= deepest*team && groups >= enough {
-		return lineCut{b.n, team, side}
-	}
-	return lineCut{depth * team, team, side}
-}
-
 // readsTwice reports whether runs.cl serves a reduction.
 func (l *Library) readsTwice(r *reduction) bool {
 	return l.serial() && (r.findsIndex() || r.findsSpread())
@@ -166,10 +115,7 @@ func (l *Library) readsTwice(r *reduction) bool {
 func (l *Library) reduceLines(r reduction, cut lineCut, result cltype.Scalar, to *compute.Buffer, last bool) (err error) {
 	b, strides := blockAt(r.x.Shape, 1), r.x.Strides()
 	x, start := r.x.Span()
-	index := cltype.UInt
-	if max(x.Length, r.x.Length) > math.MaxInt32 {
-		index = cltype.ULong
-	}
+	index := indexType(x.Length, r.x.Length)
 	p, err := l.program(variant{
 		name: "lines " + string(r.kind), formula: r.custom, flags: [3]bool{r.wide, r.initial != nil}, types: [4]cltype.Scalar{r.element, index, r.total, result},
 	}, func(s *source) {
@@ -183,31 +129,26 @@ func (l *Library) reduceLines(r reduction, cut lineCut, result cltype.Scalar, to
 		}
 		s.define("NAME", "reduce_elements", "FROM", t, "FROM_VALUE", formula.Computed(t), "READ(x, i)", load("x", "i", t, t), "VALUE", "TERM_OF")
 		s.include("axis")
+		if !l.serial() {
+			s.define("STAGED", stagedItems(t.Size()))
+			s.include("shortaxis")
+		}
+		s.undefine("NAME", "FROM", "FROM_VALUE", "READ", "VALUE", "RUNS")
 		s.define("NAME", "reduce_partials", "FROM", "ACC", "FROM_VALUE", "ACC", "READ(x, i)", "x[i]", "VALUE(e, k)", "e")
 		s.include("axis")
 	})
 	if err != nil {
 		return err
 	}
-	k := named(p, "reduce_partials")
 	if !r.partial {
 		if x, err = x.As(r.readType().Type()); err != nil {
 			return err
 		}
-		k = named(p, "reduce_elements")
 	}
 	targets := []any{to, nil}
 	if !last {
 		slices.Reverse(targets)
 	}
-	// A negative step wraps around, as does the kernel's arithmetic.
-	wrapped := func(step int) uint64 { return uint64(step) & (math.MaxUint64 >> (64 - 8*index.Size())) }
-	count := pieces(b.n, cut.span)
-	stretches := b.outer * count
-	groups := pieces(stretches, cut.team) * pieces(b.inner, cut.side)
-	if !l.serial() {
-		groups = pieces(stretches*b.inner, heldLines*(l.group/(cut.team*cut.side))*cut.side)
-	}
-	return l.run(k, groups, targets[0], targets[1], x, start, wrapped(strides[0]), wrapped(strides[1]),
-		b.n, b.inner, stretches*b.inner, cut.span, count, cut.team, cut.side, r.initialBytes())
+	return l.run(named(p, cut.kernel), cut.groups, targets[0], targets[1], x, start, wrapped(strides[0], index), wrapped(strides[1], index),
+		b.n, b.inner, b.outer*cut.pieces*b.inner, cut.span, cut.pieces, cut.team, cut.side, r.initialBytes())
 }

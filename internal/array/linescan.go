@@ -18,22 +18,23 @@ func (l *Library) lineScanKernel(from, to, total cltype.Scalar) (*compute.Kernel
 	})
 }
 
-// cutScan says how linescan.cl divides a block, and among how many groups.
-func (l *Library) cutScan(b block) (cut lineCut, groups int) {
+// cutScan says how linescan.cl divides a block.
+func (l *Library) cutScan(b block) lineCut {
 	const span, longestWhole, manyLines = 4 * stagedSpan, 16 * stagedSpan, 1 << 16
+	cut := lineCut{span: min(b.n, span)}
 	switch {
 	case l.serial():
-		cut = l.cutLines(b, true, false)
-		return cut, pieces(b.outer*pieces(b.n, cut.span), cut.team) * pieces(b.inner, cut.side)
+		return cutSerially(b, true)
 	case b.inner < 32:
-		cut = lineCut{span: min(b.n, stagedSpan), team: l.group / b.inner}
-		return cut, pieces(b.outer*pieces(b.n, cut.span), cut.team)
-	case b.n <= span || b.n <= longestWhole && b.outer*b.inner >= manyLines:
+		cut.span, cut.team = min(b.n, stagedSpan), l.group/b.inner
+	case b.n <= longestWhole && b.outer*b.inner >= manyLines:
 		cut.span = b.n
-	default:
-		cut.span = span
 	}
-	return cut, pieces(b.outer*pieces(b.n, cut.span)*b.inner, l.group)
+	cut.pieces = pieces(b.n, cut.span)
+	if cut.groups = pieces(b.outer*cut.pieces*b.inner, l.group); cut.team > 0 {
+		cut.groups = pieces(b.outer*cut.pieces, cut.team)
+	}
+	return cut
 }
 
 // scanLines scans the middle axis of contiguous buffers. A long axis is cut into pieces, whose sums are scanned first.
@@ -47,15 +48,14 @@ func (l *Library) scanLines(x, out *compute.Buffer, b block, exclusive bool) err
 	if err != nil {
 		return err
 	}
-	cut, groups := l.cutScan(b)
-	count := pieces(b.n, cut.span)
+	cut := l.cutScan(b)
 	launch := func(out, carries any) error {
-		return l.run(k, groups, out, x, carries, b.n, b.inner, b.outer*count, cut.span, count, cut.team, cut.side, bit(exclusive))
+		return l.run(k, cut.groups, out, x, carries, b.n, b.inner, b.outer*cut.pieces, cut.span, cut.pieces, cut.team, cut.side, bit(exclusive))
 	}
-	if count == 1 {
+	if cut.pieces == 1 {
 		return launch(out, nil)
 	}
-	carries, err := l.device.NewScratch(total.Type(), b.outer, count, b.inner)
+	carries, err := l.device.NewScratch(total.Type(), b.outer, cut.pieces, b.inner)
 	if err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func (l *Library) scanLines(x, out *compute.Buffer, b block, exclusive bool) err
 	if err := launch(nil, carries); err != nil {
 		return err
 	}
-	if err := l.scanLines(carries, carries, block{b.outer, count, b.inner}, false); err != nil {
+	if err := l.scanLines(carries, carries, block{b.outer, cut.pieces, b.inner}, false); err != nil {
 		return err
 	}
 	return launch(out, carries)

@@ -124,6 +124,7 @@ func (l *Library) multiply(a, b, out *compute.Buffer, total cltype.Scalar, p pro
 		for _, tile := range all {
 			s.define("NAME", tile.name(), "HEIGHT", tile.height, "WIDTH", tile.width)
 			s.include("matmul")
+			s.undefine("NAME", "HEIGHT", "WIDTH")
 		}
 	})
 	if err != nil {

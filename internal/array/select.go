@@ -112,7 +112,7 @@ func (l *Library) compact(m marks, x *compute.Buffer, elem *cltype.Type) (*compu
 		if !l.serial() {
 			tile = items * l.group
 		}
-		key := variant{name: "compact", types: [4]cltype.Scalar{m.places.Type.Scalar}, sizes: [2]int{unit.Size, items}, flags: [3]bool{x == nil}}
+		key := variant{name: "compact", types: [4]cltype.Scalar{m.places.Type.Scalar}, sizes: [2]int{unit.Size}, flags: [3]bool{x == nil}}
 		k, err := l.kernel(key, func(s *source) {
 			selected := "x[i]"
 			if x == nil {

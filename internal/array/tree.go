@@ -23,6 +23,17 @@ func (l *Library) reductionTile(r *reduction) int {
 	return 32 * l.group
 }
 
+// passTile is shorter than the longest tile where that would leave most of a GPU idle.
+func (l *Library) passTile(r *reduction, longest int) int {
+	switch {
+	case l.serial() || r.custom != nil || r.partial || r.terms() > 1<<20:
+		return longest
+	case r.terms() > 1<<17:
+		return 4 * l.group
+	}
+	return 2 * l.group
+}
+
 // reduce issues passes over a contiguous buffer until one number is left, in out.
 func (l *Library) reduce(r reduction, out *compute.Buffer) error {
 	tile := l.reductionTile(&r)
@@ -33,11 +44,12 @@ func (l *Library) reduce(r reduction, out *compute.Buffer) error {
 	var held temporaries
 	defer held.release()
 	for r.terms() > tile {
-		partials := held.scratch(l.device, r.partialType(), pieces(r.terms(), tile))
+		short := l.passTile(&r, tile)
+		partials := held.scratch(l.device, r.partialType(), pieces(r.terms(), short))
 		if held.err != nil {
 			return held.err
 		}
-		if err := l.reduceTiles(p, r, tile, partials, false); err != nil {
+		if err := l.reduceTiles(p, r, short, partials, false); err != nil {
 			return err
 		}
 		r.x, r.y, r.partial = partials, nil, true
@@ -79,6 +91,7 @@ func (l *Library) treeProgram(r reduction, tile int, out cltype.Scalar) (t tree,
 					s.define("OUT", "ACC", "FINISH(total)", "total", "STORE(i, total)", "out[i] = total")
 				}
 				s.include("reduce")
+				s.undefine("NAME", "X", "Y", "TERM", "ELEMENT", "OUT", "FINISH", "STORE")
 			}
 		}
 	})
@@ -96,7 +109,7 @@ func (l *Library) reduceTiles(t tree, r reduction, tile int, out *compute.Buffer
 	call := named(t.Program, passKind{r.partial && t.needs.readsPartials, !last && t.needs.leavesPartials}.name()).NewCall()
 	defer call.Done()
 	call.Range, call.Tile = compute.Range1(out.Length*l.group), tile*bit(!r.skipsPadding())
-	return call.Run(out, x, orNull(r.y), r.terms(), r.initialBytes())
+	return call.Run(out, x, orNull(r.y), r.terms(), tile, r.initialBytes())
 }
 
 func (r *reduction) defineTerm(s *source, partial bool) {

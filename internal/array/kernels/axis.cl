@@ -156,10 +156,3 @@ KERNEL NAME(PARAMS(FROM)) {
 }
 
 #endif
-
-#undef NAME
-#undef FROM
-#undef FROM_VALUE
-#undef READ
-#undef VALUE
-#undef RUNS

@@ -181,7 +181,3 @@ KERNEL NAME(PARAMS) {
 }
 
 #endif
-
-#undef NAME
-#undef HEIGHT
-#undef WIDTH

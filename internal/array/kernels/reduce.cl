@@ -1,6 +1,7 @@
-// Each group reduces one tile to one element of out. The order of operations
-// depends on n alone. Unless ORDERED, combine must be commutative. A program has this file once for each NAME.
-#define PARAMS global OUT *out, global const X *x, global const Y *y, ulong n, ACC initial
+// Each group reduces one tile to one element of out. tile is TILE, or less in an unordered pass on a GPU.
+// The order of operations depends on n alone. Unless ORDERED, combine must be commutative.
+// A program has this file once for each NAME.
+#define PARAMS global OUT *out, global const X *x, global const Y *y, ulong n, uint tile, ACC initial
 
 #if GROUP == 1
 
@@ -29,17 +30,22 @@ KERNEL NAME(PARAMS) {
 
 #define ITEMS (TILE / GROUP)
 #define STEP (ORDERED ? 1 : GROUP)
+#define TAKE(items) UNROLL for (uint k = 1; k < items; k++) total = combine(total, TERM(start + first + k * STEP))
 
 KERNEL NAME(PARAMS) {
   local ACC totals[GROUP];
-  ulong start = GROUP_ID * TILE;
-  uint count = part_within(n, start, TILE), id = LOCAL_ID;
+  ulong start = GROUP_ID * tile;
+  uint count = part_within(n, start, tile), id = LOCAL_ID;
   uint first = ORDERED ? id * ITEMS : id;
   uint live = ORDERED ? (count + ITEMS - 1) / ITEMS : min(count, (uint)GROUP);
   if (id < live) {
     ACC total = TERM(start + first);
     if (count == TILE) {
-      UNROLL for (uint k = 1; k < ITEMS; k++) total = combine(total, TERM(start + first + k * STEP));
+      TAKE(ITEMS);
+    } else if (!ORDERED && count == 4 * GROUP) {
+      TAKE(4);
+    } else if (!ORDERED && count == 2 * GROUP) {
+      TAKE(2);
     } else {
       for (uint k = 1; k < ITEMS && first + k * STEP < count; k++) total = combine(total, TERM(start + first + k * STEP));
     }
@@ -62,12 +68,3 @@ KERNEL NAME(PARAMS) {
 }
 
 #endif
-
-#undef NAME
-#undef X
-#undef Y
-#undef TERM
-#undef ELEMENT
-#undef OUT
-#undef FINISH
-#undef STORE

@@ -1,0 +1,105 @@
+package array
+
+import "math/bits"
+
+const (
+	// serialColumns is the most columns that a CPU's work-item reduces side by side.
+	serialColumns = 1024
+	// serialLanes is how many sums it keeps along a row.
+	serialLanes = 32
+)
+
+// These suit GPUs.
+const (
+	// heldLines is how many lines a work-item reduces side by side.
+	heldLines = 2
+	// A work-item reads about usualDepth elements of a line, or up to mostDepth if that saves a pass and leaves enoughGroups.
+	usualDepth, mostDepth, enoughGroups = 16, 64, 1024
+	// Rows of up to narrowRow elements are read whole, and others in stripes of stripeWidth.
+	narrowRow, stripeWidth = 31, 32
+	// sector is the fewest neighbouring elements that are worth a read.
+	sector = 8
+	// littleWork is too few elements to fill the device, so that only the time that one work-item takes counts.
+	littleWork = 1 << 20
+	// reduce_blocks and reduce_rows take axes up to these lengths.
+	longesstagedBytes, mostRows = 128, 16
+	// stagedBytes is what each work-item of reduce_blocks loads.
+	stagedBytes = 64
+)
+
+// lineCut says how a block is divided among work-items. The words are those of the kernels.
+// It depends only on the shape, the strides and the kind of device, so that results repeat.
+type lineCut struct {
+	kernel                           string
+	pieces, span, team, side, groups int
+}
+
+// cutSerially cuts for a CPU. adjacent says that the axis has no gaps.
+func cutSerially(b block, adjacent bool) lineCut {
+	// Chains of additions are short, for the sake of accuracy.
+	const work, chain = 1 << 15, 256
+	longest := chain
+	if b.inner == 1 && adjacent {
+		longest = chain * serialLanes / 2
+	}
+	cut := lineCut{span: pieces(b.n, pieces(b.n, longest)), side: pieces(b.inner, pieces(b.inner, serialColumns))}
+	cut.pieces, cut.team = pieces(b.n, cut.span), max(1, work/(cut.span*cut.side))
+	cut.groups = pieces(b.outer*cut.pieces, cut.team) * pieces(b.inner, cut.side)
+	return cut
+}
+
+// stagedItems is how many elements of a size each work-item of reduce_blocks loads.
+func stagedItems(size int) int { return stagedBytes / max(4, size) }
+
+// cutLines chooses a kernel for a pass over r.x, whose three axes are those of a block.
+func (l *Library) cutLines(r *reduction) (cut lineCut) {
+	b := blockAt(r.x.Shape, 1)
+	size, staged := b.n*b.inner, stagedItems(r.element.Size())*l.group
+	switch {
+	case l.serial():
+		cut = cutSerially(b, r.x.Strides()[1] == 1)
+	case !r.partial && r.x.Contiguous() && b.n <= longesstagedBytes && size <= staged/4:
+		cut = lineCut{kernel: "reduce_blocks", pieces: 1, team: min(staged/size, staged*5/4/(size|1))}
+		if cut.groups = pieces(b.outer, cut.team); size%2 == 0 {
+			cut.span = 1<<32/size + 1
+		}
+		return cut
+	case !r.partial && b.n <= mostRows && b.inner >= 2*l.group:
+		return lineCut{kernel: "reduce_rows", pieces: 1, groups: b.outer * pieces(b.inner, 4*l.group)}
+	default:
+		cut = l.cutInTeams(b, r.custom != nil)
+	}
+	if cut.kernel = "reduce_elements"; r.partial {
+		cut.kernel = "reduce_partials"
+	}
+	return cut
+}
+
+func (l *Library) cutInTeams(b block, ordered bool) lineCut {
+	side, share := stripeWidth, usualDepth
+	if b.outer*b.n*b.inner <= littleWork {
+		side, share = sector, 4
+	}
+	if b.inner <= narrowRow {
+		side = b.inner
+	}
+	team := min(l.group/side, 1<<(bits.Len(uint(max(1, b.n/share)))-1))
+	if side == b.inner {
+		// A team reads a whole sector of memory at a time, if there is enough to share. Few work-items are left over.
+		team = max(team, min(pieces(sector, side), pieces(b.n, 4)))
+		if bunches := l.group / (team * side); bunches < 4 {
+			team = l.group / (bunches * side)
+		}
+	}
+	if ordered {
+		team = 1
+	}
+	abreast := heldLines * (l.group / (team * side)) * side
+	cut := lineCut{span: usualDepth * team, team: team, side: side}
+	if b.n <= 2*cut.span || b.n <= mostDepth*team && b.outer*b.inner >= enoughGroups*abreast {
+		cut.span = b.n
+	}
+	cut.pieces = pieces(b.n, cut.span)
+	cut.groups = pieces(b.outer*cut.pieces*b.inner, abreast)
+	return cut
+}
