@@ -1,5 +1,5 @@
-import { expr, sum } from "kiln/array";
-import { assert, assertEqual, assertThrows, skip, test } from "kiln/test";
+import { expr } from "kiln/array";
+import { assert, assertClose, assertEqual, assertThrows, skip, test } from "kiln/test";
 
 const onCuda = gpu.info.backend === "cuda";
 const EMPTY = "__global__ void empty(float *x) {}";
@@ -25,7 +25,7 @@ function cudaTest(name, fn) {
 test("CUDA C on another device is refused by name", () => {
   assertThrows(() => gpu.compile(EMPTY, { language: "cuda" }), /CUDA C (runs only on NVIDIA's GPUs|needs the CUDA back end)/);
   assertThrows(load, /CUDA C/);
-}, { skip: onCuda });
+}, { skip: onCuda && "this device takes it" });
 
 test("CUDA C given as OpenCL C gets the cause", () => {
   assertThrows(() => gpu.compile(EMPTY), /looks like CUDA C.*language: "cuda"/);
@@ -161,7 +161,8 @@ cudaTest("both languages share buffers, a graph and a fused kernel", ({ saxpy, c
     return y;
   });
   assertEqual(fused.as("uint"), written.as("uint"));
-  assert(sum(fused) !== 0);
+  const step = (y) => 2 * (0.7 * (y + 0.3 * (n - 1) + 0.1) - (n - 1));
+  assertClose(values(fused)[n - 1], step(step(step(n - 1))), { rtol: 1e-4 });
 });
 
 cudaTest("a loop on the device passes its count", ({ "scale<int>": scale, count, total }) => {

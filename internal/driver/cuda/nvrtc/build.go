@@ -10,7 +10,7 @@ import (
 )
 
 // Build compiles a program and describes it. PTX has neither names nor types,
-// so a second build at the same time, with debugging information, gives those.
+// so a second build, with debugging information, gives those. The two overlap as far as NVRTC lets them.
 func (c *Compiler) Build(source driver.Source, architecture int) (*ptx.Native, error) {
 	var declared *ptx.Declarations
 	var debugErr error
