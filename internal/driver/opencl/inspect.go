@@ -4,6 +4,8 @@ package opencl
 import "C"
 
 import (
+	"fmt"
+	"hash/crc32"
 	"strings"
 
 	"kiln/internal/driver"
@@ -14,6 +16,9 @@ import (
 func (d *Device) BuildLog(source driver.Source) (string, error) {
 	if d.isNVIDIA() {
 		source.Text = ptx.Fresh(source.Text)
+	} else if d.info.Platform == driver.PoCL {
+		// Its cache would answer with the log of the same code in another place.
+		source.Options += fmt.Sprintf(" -D__KILN_TEXT__=%d", crc32.ChecksumIEEE([]byte(source.Text)))
 	}
 	p, err := d.buildProgram(source)
 	if err != nil {
