@@ -6,8 +6,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dop251/goja"
+
 	"kiln/internal/cltype"
 	"kiln/internal/compute"
+	"kiln/internal/inspect"
 )
 
 const (
@@ -26,10 +29,55 @@ func describeDevice(d *device) string {
 	return fmt.Sprintf("Device %s (%s, %s, %d compute units, %.1f GiB)", info.Name, info.Type, info.Platform, info.ComputeUnits, float64(info.Memory)/(1<<30))
 }
 
+func bufferTitle(b *compute.Buffer) string {
+	return "Buffer " + b.Type.Name + strings.ReplaceAll(fmt.Sprint(b.Shape), " ", ", ")
+}
+
+func canShow(b *compute.Buffer) bool {
+	return !b.Released() && !b.Device().Recording() && b.Type.Size <= largestShown
+}
+
+// GridOf returns the elements of a buffer that has any to show, and nil for anything else.
+func (e *engine) GridOf(object *goja.Object) *inspect.Grid {
+	const windowBytes = 4096
+	b, ok := as[*compute.Buffer](object)
+	if !ok || !canShow(b) || b.Length == 0 || len(b.Shape) == 0 {
+		return nil
+	}
+	var window []byte
+	start, size := 0, b.Type.Size
+	return &inspect.Grid{Title: bufferTitle(b), Shape: b.Shape, Cell: func(index int) (string, error) {
+		if index < start || (index-start)*size >= len(window) {
+			start, window = index, make([]byte, min(max(windowBytes/size, 1), b.Length-index)*size)
+			if err := b.ReadValues(window, index*size); err != nil {
+				return "", err
+			}
+		}
+		return formatElement(b.Type, window[(index-start)*size:]), nil
+	}}
+}
+
+// Explain returns the class of one of Kiln's objects and, for a kernel, how to call it by a name.
+func (e *engine) Explain(object *goja.Object, name string) (class, text string) {
+	w := e.wrapperOf(object)
+	if w == nil {
+		return "", ""
+	}
+	k, isKernel := w.value.(*compute.Kernel)
+	if !isKernel {
+		return w.class.name, ""
+	}
+	names, lines := []string{"range"}, []string{"  range: n, [x, y], [x, y, z] or {global, local, offset}"}
+	for i, p := range k.Params {
+		names, lines = append(names, p.Name), append(lines, "  "+p.Name+": "+k.Wants(i))
+	}
+	return w.class.name, fmt.Sprintf("%s\n\nCall it as %s(%s)\n%s", describeKernel(k), name, strings.Join(names, ", "), strings.Join(lines, "\n"))
+}
+
+// describeBuffer gives one line, whatever the shape.
 func describeBuffer(b *compute.Buffer) string {
-	shape := strings.ReplaceAll(fmt.Sprint(b.Shape), " ", ", ")
-	head := "Buffer " + b.Type.Name + shape
-	if b.Released() || b.Device().Recording() || b.Type.Size > largestShown {
+	head := bufferTitle(b)
+	if !canShow(b) {
 		return head + releasedNote(b.Released())
 	}
 	spans := [][2]int{{0, b.Length}}

@@ -77,7 +77,7 @@ func (vm *VM) evaluate(ctx context.Context, path, code string) (goja.Value, erro
 	if len(result.Errors) > 0 {
 		return nil, vm.buildError(result.Errors)
 	}
-	tree, err := parseWithImports(string(result.Code), result.Map)
+	tree, _, err := parseModule(string(result.Code), result.Map, linkImport)
 	if err != nil {
 		return nil, vm.engineSyntaxError(err)
 	}
@@ -140,34 +140,38 @@ var moduleStatement = sync.OnceValue(func() *regexp.Regexp {
 // localName matches a name that an import clause declares.
 var localName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([^\s{},]+)\s*(?:[,}]|$)`) })
 
-// parseWithImports replaces each import and export statement, on the same lines,
-// with what goja can run. Where its parser stops is where the next one starts.
-func parseWithImports(code string, sourceMap []byte) (*ast.Program, error) {
+// parseModule drops each export statement, and puts what replace returns in the place of each import, on
+// the same lines. Where goja's parser stops is where the next one starts. It also returns the new code.
+func parseModule(code string, sourceMap []byte, replace func(statement, clause string) string) (*ast.Program, string, error) {
 	for {
 		tree, err := parse(code, sourceMap)
 		refusals, ok := errors.AsType[parser.ErrorList](err)
 		if !ok {
-			return tree, err
+			return tree, code, err
 		}
 		at := min(refusals[0].Offset, len(code))
 		statement := moduleStatement().FindStringSubmatch(code[at:])
 		if statement == nil {
-			return nil, err
+			return nil, "", err
 		}
 		replacement := ""
-		if statement[1] == "import" {
-			var names []string
-			if clause, _, found := strings.Cut(statement[2], ` from "`); found {
-				for _, match := range localName().FindAllStringSubmatch(clause, -1) {
-					names = append(names, match[1])
-				}
-			}
-			list := strings.Join(names, ", ")
-			module := fmt.Sprintf("%sexport { %s };", statement[0], list)
-			replacement = fmt.Sprintf("var { %s } = (await __kiln.link(%q))[0];", list, module)
+		if clause, _, found := strings.Cut(statement[2], ` from "`); statement[1] == "import" && found {
+			replacement = replace(statement[0], clause)
+		} else if statement[1] == "import" {
+			replacement = replace(statement[0], "")
 		}
 		code = code[:at] + replacement + strings.Repeat("\n", strings.Count(statement[0], "\n")) + code[at+len(statement[0]):]
 	}
+}
+
+// linkImport returns what does an import's work in goja. clause has the names that it declares.
+func linkImport(statement, clause string) string {
+	var names []string
+	for _, match := range localName().FindAllStringSubmatch(clause, -1) {
+		names = append(names, match[1])
+	}
+	list := strings.Join(names, ", ")
+	return fmt.Sprintf("var { %s } = (await __kiln.link(%q))[0];", list, fmt.Sprintf("%sexport { %s };", statement, list))
 }
 
 // link starts a module whose text stands beside the calling script.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"strings"
 
 	"github.com/dop251/goja"
 )
@@ -128,18 +129,50 @@ func (v Value) String() string {
 // when it is empty. It runs no script code, and returns nothing where it would have to.
 func (vm *VM) Members(ctx context.Context, path []string) (names []string) {
 	_ = vm.enter(ctx, func() error { // a failure leaves nothing to offer
-		object := vm.js.GlobalObject()
-		for _, name := range path {
-			member := vm.inspector.Peek(object, name)
-			if member == nil {
-				return nil
-			}
-			object = member.ToObject(vm.js)
+		if value := vm.peek(path); value != nil {
+			names = vm.inspector.Members(value.ToObject(vm.js))
 		}
-		names = vm.inspector.Members(object)
 		return nil
 	})
 	return names
+}
+
+// peek returns nil where a script's code would have to run.
+func (vm *VM) peek(path []string) goja.Value {
+	var value goja.Value = vm.js.GlobalObject()
+	for i := 0; i < len(path) && value != nil; i++ {
+		value = vm.inspector.Peek(value.ToObject(vm.js), path[i])
+	}
+	return value
+}
+
+// Defined reports whether a global holds a value. It runs no script code.
+func (vm *VM) Defined(name string) bool {
+	value := vm.inspector.Data(vm.js.GlobalObject(), name)
+	return value != nil && !goja.IsUndefined(value)
+}
+
+// Explanation says what a value is. Class is set for one of Kiln's, such as "Buffer" or "Kernel".
+type Explanation struct{ Class, Text string }
+
+// Explain finds a value as Members does. The explanation is empty if there is none, or if the path is.
+func (vm *VM) Explain(ctx context.Context, path []string) (e Explanation) {
+	_ = vm.enter(ctx, func() error { // a failure leaves nothing to say
+		value := vm.peek(path)
+		if value == nil || len(path) == 0 {
+			return nil
+		}
+		if object, isObject := value.(*goja.Object); isObject {
+			if e.Class, e.Text = vm.host.Explain(object, strings.Join(path, ".")); e.Text == "" {
+				e.Text = vm.inspector.Source(object)
+			}
+		}
+		if e.Text == "" {
+			e.Text = vm.inspector.Inspect(value, false)
+		}
+		return nil
+	})
+	return e
 }
 
 // exportAs returns the Go value behind a wrapper, without exporting any other object.

@@ -94,6 +94,7 @@ func New(options Options) (*VM, error) {
 	// Otherwise a comment in code passed to eval could have goja read any file.
 	vm.js.SetParserOptions(parser.WithDisableSourceMaps)
 	vm.inspector = inspect.New(vm.js, vm.describe)
+	vm.inspector.GridOf = func(object *goja.Object) *inspect.Grid { return vm.host.GridOf(object) }
 	vm.installLoop()
 	vm.installConsole()
 	vm.installLinker()

@@ -10,6 +10,9 @@ import (
 
 // Inspector looks into the values of one runtime.
 type Inspector struct {
+	// GridOf, unless nil, is asked first about each object, and returns nil for most.
+	GridOf func(*goja.Object) *Grid
+
 	js       *goja.Runtime
 	describe func(*goja.Object) (string, bool)
 

@@ -40,3 +40,16 @@ func (in *Inspector) Members(object *goja.Object) []string {
 	slices.Sort(names)
 	return slices.Compact(names)
 }
+
+// Source returns the first lines of a script's function, and "" for any other object.
+func (in *Inspector) Source(object *goja.Object) string {
+	const mostLines = 20
+	if _, callable := goja.AssertFunction(object); !callable || target(object) != object {
+		return ""
+	}
+	lines := strings.Split(call(in.functionSource, object).String(), "\n")
+	if len(lines) > mostLines {
+		lines = append(lines[:mostLines], ellipsis)
+	}
+	return strings.Join(lines, "\n")
+}

@@ -71,6 +71,12 @@ func (p *printer) object(object *goja.Object) string {
 	if slices.Contains(p.parents, object) {
 		return p.paint(cyan, "[Circular]")
 	}
+	switch grid := p.gridOf(object); {
+	case grid != nil && p.items == fullItems:
+		return grid.render(fullGrid)
+	case grid != nil && len(grid.Shape) > 1 && p.depth > 0:
+		return grid.render(usualGrid)
+	}
 	if text, ok := p.describe(object); ok {
 		return text
 	}

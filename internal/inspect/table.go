@@ -11,6 +11,8 @@ import (
 // maxTableRows is where a table is cut.
 const maxTableRows = 100_000
 
+const valuesColumn = "Values"
+
 // field is a named part of a table, or of one of its rows.
 type field struct {
 	name string
@@ -19,11 +21,13 @@ type field struct {
 
 // Table renders the argument of console.table. Without columns, it shows all that the rows have.
 func (in *Inspector) Table(data goja.Value, columns []string) string {
+	if grid := in.gridOf(data); grid != nil {
+		return grid.table(columns)
+	}
 	rows, omitted, ok := in.fields(data)
 	if !ok {
 		return in.plain(data, false)
 	}
-	const valuesColumn = "Values"
 	cell := &printer{Inspector: in, limits: limits{depth: 0, items: 3}}
 	position := map[string]int{}
 	for i, name := range columns {
@@ -49,6 +53,10 @@ func (in *Inspector) Table(data goja.Value, columns []string) string {
 		}
 		lines = append(lines, line)
 	}
+	return drawCut(lines, omitted)
+}
+
+func drawCut(lines [][]string, omitted int) string {
 	if omitted > 0 {
 		return draw(lines) + "\n" + more(omitted)
 	}

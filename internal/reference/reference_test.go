@@ -1,6 +1,7 @@
 package reference_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -75,4 +76,22 @@ func FuzzHelp(f *testing.F) {
 			t.Errorf("both %q and %v", help, err)
 		}
 	})
+}
+
+func TestOptionKeys(t *testing.T) {
+	declarations := reference.Parse(stdlib.Declarations())
+	for _, c := range []struct {
+		name     string
+		isMember bool
+		argument int
+		some     string
+	}{
+		{"", false, 0, "global local offset"}, {"sum", false, 1, "axis keepdims out"}, {"while", true, 2, "max"},
+		{"update", true, 0, "args global"}, {"load", true, 1, "defines"}, {"image", true, 0, "width"}, {"copy", true, 0, ""}, {"record", true, 0, ""},
+	} {
+		keys := declarations.OptionKeys(c.name, c.isMember, c.argument)
+		if c.some == "" && len(keys) > 0 || slices.ContainsFunc(strings.Fields(c.some), func(key string) bool { return !slices.Contains(keys, key) }) {
+			t.Errorf("%s has the keys %v, want %q among them", c.name, keys, c.some)
+		}
+	}
 }

@@ -20,7 +20,7 @@ type command struct {
 
 func commands() []command {
 	return []command{
-		{"help", "[NAME]", "list these commands, or explain a name such as gpu, gpu.record or kiln/array", (*session).help},
+		{"help", "[NAME]", "list these commands, or explain a value of yours or a name such as gpu.record", (*session).help},
 		{"devices", "", "list the devices", (*session).listDevices},
 		{"device", "[SELECTOR]", "show the device that gpu is, or choose another", (*session).device},
 		{"load", "FILE", "run a file as if it had been typed here", (*session).load},
@@ -63,22 +63,6 @@ func (s *session) command(name, argument string) error {
 	return spell.Unknown("command", name, commandNames())
 }
 
-func (s *session) help(name string) error {
-	if name != "" {
-		text, err := s.reference.Help(name)
-		if err == nil {
-			say(os.Stdout, text)
-		}
-		return err
-	}
-	for _, c := range commands() {
-		say(os.Stdout, fmt.Sprintf("  %-20s%s", "."+c.name+" "+c.argument, c.summary))
-	}
-	say(os.Stdout, "\nTab completes, Ctrl-R searches the history, Ctrl-C stops what is running, and _ is the last result.\n"+
-		"The exports of the kiln/* modules need no import.")
-	return nil
-}
-
 // filePath reads a command's argument, which may be in quotes.
 func filePath(argument string) string {
 	if last := len(argument) - 1; last > 0 && argument[0] == argument[last] && strings.ContainsRune(`"'`, rune(argument[0])) {
@@ -89,41 +73,16 @@ func filePath(argument string) string {
 
 func (s *session) load(argument string) error {
 	ctx, path := s.keys.context(), filePath(argument)
-	value, err := s.vm.EvalFile(ctx, path)
+	data, _ := os.ReadFile(path) // EvalFile says what is wrong with it
+	text, _ := files.Text(data)
+	if strings.HasPrefix(text, "#!") {
+		_, text, _ = strings.Cut(text, "\n")
+	}
+	value, err := s.remembered(runtime.Input{Code: text, Path: path}, func() (runtime.Value, error) { return s.vm.EvalFile(ctx, path) })
 	if err != nil {
 		return err
 	}
-	if data, err := os.ReadFile(path); err == nil {
-		text, _ := files.Text(data) // EvalFile has just decoded the same
-		if strings.HasPrefix(text, "#!") {
-			_, text, _ = strings.Cut(text, "\n")
-		}
-		s.inputs = append(s.inputs, text)
-	}
 	return s.show(ctx, value)
-}
-
-func (s *session) save(argument string) error {
-	path := filePath(argument)
-	if info, err := os.Stat(path); err == nil && info.Size() > 0 && !s.saved[path] {
-		s.saved[path] = true
-		return fmt.Errorf("%s exists; repeat the command to replace it", path)
-	}
-	var script strings.Builder
-	script.WriteString(s.imports())
-	for _, input := range s.inputs {
-		// Without a semicolon, an input that starts with a bracket would continue the one before.
-		if input = strings.TrimSpace(input); strings.IndexAny(input, "([`+-/") == 0 && !strings.HasPrefix(input, "//") {
-			input = ";" + input
-		}
-		script.WriteString(input + "\n")
-	}
-	err := new(files.Access).WriteAtomic(path, files.Bytes([]byte(script.String())))
-	if err == nil {
-		s.saved[path] = true
-		say(os.Stdout, "Saved to "+path)
-	}
-	return err
 }
 
 func (s *session) time(code string) error {

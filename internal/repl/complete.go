@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"kiln/internal/inspect"
 	"kiln/runtime"
 	"kiln/stdlib"
 )
@@ -38,7 +37,9 @@ func (s *session) choices(before string) (word string, choices []string) {
 			return argument, paths(argument)
 		case name == "help":
 			parts := strings.Split(argument, ".")
-			return parts[len(parts)-1], s.reference.Topics(parts[:len(parts)-1])
+			topics := append(s.reference.Topics(parts[:len(parts)-1]), s.members(parts[:len(parts)-1])...)
+			slices.Sort(topics)
+			return parts[len(parts)-1], slices.Compact(topics)
 		}
 		before = argument
 	}
@@ -59,7 +60,12 @@ func (s *session) codeChoices(before string) (word string, choices []string) {
 		}
 		return text, choices
 	}
-	chain := before[len(strings.TrimRightFunc(before, func(r rune) bool { return r == '.' || inspect.IsNamePart(r) })):]
+	chain := chainAtEnd(before)
+	if o := optionsAt(strings.Join(append(slices.Clone(s.pending), strings.TrimSuffix(before, chain)), "\n")); o != nil && !strings.Contains(chain, ".") {
+		if keys := s.optionKeys(o); slices.ContainsFunc(keys, func(key string) bool { return strings.HasPrefix(key, chain) }) {
+			return chain, keys
+		}
+	}
 	if chain = strings.TrimPrefix(chain, "..."); chain == "" {
 		return "", indentation
 	}
@@ -72,13 +78,18 @@ func (s *session) codeChoices(before string) (word string, choices []string) {
 	})
 }
 
-func (s *session) members(path []string) []string {
+func (s *session) members(path []string) (names []string) {
+	s.paused(func() { names = s.vm.Members(s.keys.context(), path) })
+	return names
+}
+
+// paused runs work on the VM, unless a timer keeps that for too long.
+func (s *session) paused(work func()) {
 	defer s.resume()
 	select {
 	case <-s.idle.pause():
-		return s.vm.Members(s.keys.context(), path)
+		work()
 	case <-time.After(completionWait):
-		return nil
 	}
 }
 

@@ -69,6 +69,7 @@ func (s *session) device(selector string) error {
 		if err := s.vm.Do(s.keys.context(), func() error { return s.vm.Workspace().Select(selector) }); err != nil {
 			return err
 		}
+		s.inputs = append(s.inputs, runtime.Input{Code: fmt.Sprintf("gpu = kiln.open(%q);", selector)})
 	}
 	name, err := s.deviceName()
 	if err == nil {

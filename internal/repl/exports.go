@@ -9,6 +9,7 @@ import (
 	"github.com/dop251/goja"
 
 	"kiln/internal/inspect"
+	"kiln/runtime"
 )
 
 // export is a member of a kiln/* module that stands among the globals.
@@ -56,25 +57,35 @@ func (s *session) lend(lent export) error {
 		s.borrowed = append(s.borrowed, lent)
 		return settle(lent.value)
 	}
-	set := func(call goja.FunctionCall) goja.Value { return settle(call.Argument(0)) }
+	set := func(call goja.FunctionCall) goja.Value {
+		s.taken[lent.name] = true
+		return settle(call.Argument(0))
+	}
 	return js.GlobalObject().DefineAccessorProperty(lent.name, js.ToValue(get), js.ToValue(set), goja.FLAG_TRUE, goja.FLAG_FALSE)
 }
 
-// imports writes the statements that a script needs in place of the borrowed exports.
-func (s *session) imports() string {
-	var out strings.Builder
+// imports returns the statements that a script needs in place of the borrowed exports.
+func (s *session) imports() (inputs []runtime.Input) {
 	for _, lent := range s.borrowed {
-		if current, err := s.vm.Get(lent.name); err == nil && current.Raw().SameAs(lent.value) && !s.hasImported(lent.name) {
-			fmt.Fprintf(&out, "import { %s } from %q;\n", lent.name, lent.module)
-		}
+		inputs = append(inputs, runtime.Input{Code: fmt.Sprintf("import { %s } from %q;", lent.name, lent.module)})
 	}
-	return out.String()
+	return inputs
 }
 
-// hasImported reports whether the user went on to import a name in so many words.
+// isReplaced reports whether the user has given an export's name another value.
+func (s *session) isReplaced(name string) bool {
+	at := slices.IndexFunc(s.borrowed, func(lent export) bool { return lent.name == name })
+	if at < 0 {
+		return s.taken[name]
+	}
+	current, err := s.vm.Get(name)
+	return err != nil || !current.Raw().SameAs(s.borrowed[at].value)
+}
+
+// hasImported reports whether the user has imported a name in so many words.
 func (s *session) hasImported(name string) bool {
-	return slices.ContainsFunc(s.inputs, func(input string) bool {
-		clause, _, _ := strings.Cut(input, "}")
+	return slices.ContainsFunc(s.inputs, func(input runtime.Input) bool {
+		clause, _, _ := strings.Cut(input.Code, "}")
 		words := strings.FieldsFunc(clause, func(r rune) bool { return !inspect.IsNamePart(r) })
 		return slices.Index(words, "import") == 0 && slices.Contains(words, name)
 	})

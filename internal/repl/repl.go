@@ -38,11 +38,14 @@ type session struct {
 
 	idle    idler
 	pending []string        // the lines of an unfinished input
-	inputs  []string        // those that ran, for .save
+	inputs  []runtime.Input // those that ran, for .save
 	saved   map[string]bool // the files that .save may replace
 	last    goja.Value      // what _ was last set to
 	// borrowed holds the kiln/* exports that have been used without an import.
 	borrowed []export
+	// givenNames holds the globals that were there at the start, in order, and taken the exports that the user has replaced.
+	givenNames []string
+	taken      map[string]bool
 	// stuck is set once a kernel has outlived Ctrl-C. Nothing then waits for the device unasked.
 	stuck bool
 }
@@ -60,7 +63,7 @@ func Run(vm *runtime.VM, config Config) error {
 	defer terminal.close()
 	s := &session{
 		Config: config, vm: vm, terminal: terminal, reference: reference.Parse(stdlib.Declarations()),
-		ended: make(chan error, 1), saved: map[string]bool{},
+		ended: make(chan error, 1), saved: map[string]bool{}, taken: map[string]bool{},
 	}
 	go func() { s.end(s.converse()) }()
 	for {
@@ -86,6 +89,7 @@ func (s *session) converse() error {
 	if err := s.lendExports(); err != nil {
 		return err
 	}
+	s.givenNames = s.vm.Members(context.Background(), nil)
 	for _, entry := range (history{s.HistoryPath}).load() {
 		s.terminal.editor.AppendHistory(entry)
 	}
@@ -118,6 +122,9 @@ func (s *session) run(input string) error {
 	if name, argument, ok := splitCommand(input); ok {
 		return s.command(name, argument)
 	}
+	if isWord, err := s.runPlainWord(input); isWord {
+		return err
+	}
 	ctx := s.keys.context()
 	value, err := s.eval(ctx, input)
 	if err != nil {
@@ -127,11 +134,7 @@ func (s *session) run(input string) error {
 }
 
 func (s *session) eval(ctx context.Context, code string) (runtime.Value, error) {
-	value, err := s.vm.Eval(ctx, code)
-	if err == nil {
-		s.inputs = append(s.inputs, code)
-	}
-	return value, err
+	return s.remembered(runtime.Input{Code: code}, func() (runtime.Value, error) { return s.vm.Eval(ctx, code) })
 }
 
 // show waits for the device, which brings out kernels' output and errors, and prints a result.
@@ -154,7 +157,7 @@ func (s *session) setLast(value runtime.Value) error {
 	if current, err := s.vm.Get("_"); err == nil && !current.IsUndefined() && (s.last == nil || !current.Raw().SameAs(s.last)) {
 		return nil
 	}
-	s.last = value.Raw()
+	s.last, s.inputs[len(s.inputs)-1].Last = value.Raw(), true
 	return s.vm.Set("_", value)
 }
 

@@ -76,6 +76,9 @@ func TestCompletion(t *testing.T) {
 	tty.says(".lo\t ker\t\t", "")
 	tty.says("loaded", "8")
 	tty.mentions(".help gpu.rec\t", "record(fn")
+	tty.says("gpu.record(() => {}, { opti\tfalse, mo\t'loop' }).mode", "'loop'")
+	tty.says("program.twice({ glo\t4, lo\t2 }, gpu.buffer('float', 4))", "")
+	tty.says("sum(gpu.from([[1, 2]]), { ax\t1 }).read()[0]", "3")
 	tty.says("watc\t.deep.in\t"+ctrlU+"runs", "0")
 }
 
@@ -123,6 +126,58 @@ func TestCommands(t *testing.T) {
 	tty.mentions(".device 0", "gpu is ")
 	tty.press(".exit" + enter)
 	tty.ends(0)
+}
+
+func TestHelpAndExitForNewcomers(t *testing.T) {
+	tty, _ := open(t, t.TempDir())
+	tty.says(compile+"; const x = gpu.from([1]), sort = (list) => list", "")
+	tty.mentions("help", ".devices")
+	tty.mentions("help(program.twice)", "Call it as program.twice(range, a)", `a: a buffer, from gpu.from(data, "float")`)
+	tty.mentions(".help x", "Buffer float[1] [1]", "subarray(")
+	tty.mentions("help x.fill", "Sets every element")
+	tty.says(".help sort", "(list) => list")
+	tty.mentions("help('argsort')", "argsort")
+	tty.says("const quit = 7", "")
+	tty.says("quit", "7")
+	tty.press("exit(3)" + enter)
+	tty.ends(3)
+}
+
+func TestSavedSessionsRun(t *testing.T) {
+	for name, inputs := range map[string][]string{
+		"as typed":        {"const a = 4 // kept", "[a].length", "const b = a * 10 + 2"},
+		"no declaration":  {"a = 40", "max = 2", "for (i of [0]) b = a + max + i"},
+		"declared twice":  {"const a = 1", "function f() { return 1; }", "const c = f()", "const { a = 39 } = {}", "async function f() { return 2; }", "class C {}", "class C {}", "let z = 5", "let z", "const b = z ?? a + c + await f()"},
+		"assigned":        {"const a = 1, b = 42", "[a, b] = [b, a]", "b = a"},
+		"declared late":   {"b = 1", "const b = 42"},
+		"imports":         {"const a = sum(gpu.from([40]))", "const sum = 1", "import { one, one as two } from './lib.js'", "import first, * as lib from './lib.js'", "import { one } from './lib.js'", "const b = a + sum + one * two * first * lib.one"},
+		"the last result": {"({ n: 20 }).n", "{ p: 1, q: _ + 1 }", "const b: number = _.q * 2"},
+		"half failed":     {"const a = 42; nope()", "nope()", "const b = a"},
+		"paths":           {".load inner/part.js", "const b = Number(readText('inner/n.txt')) + part"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			folder := t.TempDir()
+			check(t, os.Mkdir(filepath.Join(folder, "inner"), 0o700))
+			for file, text := range map[string]string{"lib.js": "export const one = 1; export default 1", "inner/n.txt": "21", "inner/part.js": "export const part = Number(readText('n.txt'))"} {
+				check(t, os.WriteFile(filepath.Join(folder, file), []byte(text), 0o600))
+			}
+			tty, _ := open(t, folder)
+			for _, input := range inputs {
+				tty.mentions(input)
+			}
+			tty.says("console.log(b)", "42")
+			for _, file := range []string{"saved.js", "inner/saved.ts"} {
+				tty.mentions(".save "+file, "Saved")
+				script, _ := os.ReadFile(filepath.Join(folder, file))
+				if output, err := exec.Command(testenv.Kiln(t), filepath.Join(folder, file)).CombinedOutput(); string(output) != "42\n" {
+					t.Errorf("%s printed %q with error %v:\n%s", file, output, err, script)
+				}
+				if name == "as typed" && !strings.HasPrefix(string(script), inputs[0]) {
+					t.Errorf("the text was changed:\n%s", script)
+				}
+			}
+		})
+	}
 }
 
 func TestColor(t *testing.T) {
