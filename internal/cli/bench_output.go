@@ -55,7 +55,7 @@ func (b *benchRun) checkOutputs(input string) error {
 		if info, err := os.Stat(o.path); err == nil && info.IsDir() {
 			return usage.Errorf("%s: %s is a folder", o.flag, o.path)
 		}
-		if _, err := os.Stat(filepath.Dir(o.path) + "/"); err != nil {
+		if _, err := os.Stat(filepath.Dir(o.path) + "/"); err != nil && !errors.Is(err, os.ErrNotExist) {
 			return usage.Errorf("%s: %w", o.flag, err)
 		}
 		taken = append(taken, o)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -15,8 +16,9 @@ import (
 // maxLinks is how many links Linux follows in one path.
 const maxLinks = 40
 
-// WriteAtomic replaces a file with what write produces, or leaves it as it was. It follows links, also
-// to a file that does not exist yet. A pipe, a device or a descriptor such as /dev/stdout is written to as it is.
+// WriteAtomic replaces a file with what write produces, or leaves it as it was. It creates missing folders, and
+// follows links, also to a file that does not exist yet. A pipe, a device or a descriptor such as /dev/stdout
+// is written to as it is.
 func (a *Access) WriteAtomic(path string, write func(io.Writer) error) error {
 	var within tree = wholeDisk{}
 	name := path
@@ -28,7 +30,7 @@ func (a *Access) WriteAtomic(path string, write func(io.Writer) error) error {
 		within, path = a.Root, filepath.Join(a.Root.Name(), name)
 	}
 	notify(a.OnWrite, path)
-	err := save(within, name, write)
+	err := withFolders(within, name, func() error { return save(within, name, write) })
 	// These name no file, or a temporary one that the user has never heard of.
 	switch failure := err.(type) { //nolint:errorlint // an error that write has wrapped keeps its words
 	case syscall.Errno:
@@ -58,14 +60,39 @@ type tree interface {
 	OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error)
 	Stat(name string) (fs.FileInfo, error)
 	Readlink(name string) (string, error)
+	Mkdir(name string, perm fs.FileMode) error
+	Remove(name string) error
 }
 
 type wholeDisk struct{}
 
-func (wholeDisk) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
-func (wholeDisk) Readlink(name string) (string, error)  { return os.Readlink(name) }
+func (wholeDisk) Stat(name string) (fs.FileInfo, error)     { return os.Stat(name) }
+func (wholeDisk) Readlink(name string) (string, error)      { return os.Readlink(name) }
+func (wholeDisk) Mkdir(name string, perm fs.FileMode) error { return os.Mkdir(name, perm) }
+func (wholeDisk) Remove(name string) error                  { return os.Remove(name) }
 func (wholeDisk) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
 	return os.OpenFile(name, flag, perm)
+}
+
+// withFolders creates the folders that lead to path, and takes them away again if use fails.
+func withFolders(within tree, path string, use func() error) error {
+	dir, _ := filepath.Split(path)
+	dir = strings.TrimRight(dir, "/")
+	if _, err := within.Stat(dir); dir == "" || !errors.Is(err, fs.ErrNotExist) {
+		return use()
+	}
+	return withFolders(within, dir, func() error {
+		if err := within.Mkdir(dir, 0o777); errors.Is(err, fs.ErrExist) {
+			return use()
+		} else if err != nil {
+			return err
+		}
+		err := use()
+		if err != nil {
+			_ = within.Remove(dir) // fails if another save has filled it
+		}
+		return err
+	})
 }
 
 func save(within tree, path string, write func(io.Writer) error) error {

@@ -64,10 +64,34 @@ func TestSaveIsWholeOrNothing(t *testing.T) {
 			if info, _ := os.Stat(path); info.Mode() != 0o626 {
 				t.Errorf("the mode became %v", info.Mode())
 			}
-			if err := access.WriteAtomic("none/file", text("")); err == nil || !strings.Contains(err.Error(), "none/file: no such") {
+			if err := access.WriteAtomic(path+"/file", text("")); err == nil || !strings.Contains(err.Error(), "n/file: not a directory") {
 				t.Errorf("got %v, want an error that names the file", err)
 			}
 		})
+	}
+}
+
+func TestSaveCreatesFolders(t *testing.T) {
+	for _, confined := range []bool{false, true} {
+		folder, outside := t.TempDir(), t.TempDir()
+		t.Chdir(folder)
+		access := &Access{}
+		if confined {
+			root, err := os.OpenRoot(folder)
+			must(t, err)
+			t.Cleanup(func() { _ = root.Close() })
+			access.Root = root
+		}
+		if err := access.WriteAtomic("a/b/file", func(io.Writer) error { return io.ErrShortWrite }); !errors.Is(err, io.ErrShortWrite) {
+			t.Errorf("got %v", err)
+		}
+		countEntries(t, 0)
+		must(t, access.WriteAtomic("a//b/../c/file", text("new")), os.Symlink(outside, "link"))
+		holds(t, "a/c/file", "new")
+		err := access.WriteAtomic("link/d/file", text("new"))
+		if entries, _ := os.ReadDir(outside); (err != nil) != confined || (len(entries) == 0) != confined {
+			t.Errorf("confined %v: got %v, and %v outside", confined, err, entries)
+		}
 	}
 }
 

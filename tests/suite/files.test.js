@@ -93,7 +93,9 @@ test("a save that fails leaves the old file", () => {
   assertThrows(() => gpu.record(() => io.saveNpy(path, good)), "record");
   assertThrows(() => io.saveImage(path, good.reshape([1, 1])), "must end in .png");
   assertEqual(io.readText(path), "old");
-  assertThrows(() => io.writeText(scratchPath("absent/file"), ""), /absent\/file: no such file/);
+  io.writeText(scratchPath("absent/too/file"), "made");
+  assertEqual(io.readText(scratchPath("absent/too/file")), "made");
+  assertThrows(() => io.writeText(scratchPath("absent/too/file/more"), ""), /file\/more: not a directory/);
 });
 
 const rgba = [255, 0, 0, 255, 0, 128, 0, 255, 0, 0, 64, 255, 1, 2, 3, 4, 9, 9, 9, 0, 7, 7, 7, 255];
