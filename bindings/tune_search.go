@@ -30,11 +30,12 @@ func (m tuneModule) search(c call) goja.Value {
 		"checked", "differs", "standard", "device", "resume", "budget", "trials", "timeout", "workers")}
 	device, line := m.deviceOrDefault(c, s.given), progress.New(m.Stderr)
 	defer line.Clear()
-	options, start := s.limits(), time.Now()
+	options := s.limits()
 	options.Selector, options.CacheDir, options.Warn = m.Workspace.SlotOf(device).Selector(), m.Workspace.Config.CacheDir, m.warnOfTuning
+	drawn := time.Now()
 	options.Progress = func(done, total int, best time.Duration) {
-		if label := "searching"; line.Live() && time.Since(start) > quietSpell {
-			if best > 0 {
+		if label := "searching"; line.Live() && time.Since(drawn) > quietSpell {
+			if drawn = time.Now(); best > 0 {
 				label += fmt.Sprintf(", best %.4g ms", inMilliseconds(best))
 			}
 			line.Show(min(done, total), total, label)

@@ -41,13 +41,19 @@ export function spaceOf(options: SearchOptions): { variants: Defines[]; points: 
       const allowed = restrict(chosen, size);
       if (allowed === undefined) throw new TypeError("search: restrict must return true or false");
       if (!allowed) continue;
-      const place = Array.isArray(local) ? [...coordinates, ...[0, 1, 2].map((side) => size?.[side] ?? 1)] : coordinates;
+      const place = Array.isArray(local) ? [...coordinates, ...[0, 1, 2].map((side) => sideOf(size, side))] : coordinates;
       points.push({ variant: variants.length, defines: chosen, local: size, label: `${Object.values(chosen).join()} ${size?.join("x") ?? "-"}`, place });
     }
     if (points.length > before) variants.push(chosen);
   }
   if (points.length === 0) throw new Error("search: local and restrict leave no candidate");
   return { variants, points };
+}
+
+/** A side that is no number fails at launch, and must not upset the model before that. */
+function sideOf(size: number[] | undefined, side: number): number {
+  const length = Number(size?.[side]);
+  return Number.isFinite(length) ? length : 1;
 }
 
 /** Counts from 0 in golden-ratio strides, so that a search cut short has sampled every define. */
