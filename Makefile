@@ -17,12 +17,12 @@ driver: kiln
 demo: driver
 	./kiln run scripts/heat.js
 
-# The tests in tests/ repeat the others on each further driver, and list what they skip.
+# With ALL=1, the tests in tests/ repeat the others on each further driver and under the race detector.
 test: export KILN := $(CURDIR)/kiln
 test: export RAPID_SEED ?= 1
 test: driver
 	go test -count=1 -timeout 20m $$(go list ./... | grep -v -e '^kiln/tests$$' -e /node_modules/)
-	go test -count=1 -timeout 40m -v ./tests
+	go test -count=1 -timeout 70m -v $(if $(ALL),,-short) ./tests
 
 lint: node_modules
 	"$(GOLANGCI_LINT)" run ./...

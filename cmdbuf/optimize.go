@@ -65,7 +65,7 @@ func (b *CommandBuffer) Optimize() error {
 		}
 		flow.Outdate()
 	}
-	return nil
+	return b.steer()
 }
 
 // Launches counts the kernels, copies and fills that one replay really launches.

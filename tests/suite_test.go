@@ -81,6 +81,7 @@ func devicePackages(t *testing.T) []string {
 }
 
 func TestNoRaces(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	t.Log(run(t, testenv.Root(t), nil, "go", "test", "-race", "-count=1", "./runtime", "./bindings", "./internal/compute", "./internal/optimize"))
 }

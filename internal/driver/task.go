@@ -78,6 +78,11 @@ func (t *Task) Fetches() bool {
 	return false
 }
 
+// Strays reports whether the back end has seen that the task may reach memory other than its arguments.
+func (t *Task) Strays() bool {
+	return t.Kind == Launch && t.Kernel.Info().Analysis != nil && t.Kernel.Info().Analysis.Strays
+}
+
 // Written yields the arguments or the destination that the task may write, as far as its back end knows.
 func (t *Task) Written() iter.Seq[Region] {
 	return func(yield func(Region) bool) {

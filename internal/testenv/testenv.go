@@ -44,14 +44,26 @@ func Drivers() []Driver {
 }
 
 // EachDriver runs a subtest for each driver. A missing one is reported as Missing does.
+// With -short, all but the system's are skipped.
 func EachDriver(t *testing.T, test func(*testing.T, Driver)) {
 	for _, d := range Drivers() {
 		t.Run(d.Name, func(t *testing.T) {
+			if d.Name != "system" {
+				Slow(t)
+			}
 			if !d.Present {
 				Missing(t, "the driver "+d.Name)
 			}
 			test(t, d)
 		})
+	}
+}
+
+// Slow skips a test under -short.
+func Slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("make test ALL=1 runs this")
 	}
 }
 

@@ -161,10 +161,7 @@ func (b *builder) addLead(l *lane, guard *ptx.Guard) {
 }
 
 func mayWrite(task *driver.Task, r driver.Region) bool {
-	if task.Kind == driver.Launch && task.Kernel.Info().Analysis.Strays {
-		return true
-	}
-	return slices.ContainsFunc(slices.Collect(task.Written()), r.Overlaps)
+	return task.Strays() || slices.ContainsFunc(slices.Collect(task.Written()), r.Overlaps)
 }
 
 // indexed returns the task with a pass's own copy of the counter.

@@ -66,8 +66,14 @@ type part struct {
 // Prepare lowers a schedule in which onHost picks the launches whose values the host must read.
 func Prepare(device driver.Device, schedule driver.Schedule, onHost func(*driver.Task) bool) (driver.Replay, error) {
 	r, tasks := &replay{device: device}, schedule.Tasks
-	// lastWriter holds the last part that may write each allocation.
-	lastWriter := map[driver.Memory]int{}
+	// lastWriter holds the last part that may write each allocation, and lastStray the last that may write any.
+	lastWriter, lastStray := map[driver.Memory]int{}, -1
+	writerOf := func(r read) int {
+		if writer, written := lastWriter[r.from.Memory]; written {
+			return max(writer, lastStray)
+		}
+		return lastStray
+	}
 	var early []read
 	for first, end := 0, 0; first < len(tasks); first = end {
 		p := part{first: first}
@@ -86,20 +92,23 @@ func Prepare(device driver.Device, schedule driver.Schedule, onHost func(*driver
 		r.parts = append(r.parts, p)
 		// A read comes as early as it can, so that it shares its wait with others.
 		for _, next := range reads {
-			if writer, written := lastWriter[next.from.Memory]; written {
+			if writer := writerOf(next); writer >= 0 {
 				r.parts[writer+1].reads = append(r.parts[writer+1].reads, next)
 			} else {
 				early = append(early, next)
 			}
 		}
 		for i := first; i < end; i++ {
+			if tasks[i].Strays() {
+				lastStray = len(r.parts) - 1
+			}
 			for region := range tasks[i].Written() {
 				lastWriter[region.Memory] = len(r.parts) - 1
 			}
 		}
 	}
 	for _, next := range early {
-		if _, written := lastWriter[next.from.Memory]; written {
+		if writerOf(next) >= 0 {
 			r.parts[0].reads = append(r.parts[0].reads, next)
 		} else {
 			r.steady = append(r.steady, next)
