@@ -104,9 +104,7 @@ func (t *Transformer) Transform(how Transform, x, out *compute.Buffer) (*compute
 	if err != nil {
 		return nil, err
 	}
-	d := t.limits
-	d.Double = scalar == cltype.Double
-	o := output{given: out, elem: complexType(d.Double)}
+	o := output{given: out, elem: complexType(scalar == cltype.Double)}
 	if how.Half && how.Inverse {
 		o.elem = scalar.Type()
 	}
@@ -121,14 +119,14 @@ func (t *Transformer) Transform(how Transform, x, out *compute.Buffer) (*compute
 		if x.Length == 0 {
 			return out.Fill(make([]byte, out.Type.Size))
 		}
-		input, err := t.prepare(d, &p, x, scalar)
+		input, err := t.prepare(&p, x, scalar)
 		if err != nil {
 			return err
 		}
 		if input != x {
 			defer input.Release()
 		}
-		return t.solve(d, p, input, out)
+		return t.solve(&p, input, out)
 	})
 }
 
@@ -136,11 +134,11 @@ func (t *Transformer) Transform(how Transform, x, out *compute.Buffer) (*compute
 func aligned(b *compute.Buffer) bool { return b.Region().Offset%(2*b.Type.Scalar.Size()) == 0 }
 
 // prepare returns x, or a copy that passes can read.
-func (t *Transformer) prepare(d fourier.Device, p *fourier.Problem, x *compute.Buffer, scalar cltype.Scalar) (*compute.Buffer, error) {
+func (t *Transformer) prepare(p *fourier.Problem, x *compute.Buffer, scalar cltype.Scalar) (*compute.Buffer, error) {
 	elem, realSpectrum := x.Type, p.RealInput && p.Half && p.Inverse
 	switch {
 	case realSpectrum:
-		elem, p.RealInput = complexType(d.Double), false
+		elem, p.RealInput = complexType(scalar == cltype.Double), false
 	case p.RealInput:
 		elem = scalar.Type()
 	}
@@ -160,16 +158,19 @@ func (t *Transformer) prepare(d fourier.Device, p *fourier.Problem, x *compute.B
 }
 
 // solve is Transform for contiguous buffers of the right types.
-func (t *Transformer) solve(d fourier.Device, p fourier.Problem, x, out *compute.Buffer) error {
+func (t *Transformer) solve(p *fourier.Problem, x, out *compute.Buffer) error {
 	switch {
 	case x.Region() == out.Region():
 		p.Overlap = fourier.Identical
 	case x.Overlaps(out):
 		p.Overlap = fourier.Partial
 	}
-	plan := d.Plan(&p)
-	if plan.CopiesBack || !aligned(out) {
-		return t.viaScratch(out, func(scratch *compute.Buffer) error { return t.execute(d, &plan, x, scratch) })
+	plan, err := t.plan(p, x.Type.Scalar == cltype.Double)
+	if err != nil {
+		return err
 	}
-	return t.execute(d, &plan, x, out)
+	if plan.CopiesBack || !aligned(out) {
+		return t.viaScratch(out, func(scratch *compute.Buffer) error { return t.execute(plan, x, scratch) })
+	}
+	return t.execute(plan, x, out)
 }

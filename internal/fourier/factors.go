@@ -58,8 +58,12 @@ func (d Device) capacity() int {
 
 // split returns the sizes of the passes for a smooth length. Rows lie along memory; other lines
 // must be taken several at a time to use whole sectors, so they must be shorter.
-func (d Device) split(n int, rows bool) []int {
+func (d Device) split(p *Pass) []int {
+	n, rows := p.Length, p.Inner == 1
 	single, factor := d.capacity(), min(d.capacity(), 1024)
+	if d.Serial && p.Outer*p.Inner < Lanes/2 {
+		single = factor // two passes have lines for all lanes
+	}
 	if !d.Serial {
 		column := max(largestPrime, d.capacity()*d.ComplexSize()/32)
 		if factor = min(column, d.T.MaxFactor); !rows {

@@ -5,6 +5,7 @@
 package fourier
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math"
 	"slices"
@@ -111,6 +112,17 @@ func (p *Problem) ResultShape() ([]int, error) {
 	return shape, nil
 }
 
+// AppendKey appends bytes that no other problem has.
+func (p *Problem) AppendKey(key []byte) []byte {
+	key = append(key, byte(bit(p.Inverse)), byte(bit(p.RealInput)), byte(bit(p.Half)), byte(p.Norm), byte(p.Overlap), byte(len(p.Shape)))
+	for _, list := range [...][]int{p.Shape, p.Axes, p.Lengths} {
+		for _, n := range list {
+			key = binary.AppendUvarint(key, uint64(n))
+		}
+	}
+	return key
+}
+
 // Plan returns the passes for a problem whose lengths are valid and whose input is not empty.
 func (d Device) Plan(p *Problem) Plan {
 	var plan Plan
@@ -164,7 +176,7 @@ func (d Device) appendFromReal(passes []Pass, whole Pass) []Pass {
 	}
 	whole.Length, whole.Period, whole.Scale = half, half, whole.Scale/2
 	whole.In = End{Extent: whole.In.Extent / 2, Count: half}
-	if d.smooth(half) && len(d.split(half, true)) == 1 {
+	if d.smooth(half) && len(d.split(&whole)) == 1 {
 		whole.Out.Form = Folded
 		return d.appendAny(passes, whole)
 	}
@@ -202,7 +214,7 @@ func (d Device) appendAny(passes []Pass, whole Pass) []Pass {
 // appendSmooth adds a transform whose length has only factors that kernels have butterflies for.
 func (d Device) appendSmooth(passes []Pass, whole Pass) []Pass {
 	done, between := 1, End{Extent: whole.Length, Count: whole.Length}
-	for _, size := range d.split(whole.Length, whole.Inner == 1) {
+	for _, size := range d.split(&whole) {
 		pass := whole
 		if pass.Size, pass.Done = size, done; done > 1 {
 			pass.In = between

@@ -60,7 +60,9 @@ func checkFlow(p *Problem, plan Plan) error {
 	if err != nil {
 		return err
 	}
-	size := func(pass *Pass, end End) int { return pass.Outer * end.Extent * pass.Inner * (2 - int(bit(end.Form == Real))) }
+	size := func(pass *Pass, end End) int {
+		return pass.Outer * end.Extent * pass.Inner * (2 - int(bit(end.Form == Real)))
+	}
 	room := [Places]int{0, product(shape) * (2 - int(bit(p.Half && p.Inverse))), 2 * plan.Scratch[0], 2 * plan.Scratch[1]}
 	place, held, done := Input, product(p.Shape)*(2-int(bit(p.RealInput))), 1
 	for i, pass := range plan.Passes {
@@ -111,7 +113,7 @@ func TestBatchAndDirectionChangeNoKernel(t *testing.T) {
 				for _, pass := range d.Plan(&Problem{Shape: shape, Axes: []int{axis}, Lengths: []int{n}, Inverse: inverse}).Passes {
 					all = append(all, d.Kernel(&pass))
 				}
-				return all
+				return slices.Compact(all)
 			}
 			if !slices.Equal(kernels(false, 0, n), kernels(true, 2, 7, 1000, n)) || !slices.Equal(kernels(false, 0, n, 2), kernels(true, 1, 3, n, 5, 640)) {
 				t.Errorf("the kernels for length %d depend on more than that", n)
