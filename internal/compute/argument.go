@@ -150,9 +150,9 @@ func (c *Call) setStruct(index int, value Struct) error {
 }
 
 func (c *Call) setLocal(index int, local Local) error {
-	info := c.Kernel.device.info
-	if local.Length < 1 || local.Length > info.LocalMemory/local.Type.Size {
-		return fmt.Errorf("%d %s do not fit local memory: %s takes 1 to %d bytes", local.Length, local.Type.Name, info.Name, info.LocalMemory)
+	info, limit := c.Kernel.device.info, c.Kernel.localLimit()
+	if local.Length < 1 || local.Length > limit/local.Type.Size {
+		return fmt.Errorf("%d %s do not fit local memory: %s takes 1 to %d bytes", local.Length, local.Type.Name, info.Name, limit)
 	}
 	bytes := local.Length * local.Type.Size
 	// Local memory starts with no contents to misread, so plain bytes suit any pointer.

@@ -11,6 +11,14 @@ import (
 // stackForGroup is the private memory that a CPU's group may take: a quarter of a thread's usual stack.
 const stackForGroup = 2 << 20
 
+// localLimit is the bytes of local memory that a launch may take.
+func (k *Kernel) localLimit() int {
+	if k.Program.Vetted {
+		return max(k.device.info.LocalMemory, k.device.info.VettedLocalMemory)
+	}
+	return k.device.info.LocalMemory
+}
+
 // localArrays returns the lengths of each local array that the launch has, innermost first.
 func (c *Call) localArrays() [][]int {
 	arrays := slices.Clone(c.Kernel.Facts.Storage.LocalArrays)

@@ -76,7 +76,7 @@ func (c *Call) resolve(key sizeKey) (lws.Choice, error) {
 	if err := cmp.Or(r.check(), k.checkShared(r)); err != nil {
 		return lws.Choice{}, err
 	}
-	if needed, limit := k.Info.LocalMemory+key.localBytes, k.device.info.LocalMemory; needed > limit {
+	if needed, limit := k.Info.LocalMemory+key.localBytes, k.localLimit(); needed > limit {
 		return lws.Choice{}, fmt.Errorf("the launch needs %d bytes of local memory, but %s has %d", needed, k.device.info.Name, limit)
 	}
 	choice := lws.Choice{Local: r.Local, Source: lws.Explicit}

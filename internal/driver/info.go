@@ -34,6 +34,8 @@ type Info struct {
 
 	// Sizes in bytes.
 	Memory, MaxAllocation, LocalMemory, ConstantMemory, CacheSize int
+	// VettedLocalMemory, if it is more than LocalMemory, is what the local arguments of Kiln's own kernels may take.
+	VettedLocalMemory int
 
 	MaxImage2D [2]int // zero without image support
 	MaxImage3D [3]int

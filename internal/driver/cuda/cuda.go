@@ -19,6 +19,7 @@ import (
 
 	"kiln/internal/cache"
 	"kiln/internal/driver"
+	"kiln/internal/ptx"
 )
 
 // library is the driver. Tests on a machine without one name a stand-in.
@@ -50,6 +51,8 @@ func Wrap(opencl driver.Candidate, store *cache.Cache) (driver.Candidate, bool) 
 			d.Close()
 			return opencl.Open()
 		}
+		// Users' kernels keep to OpenCL's limit, since they may have to run there.
+		d.info.VettedLocalMemory = d.attribute(C.CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) - ptx.MinLocalAlign
 		return d, nil
 	}}, true
 }
