@@ -1,7 +1,7 @@
 // Solves Poisson's equation on a periodic square. In Fourier space the Laplacian is a product, so one division undoes it.
 //
 //   kiln run scripts/poisson.js [OUT.png]
-import { arange, expr, max } from "kiln/array";
+import { expr, linspace } from "kiln/array";
 import { fftfreq, irfft2, rfft2, rfftfreq } from "kiln/fft";
 import { saveImage } from "kiln/io";
 import { assertClose } from "kiln/test";
@@ -10,8 +10,8 @@ import { interpreted, outputPath, wallTime } from "./lib/example.js";
 const [rows, columns] = interpreted ? [24, 32] : [768, 1024];
 
 // The square's sides are 2π long. A column and a row broadcast to the whole grid.
-const y = expr`${arange([rows, 1])} * ${2 * Math.PI / rows}`;
-const x = expr`${arange(columns)} * ${2 * Math.PI / columns}`;
+const y = linspace(0, 2 * Math.PI, rows, { endpoint: false }).reshape([rows, 1]);
+const x = linspace(0, 2 * Math.PI, columns, { endpoint: false });
 
 // A known answer, whose mean is 0, and its Laplacian.
 const exact = expr`exp(sin(${x})) * cos(2 * ${y})`;
@@ -35,4 +35,4 @@ const path = outputPath(kiln.args[0], "poisson.png");
 saveImage(path, solution);
 
 console.log(`Solved a ${rows}x${columns} grid in ${ms.toFixed(2)} ms on ${gpu.info.name}`);
-console.log(`The largest error is ${max(expr`abs(${solution} - ${exact})`).toExponential(1)}. Saved ${path}`);
+console.log(`It matches the exact solution. Saved ${path}`);

@@ -81,8 +81,8 @@ func TestUpperLayersNameNoVendor(t *testing.T) {
 	if found := vendorsIn("sample", []byte(sample)); len(found) != 4 {
 		t.Fatalf("the sample has four names, not %q", found)
 	}
-	sources := find(t, "internal/array/kernels/*")
-	for _, folder := range strings.Fields("bindings lws internal/array internal/compile internal/compute internal/heap internal/plan internal/queue internal/workspace") {
+	sources := append(find(t, "internal/array/kernels/*"), find(t, "internal/fourier/kernels/*")...)
+	for _, folder := range strings.Fields("bindings lws internal/array internal/compile internal/compute internal/fourier internal/heap internal/plan internal/queue internal/workspace") {
 		sources = append(sources, find(t, folder+"/*.go")...)
 	}
 	for _, path := range sources {

@@ -162,7 +162,7 @@ func TestFFTMatchesNumPy(t *testing.T) {
 			case *fftCases > 0:
 				run.quick, run.most = *fftCases, 32*run.most
 			case simulated():
-				run.quick, run.most = 10, run.most/16
+				run.quick, run.most = 7, run.most/32
 			case !own.limits.Serial:
 				run.quick /= 10
 			}

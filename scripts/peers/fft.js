@@ -34,6 +34,7 @@ for (const { name, shape, type } of cases) {
   const stored = [batch, ...shape];
   if (name === "irfft") stored[shape.length] = shape[shape.length - 1] / 2 + 1;
   const x = name === "rfft" ? random(stored, { seed: 1 }) : complexNoise(stored, type === "double");
+  /** @type {(x: DeviceBuffer, options: {axes: number[]}) => DeviceBuffer} */
   const transform = name === "rfft" ? rfftn : name === "irfft" ? irfftn : fftn;
   measure(`${name} ${type} ${batch} of ${shape.join("x")}`, () => transform(x, { axes }).release());
 }
