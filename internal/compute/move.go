@@ -114,11 +114,8 @@ func (d *Device) moveKernel(form strided.Form) (*Kernel, error) {
 
 // LaunchWalk launches a kernel whose other arguments are set, and end in WALK_PARAMS. Each group takes a tile of elements.
 func (c *Call) LaunchWalk(walk strided.Walk, group, tile int) error {
-	form, patch := walk.Form(), strided.Tile{Width: 8, Height: 128}
-	if group == 1 {
-		patch = strided.Tile{Width: 32, Height: 64}
-	}
-	for _, piece := range walk.Pieces(patch) {
+	form := walk.Form()
+	for _, piece := range walk.Pieces(group == 1) {
 		data := form.Encode(piece)
 		for i, arg := range c.args[len(c.args)-form.Chunks():] {
 			copy(arg.Value, data[i*strided.ChunkBytes:])

@@ -20,7 +20,7 @@ var complexUnary = map[string]func(a arithmetic, z pair) pair{
 	"conj":     func(a arithmetic, z pair) pair { return pair{z.re, a.do("unary -", z.im)} },
 	"real":     func(_ arithmetic, z pair) pair { return pair{re: z.re} },
 	"imag":     func(_ arithmetic, z pair) pair { return pair{re: z.im} },
-	"abs":      func(a arithmetic, z pair) pair { return pair{re: a.do("hypot", z.re, z.im)} },
+	"abs":      func(a arithmetic, z pair) pair { return pair{re: a.abs(z)} },
 	"arg":      func(a arithmetic, z pair) pair { return pair{re: a.do("atan2", z.im, z.re)} },
 	"isnan":    func(a arithmetic, z pair) pair { return pair{re: a.test("isnan(%s) || isnan(%s)", z.re, z.im)} },
 	"isinf":    func(a arithmetic, z pair) pair { return pair{re: a.test("isinf(%s) || isinf(%s)", z.re, z.im)} },
@@ -111,6 +111,20 @@ func (a arithmetic) divide(z, w pair) pair {
 	return a.each("/", pair{a.do("+", z.re, a.do("*", z.im, ratio)), a.do("-", z.im, a.do("*", z.re, ratio))}, pair{size, size})
 }
 
+// abs scales by a power of two, so that no square overflows or vanishes. Unlike hypot, it is the same on every device and vectorizes.
+func (a arithmetic) abs(z pair) string {
+	high, low, large, small := "0x1p60f", "0x1p-60f", "0x1p90f", "0x1p-90f"
+	if a.t == cltype.Double {
+		high, low, large, small = "0x1p500", "0x1p-500", "0x1p600", "0x1p-600"
+	}
+	huge := a.test("(fabs(%s) > %s) | (fabs(%s) > %[2]s)", z.re, high, z.im)
+	tiny := a.test("(fabs(%s) < %s) & (fabs(%s) < %[2]s)", z.re, low, z.im)
+	there, back := a.spell("%s ? %s : %s ? %s : 1", huge, small, tiny, large), a.spell("%s ? %s : %s ? %s : 1", huge, large, tiny, small)
+	scaled := a.each("*", z, pair{there, there})
+	squares := a.each("*", scaled, scaled)
+	return a.spell("isinf(%s) | isinf(%s) ? INFINITY : %s", z.re, z.im, a.do("*", a.do("sqrt", a.do("+", squares.re, squares.im)), back))
+}
+
 func (a arithmetic) exp(z pair) pair {
 	size := a.do("exp", z.re)
 	turned := pair{a.do("*", size, a.do("cos", z.im)), a.scale(size, a.do("sin", z.im))}
@@ -119,14 +133,14 @@ func (a arithmetic) exp(z pair) pair {
 }
 
 func (a arithmetic) log(z pair) pair {
-	return pair{a.do("log", a.do("hypot", z.re, z.im)), a.do("atan2", z.im, z.re)}
+	return pair{a.do("log", a.abs(z)), a.do("atan2", z.im, z.re)}
 }
 
 // sqrt finds the root's larger part first, as the smaller would cancel.
 func (a arithmetic) sqrt(z pair) pair {
 	half := a.spell("0.5f")
 	halved := a.each("*", z, pair{half, half})
-	large := a.do("sqrt", a.do("+", a.do("hypot", halved.re, halved.im), a.do("fabs", halved.re)))
+	large := a.do("sqrt", a.do("+", a.abs(halved), a.do("fabs", halved.re)))
 	small := a.spell("%s == 0 || isinf(%s) ? 0 : fabs(%s)", large, z.re, a.do("/", halved.im, large))
 	root := a.choose(a.test("%s < 0", z.re), pair{small, large}, pair{large, small})
 	root = a.choose(a.test("isinf(%s)", z.im), pair{a.do("fabs", z.im), z.im}, root)

@@ -11,12 +11,13 @@ import (
 
 // request reads text in which each $name is an operand of that type. $whole, $fraction and $big are numbers.
 func request(text string) Request {
-	operands := regexp.MustCompile(`\$[a-z]+`)
+	operands := regexp.MustCompile(`\$[a-z]+2?`)
 	r := Request{Parts: operands.Split(text, -1)}
 	for _, name := range operands.FindAllString(text, -1) {
 		t, isNumber := map[string]Type{"$whole": WholeReal, "$fraction": Real, "$big": WholeNumber}[name]
 		if !isNumber {
-			t = Of(max(cltype.Char, scalarNamed(name[1:])))
+			t = Of(max(cltype.Char, scalarNamed(strings.TrimSuffix(name[1:], "2"))))
+			t.Complex = strings.HasSuffix(name, "2") && t.Scalar > cltype.Half
 		}
 		r.Operands = append(r.Operands, t)
 	}
@@ -36,11 +37,15 @@ func TestResultTypes(t *testing.T) {
 		"$ulong * 0xffffffffffffffff": "ulong", "$uchar < -1": "int",
 		"$long / 1000": "double", "$long / $float": "double", "$float / $long": "float", "$long * 0.5": "double", "i / 2": "float",
 		"$long ** $int": "double", "$long ** 3": "long", "$long - $whole": "long", "$long - $fraction": "double",
+		"$float2 * $fraction": "float2", "$float2 + $double": "double2", "$half * 1j": "float2", "$float2 * $int": "float2", "$long * 1j": "double2",
+		"abs($double2)": "double", "arg($float2) + $half": "float", "$float2 == 1": "int", "real($int)": "int", "conj($half)": "half",
+		"exp(2j * M_PI * i / $whole)": "float2", "exp(1j * i) * $double": "double2", "complex($fraction, 1) * $float2": "float2",
+		"float2($double2)": "float2", "double2($int, 1)": "double2", "$int ? $float2 : 0": "float2", "complex($int * $whole, 0)": "float2",
 	} {
 		if f, err := Compile(request(text)); err != nil {
 			t.Errorf("%s: %v", text, err)
-		} else if f.Result.String() != want {
-			t.Errorf("%s is %s, want %s", text, f.Result, want)
+		} else if f.Elements().Name != want {
+			t.Errorf("%s is %s, want %s", text, f.Elements().Name, want)
 		}
 	}
 }

@@ -5,15 +5,40 @@ import "slices"
 // maxReach bounds the count and the offsets of one launch, which kernels work out in 32 bits.
 const maxReach = 1 << 30
 
-// Tile is a patch of elements that a cache holds while it is crossed both ways. Width runs along the walk's rows.
-type Tile struct{ Width, Height int }
+// tile is a patch of elements that a cache holds while it is crossed both ways. Its width runs along the walk's rows.
+type tile struct{ width, height int }
 
 // Pieces divides a simplified walk into parts that one launch can take, each of which suits its Form.
-func (w Walk) Pieces(tile Tile) (pieces []Walk) {
-	for _, part := range w.tiled(tile) {
-		pieces = append(pieces, part.within(maxReach)...)
+// serial says that a work-item takes a row at a time, where else a group's work-items take neighbouring elements.
+func (w Walk) Pieces(serial bool) (pieces []Walk) {
+	for _, part := range w.arranged(serial) {
+		if part.Count() > 0 {
+			pieces = append(pieces, part.within(maxReach)...)
+		}
 	}
 	return pieces
+}
+
+// arranged orders a large walk so that each cache line is used up while it is at hand. What is left at the edges comes apart.
+func (w Walk) arranged(serial bool) []Walk {
+	const worthwhile, shortRow, stretch = 1 << 16, 24, 256
+	row := len(w.Shape) - 1
+	if row < 1 || w.Count() < worthwhile || len(w.Shape)+2 > w.Form().Axes {
+		return []Walk{w}
+	}
+	switch crossing, repeating := w.crossing(), w.repeating(); {
+	case serial && w.Shape[row] < shortRow && w.Shape[row-1] >= stretch:
+		// Starting a row costs more than its few elements, so go down the columns, a stretch at a time.
+		whole, rest := w.cut(row-1, w.Shape[row-1]/stretch*stretch)
+		return []Walk{whole.folded(row-1, stretch), rest}
+	case crossing >= 0 && serial:
+		return w.tiled(crossing, tile{32, 64})
+	case crossing >= 0:
+		return w.tiled(crossing, tile{8, 128})
+	case repeating >= 0:
+		return w.tiled(repeating, tile{8192, 32})
+	}
+	return []Walk{w}
 }
 
 // crossing returns an axis along which a view's elements lie closer than along the rows, or -1.
@@ -45,21 +70,12 @@ func (w Walk) repeating() int {
 	return -1
 }
 
-// tiled has a walk that transposes, or repeats a long row, go tile by tile. Each cache line is then
-// used up while it is at hand. What is left at the edges comes apart.
-func (w Walk) tiled(tile Tile) []Walk {
-	const worthwhile = 1 << 16
-	row, column := len(w.Shape)-1, w.crossing()
-	if column < 0 {
-		column, tile = w.repeating(), Tile{Width: 8192, Height: 32}
-	}
-	if column < 0 || w.Count() < worthwhile || len(w.Shape)+2 > w.Form().Axes {
-		return []Walk{w}
-	}
-	width, height := tile.Width, tile.Height
+// tiled goes tile by tile over the rows and another axis.
+func (w Walk) tiled(column int, t tile) []Walk {
+	row, width, height := len(w.Shape)-1, t.width, t.height
 	if w.Shape[column] < 2*height {
 		height = w.Shape[column]
-		for 2*width*height <= tile.Width*tile.Height && 4*width <= w.Shape[row] {
+		for 2*width*height <= t.width*t.height && 4*width <= w.Shape[row] {
 			width *= 2
 		}
 	}
@@ -68,8 +84,7 @@ func (w Walk) tiled(tile Tile) []Walk {
 	}
 	left, right := w.cut(row, w.Shape[row]/width*width)
 	whole, bottom := left.cut(column, w.Shape[column]/height*height)
-	parts := []Walk{whole.folded(column, height).folded(row, width).merged(), right, bottom}
-	return slices.DeleteFunc(parts, func(part Walk) bool { return part.Count() == 0 })
+	return []Walk{whole.folded(column, height).folded(row, width).merged(), right, bottom}
 }
 
 // cut returns the elements before a place on an axis, and the rest.

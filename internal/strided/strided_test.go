@@ -69,9 +69,10 @@ func TestTilesPairTheSameElements(t *testing.T) {
 		{[]int{131, 2, 259}, []int{1, 131, 262}}, {[]int{3, 70001}, []int{0, 1}},
 	} {
 		w := Walk{c.shape, []View{{Strides: Dense(c.shape)}, {Start: 5, Strides: c.strides}}}
-		pieces := w.Pieces(Tile{8, 128})
-		if slices.Equal(pieces[0].Shape, c.shape) && c.shape[1] != 3 || !samePairs(w, pieces) {
-			t.Errorf("%v became %v", w, pieces)
+		for _, serial := range []bool{false, true} {
+			if pieces := w.Pieces(serial); serial && len(pieces) == 1 || !samePairs(w, pieces) {
+				t.Errorf("%v became %v", w, pieces)
+			}
 		}
 	}
 }
