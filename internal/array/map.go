@@ -8,7 +8,10 @@ import (
 	"kiln/internal/plan"
 )
 
-// mapShape returns how many elements each work-item takes, and how many of them it holds at a time.
+// serialBlock is how many elements a CPU gathers before it computes them.
+const serialBlock = 256
+
+// mapShape returns how many elements each work-item takes, and how many of them it computes at a time.
 func (l *Library) mapShape(f *formula.Formula, w *wiring) (items, held int) {
 	const (
 		serialItems = 4096
@@ -64,7 +67,12 @@ func (c *mapCode) addSlot(n int, slot slot, view int) {
 	t, pointer, value, index := slot.Type.Scalar, fmt.Sprint("b", n), fmt.Sprintf("v%d[k]", n), "i"
 	held, statement := typeOf(slot.Buffer), "%s; "
 	held.Scalar = formula.Computed(t)
-	fmt.Fprintf(&c.declare, "%s v%d[SPACE]; ", held.Elements().Name, n)
+	if c.inLanes {
+		// Lanes past the last element are computed too, and what they hold could sway a vector function's method.
+		fmt.Fprintf(&c.declare, "%s v%d[SPACE] = {0}; ", held.Elements().Name, n)
+	} else {
+		fmt.Fprintf(&c.declare, "%s v%d[SPACE]; ", held.Elements().Name, n)
+	}
 	if c.walks {
 		fmt.Fprintf(&c.declare, "%s += walk->start[%d]; ", pointer, view)
 		index, statement = "offset", fmt.Sprintf("IN_VIEW(%d, %%s) ", view)

@@ -169,15 +169,19 @@ func (l *Library) mapKernel(f *formula.Formula, w *wiring, form strided.Form) (*
 	key, walks := string(l.key), form.Views > 0
 	items, held := l.mapShape(f, w)
 	code := newMapCode(f, w, l.serial() && held > 1, walks)
+	space, located := held, held
+	if l.serial() && (walks || held > 1) {
+		space, located = serialBlock, 1
+	}
 	built, err := l.build(func(s *source) {
 		s.WriteString(code.definition)
-		s.define("ITEMS", items, "HELD", held,
+		s.define("ITEMS", items, "HELD", held, "SPACE", space,
 			"PARAMS", &code.params, "DECLARE", &code.declare, "LOAD", &code.load, "COMPUTE", &code.compute, "STORE", &code.store)
 		if !walks {
 			s.include("map")
 			return
 		}
-		s.define("USES_INDEX", f.UsesIndex, "LOCATED", max(1, held*bit(!l.serial())))
+		s.define("USES_INDEX", f.UsesIndex, "LOCATED", located)
 		s.WriteString(form.Source())
 		s.include("map_views")
 	})

@@ -32,7 +32,7 @@ func (w Walk) arranged(serial bool) []Walk {
 		whole, rest := w.cut(row-1, w.Shape[row-1]/stretch*stretch)
 		return []Walk{whole.folded(row-1, stretch), rest}
 	case crossing >= 0 && serial:
-		return w.tiled(crossing, tile{32, 64})
+		return w.tiled(crossing, tile{16, 128})
 	case crossing >= 0:
 		return w.tiled(crossing, tile{8, 128})
 	case repeating >= 0:

@@ -1,6 +1,5 @@
 // Applies formulas to each element. The host writes PARAMS, DECLARE, LOAD, COMPUTE and STORE.
-// A work-item holds HELD elements at a time, and k says which one is element i.
-#define SPACE HELD
+// A work-item holds SPACE elements at a time, and k says which one is element i.
 KERNEL map(PARAMS ulong n) {
   ulong start = GROUP_ID * (GROUP * ITEMS);
   uint count = part_within(n, start, GROUP * ITEMS);
@@ -18,20 +17,13 @@ KERNEL map(PARAMS ulong n) {
 #elif HELD == 1
   for (ulong i = start, k = 0; i < start + count; i++) { LOAD COMPUTE STORE }
 #else
-  // COMPUTE takes all the held elements at once. The last of them is repeated to fill a vector.
-  for (ulong first = start, end = start + count; first < end; first += HELD) {
-    long indices[HELD];
-    if (first + HELD <= end) {
-      UNROLL for (ulong k = 0, i = first; k < HELD; k++, i++) { indices[k] = i; LOAD }
-    } else {
-      UNROLL for (ulong k = 0, i = first; k < HELD; k++, i += i + 1 < end) { indices[k] = i; LOAD }
-    }
-    { const uint k = 0; COMPUTE }
-    if (first + HELD <= end) {
-      UNROLL for (ulong k = 0, i = first; k < HELD; k++, i++) { STORE }
-    } else {
-      UNROLL for (ulong k = 0, i = first; k < HELD; k++, i++) if (i < end) { STORE }
-    }
+  // COMPUTE takes HELD elements at once. With a loop of its own, it leaves the other two to be vectorized.
+  long indices[SPACE] = {0};
+  for (ulong first = start; first < start + count; first += SPACE) {
+    ulong size = part_within(start + count, first, SPACE);
+    for (ulong k = 0, i = first; k < size; k++, i++) { indices[k] = i; LOAD }
+    for (ulong k = 0; k < size; k += HELD) { COMPUTE }
+    for (ulong k = 0, i = first; k < size; k++, i++) { STORE }
   }
 #endif
 }

@@ -7,10 +7,8 @@
 #endif
 
 #if GROUP > 1
-#define SPACE HELD
 #define IN_VIEW(view, statement) { int offset = at[k][view]; statement; }
 #else
-#define SPACE 256
 #define IN_VIEW(view, statement) { \
     long k = e - block, last = k + run, offset = at[0][view]; \
     if (STEP(view) == 1 && run >= 8) for (; k < last; k++, offset++) statement; \
@@ -22,7 +20,7 @@
 KERNEL map_views(PARAMS WALK_PARAMS) {
   UNPACK_WALK
   DECLARE
-  long indices[SPACE];
+  long indices[SPACE] = {0};
   uint first = (uint)GROUP_ID * (GROUP * ITEMS), end = first + part_within(walk->count, first, GROUP * ITEMS);
 #if GROUP > 1
   int at[HELD][VIEWS];
