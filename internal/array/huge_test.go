@@ -44,6 +44,11 @@ func TestLengthsPast32Bits(t *testing.T) {
 
 	other := trial.made(l.Transpose(x, nil))
 	check("the transpose", at(other, n-rows-1), 255)
+	trial.made(trial.expr(other, "$ - $ + (i == $)", trial.made(x.Permute(1, 0)), trial.made(trial.made(x.Narrow(0, 1, 2)).Permute(1, 0)), float64(n-1)))
+	check("a broadcast to a view", trial.reduced(l.Reduce(Sum, other, nil)), 7)
+	check("its last element", at(other, n-1), 1)
+	trial.ok(trial.made(other.Narrow(1, 1, rows)).Fill([]byte{2}))
+	check("a filled view", trial.reduced(l.Reduce(Sum, other, nil)), 2*(n-columns))
 	trial.made(l.Scan(x, nil, false, trial.made(other.Reshape(n))))
 	check("the last running sum", at(other, n-1), total%256)
 	trial.made(l.Random(Draw{Type: x.Type, Shape: []int{n}, Seed: 9}, other))

@@ -1,5 +1,5 @@
 // kiln/array on large and small arrays of floats. Each figure is the time of one call among several, with a wait after them.
-import { dot, expr, histogram, matmul, max, random, scan, sort, sum, transpose } from "kiln/array";
+import { contiguous, dot, expr, filter, histogram, matmul, max, mean, random, scan, sort, std, sum, transpose } from "kiln/array";
 import { medianMs, report } from "./peer.js";
 
 const ON_GPU = gpu.info.type === "gpu";
@@ -42,9 +42,33 @@ function measureLarge() {
 }
 
 /** @returns {void} */
+function measureShapes() {
+  const flat = random(LENGTH, { seed: 1 }), square = flat.reshape([SIDE, SIDE]), tall = flat.reshape([-1, 8]), wide = flat.reshape([8, -1]);
+  for (const [name, x] of Object.entries({ square, tall, wide })) {
+    const row = random(x.shape[1], { seed: 2 }), column = random([x.shape[0], 1], { seed: 3 });
+    measure(`${name} - row`, "Kiln", () => expr`${x} - ${row}`.release());
+    measure(`${name} - column`, "Kiln", () => expr`${x} - ${column}`.release());
+  }
+  measure("softmax of rows", "Kiln", () => {
+    using e = expr`exp(${square} - ${max(square, { axis: 1, keepdims: true })})`;
+    expr`${e} / ${sum(e, { axis: 1, keepdims: true })}`.release();
+  });
+  measure("standardise columns", "Kiln", () => expr`(${tall} - ${mean(tall, { axis: 0 })}) / ${std(tall, { axis: 0 })}`.release());
+  measure("mask half", "Kiln", () => {
+    using mask = expr`${flat} > 0.5`;
+    filter(flat, mask).release();
+  });
+  measure("copy a rectangle", "Kiln", () => contiguous(square.slice([1, -1], [1, -1])).release());
+  const wave = flat.as("float2");
+  measure("z*conj(z)+z", "Kiln", () => expr`${wave} * conj(${wave}) + ${wave}`.release());
+}
+
+/** @returns {void} */
 function measureSmall() {
   const x = random(SMALL, { seed: 1 }), y = random(SMALL, { seed: 2 });
   measure("small x+y", "Kiln", () => expr`${x} + ${y}`, SMALL_CALLS);
+  const matrix = x.reshape([32, -1]), row = y.subarray(0, 32);
+  measure("small matrix + row", "Kiln", () => expr`${matrix} + ${row}`, SMALL_CALLS);
   measure("small y+=x", "Kiln", () => expr.into(y)`${x} + ${y}`, SMALL_CALLS);
   measure("small sum, read", "Kiln", () => sum(x), SMALL_CALLS);
   const steps = () => {
@@ -56,4 +80,5 @@ function measureSmall() {
 }
 
 measureLarge();
+measureShapes();
 measureSmall();

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from types import ModuleType
 
 import numpy as np
@@ -70,6 +71,27 @@ def measure_pyopencl() -> None:
     side.measure("sort", lambda: radix_sort(keys, key_bits=32, allocator=pool), "RadixSort", 1)
 
 
+def measure_shapes(side: Side, xp: ModuleType) -> None:
+    """Broadcasts and views, which PyOpenCL lacks. NumPy stands in on a CPU."""
+    flat = xp.asarray(X)
+    square, tall, wave = flat.reshape(SIDE, SIDE), flat.reshape(-1, 8), flat.view(np.complex64)
+    for name, x in {"square": square, "tall": tall, "wide": flat.reshape(8, -1)}.items():
+        row, column = xp.asarray(Y[: x.shape[1]]), xp.asarray(Y[: x.shape[0], None])
+        side.measure(f"{name} - row", partial(operator.sub, x, row))
+        side.measure(f"{name} - column", partial(operator.sub, x, column))
+
+    def softmax() -> object:
+        e = xp.exp(square - square.max(1, keepdims=True))
+        return e / e.sum(1, keepdims=True)
+
+    side.measure("softmax of rows", softmax)
+    side.measure("standardise columns", lambda: (tall - tall.mean(0)) / tall.std(0), calls=1)
+    side.measure("mask half", lambda: flat[flat > 0.5])
+    side.measure("copy a rectangle", square[1:-1, 1:-1].copy)
+    side.measure("z*conj(z)+z", lambda: wave * wave.conj() + wave)
+    side.measure("small matrix + row", partial(operator.add, flat[:SMALL].reshape(32, -1), flat[:32]), calls=SMALL_CALLS)
+
+
 def measure_cupy(cupy: ModuleType) -> None:
     with cupy.cuda.Stream(non_blocking=True) as stream:
         side = Side("CuPy", stream.synchronize)
@@ -92,6 +114,7 @@ def measure_cupy(cupy: ModuleType) -> None:
         side.measure("sort", lambda: cupy.sort(keys), calls=1)
         # CuPy leaves TF32 off unless CUPY_TF32 is set.
         side.measure("matmul", lambda: factor @ factor, "cuBLAS", 2)
+        measure_shapes(side, cupy)
 
         x, y = x[:SMALL], y[:SMALL]
         side.measure("small x+y", lambda: x + y, calls=SMALL_CALLS)
@@ -109,3 +132,5 @@ if __name__ == "__main__":
     measure_pyopencl()
     if module := cupy_for(QUEUE):
         measure_cupy(module)
+    elif not ON_GPU:
+        measure_shapes(Side("NumPy", lambda: None), np)

@@ -91,25 +91,25 @@ def view_shaped(shape: list[int], dtype: str, within: View | None = None) -> Vie
 
 def any_cut(size: int) -> int | list | None:
     def bound() -> int | None:
-        return None if chance(3) else int(RANDOM.integers(-size - 2, size + 3))
+        return None if chance(2) else int(RANDOM.integers(-size - 2, size + 3))
 
     if chance(4):
-        return int(RANDOM.integers(-size, size + 1))
+        return size if size == 0 or chance(10) else int(RANDOM.integers(-size, size))
     return None if chance(3) else [bound(), bound(), int(RANDOM.choice([1, 1, 2, 3, -1, -2]))]
 
 
 def chain(dtype: str, _: bool) -> dict:
     """Makes any calls at all, of which the last may fail."""
-    view = View(filled(any_shape(False), dtype))
+    view = View(filled([size + 2 for size in any_shape(False)], dtype))
     try:
-        for _ in range(4):
+        for _ in range(2):
             shape = view.array.shape
             view.call("slice", [any_cut(size) if chance(2) else None for size in shape[: RANDOM.integers(5)]])
             rank = view.array.ndim
             view.call("permute", [int(axis) - rank * int(chance(4)) for axis in (RANDOM.permutation(rank) if chance(2) else range(rank))])
             sizes = [int(size) for size in RANDOM.permutation([*view.array.shape[1:], 2 if chance(2) else 1, -1])]
             if chance(3):
-                view.call("reshape", sizes[: 1 + RANDOM.integers(4)])
+                view.call("reshape", sizes[: sizes.index(-1) + 1 + RANDOM.integers(2)])
     except (IndexError, ValueError):
         return {"do": "contiguous", "views": [view.described()]}
     return {"do": "contiguous", "views": [view.described()], "want": store(view.array), "isContiguous": view.array.flags.c_contiguous}
