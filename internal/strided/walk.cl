@@ -24,7 +24,12 @@ static inline __attribute__((always_inline)) uint locate(const Walk *walk, uint 
     rest[k] = first + k * GROUP;
     EACH(v, VIEWS) at[k][v] = 0;
   }
+#if GROUP == 1
+  // A CPU comes here once for each row, and copies of the code would only slow the build.
+  _Pragma("nounroll") for (uint a = 0; a < walk->inner_axes; a++) {
+#else
   EACH(a, INNER_AXES) {
+#endif
     const Axis *axis = &walk->axes[a];
     if (a == 0 || a < walk->inner_axes) EACH(k, LOCATED) {
       uint above = ((uint)((ulong)rest[k] * axis->magic >> 32) + rest[k]) >> axis->shift, place = rest[k] - above * axis->size;

@@ -9,11 +9,13 @@
 #if GROUP > 1
 #define IN_VIEW(view, statement) { int offset = at[k][view]; statement; }
 #else
+// Unrolling these loops slows the build, and gains nothing.
+#define ONE_COPY _Pragma("clang loop interleave(disable) unroll(disable)")
 #define IN_VIEW(view, statement) { \
     long k = e - block, last = k + run, offset = at[0][view]; \
-    if (STEP(view) == 1 && run >= 8) for (; k < last; k++, offset++) statement; \
-    else if (STEP(view) == 0 && run >= 8) for (; k < last; k++) statement; \
-    else _Pragma("nounroll") for (; k < last; k++, offset += STEP(view)) statement; \
+    if (STEP(view) == 1 && run >= 8) ONE_COPY for (; k < last; k++, offset++) statement; \
+    else if (STEP(view) == 0 && run >= 8) ONE_COPY for (; k < last; k++) statement; \
+    else _Pragma("clang loop vectorize(disable) unroll(disable)") for (; k < last; k++, offset += STEP(view)) statement; \
   }
 #endif
 
