@@ -23,7 +23,7 @@ type ioModule struct{ *deviceAPI }
 func (m ioModule) exports() *goja.Object {
 	return m.define(m.rt.NewObject(), functions{
 		"loadNpy": m.loadNpy, "saveNpy": m.saveNpy, "loadNpz": m.loadNpz, "saveNpz": m.saveNpz,
-		"loadImage": m.loadImage, "saveImage": m.saveImage,
+		"loadCsv": m.loadCsv, "saveCsv": m.saveCsv, "loadImage": m.loadImage, "saveImage": m.saveImage,
 		"readText": m.readText, "writeText": m.writeText, "readBytes": m.readBytes, "writeBytes": m.writeBytes,
 	})
 }

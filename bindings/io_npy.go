@@ -48,13 +48,17 @@ func (m ioModule) loadNpy(c call) goja.Value {
 	return m.wrapLoaded(b)
 }
 
-// upload streams an array into a buffer that exists at once, also while recording.
 func upload(d *compute.Device, array *npy.Reader) (*compute.Buffer, error) {
-	b, err := d.NewScratch(array.Type, array.Shape...)
+	return uploadPieces(d, array.Type, array.Shape, array.Each)
+}
+
+// uploadPieces streams an array into a buffer that exists at once, also while recording.
+func uploadPieces(d *compute.Device, t *cltype.Type, shape []int, each func(write func(piece []byte, offset int) error) error) (*compute.Buffer, error) {
+	b, err := d.NewScratch(t, shape...)
 	if err != nil {
 		return nil, err
 	}
-	if err := d.Unrecorded(func() error { return array.Each(b.Write) }); err != nil {
+	if err := d.Unrecorded(func() error { return each(b.Write) }); err != nil {
 		b.Release()
 		return nil, err
 	}

@@ -1,5 +1,5 @@
-// Loading a cached program, and comparing arrays. data.py also runs this with the path of a .npy file to load.
-import { loadNpy, readText } from "kiln/io";
+// Loading a cached program, and comparing arrays. data.py also runs this with the path of a .npy or .csv file.
+import { loadCsv, loadNpy, readText, saveCsv } from "kiln/io";
 import { assertClose, assertEqual } from "kiln/test";
 import { medianMs, report } from "./peer.js";
 
@@ -26,7 +26,21 @@ function compare() {
   report("compare 10M floats, one side on the device", "Kiln", medianMs(() => assertClose(onDevice, expected)), "ms");
 }
 
-if (kiln.args[0]) {
+/**
+ * @param {string} path
+ * @param {string} name
+ * @returns {void}
+ */
+function table(path, name) {
+  report(`load ${name}`, "Kiln", medianMs(() => loadCsv(path).data.release(), 3), "ms");
+  const { data } = loadCsv(path);
+  assertEqual(data, loadNpy(`${path}.npy`));
+  report(`save ${name}`, "Kiln", medianMs(() => saveCsv(`${path}.out`, data), 3), "ms");
+}
+
+if (kiln.args[0]?.endsWith(".csv")) {
+  table(kiln.args[0], kiln.args[1]);
+} else if (kiln.args[0]) {
   loadOnce(kiln.args[0]);
 } else {
   report("load a cached program", "Kiln", medianMs(() => gpu.load("../matmul.cl", { defines: { TILE: 16 } }).tiled), "ms");

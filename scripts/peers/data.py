@@ -43,6 +43,26 @@ def load_on_each_side() -> None:
             subprocess.run(command, check=True)
 
 
+def table(queue: cl.CommandQueue, folder: str, megabytes: int, style: str, cell_bytes: float) -> None:
+    """NumPy saves in the style that it loads, with no wait for the disk."""
+    path, name = f"{folder}/table.csv", f"{megabytes} MB of CSV ({style})"
+    values = np.random.default_rng(1).normal(size=(int(megabytes * 1e6 / cell_bytes / 10), 10)) * 100
+    np.savetxt(path, values, style, ",")
+    values = np.loadtxt(path, delimiter=",")
+    np.save(f"{path}.npy", values)
+    subprocess.run([os.environ["KILN"], "run", str(HERE / "data.js"), path, name], check=True)
+    on_device = cl_array.to_device(queue, values)
+    report(f"load {name}", "numpy.loadtxt", median_ms(lambda: cl_array.to_device(queue, np.loadtxt(path, delimiter=",")), 3), "ms")
+    report(f"save {name}", "numpy.savetxt", median_ms(lambda: np.savetxt(f"{path}.out", on_device.get(), style, ","), 3), "ms")
+
+
+def tables(queue: cl.CommandQueue) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        for megabytes in (10, 100):
+            table(queue, folder, megabytes, "%.17g", 19.4)
+            table(queue, folder, megabytes, "%.4f", 8.7)
+
+
 def load_program(queue: cl.CommandQueue) -> None:
     def load() -> cl.Kernel:
         return cl.Program(queue.context, (HERE.parent / "matmul.cl").read_text()).build("-DTILE=16").tiled
@@ -65,4 +85,5 @@ else:
     shared_queue = open_queue()
     load_program(shared_queue)
     compare(shared_queue)
+    tables(shared_queue)
     load_on_each_side()

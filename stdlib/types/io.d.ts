@@ -22,6 +22,46 @@ declare module "kiln/io" {
     quality?: number;
   }
 
+  /** How a CSV file is written. `loadCsv` finds both out unless told. */
+  export interface CsvFormat {
+    /** What stands between cells, such as ",", ";", "|", "\t", or " " for any run of spaces. */
+    separator?: string;
+    /** The decimal mark. */
+    decimal?: "." | ",";
+  }
+
+  export interface LoadCsvOptions extends LoadOptions, CsvFormat {
+    /** The columns to load, in this order: names, or indices from 0. The others may hold text. */
+    only?: readonly (string | number)[];
+    /** Whether the table starts with a row of names, for a file that leaves it open. */
+    header?: boolean;
+    /** The line that has the names, counting from 1. Rows of text right below it, such as units, are passed over. */
+    headerLine?: number;
+    /** How many lines to pass over at the top. */
+    skip?: number;
+    /** The most rows to load. What follows them may be anything. */
+    rows?: number;
+    /** What starts a line that is ignored. Default "#"; with "" no line is. */
+    comment?: string;
+    /** The value of an empty cell, and of NA, N/A, #N/A and null. Default NaN, which integer types refuse. */
+    missing?: number;
+  }
+
+  /**
+   * Loads a table of numbers as `data` of shape [rows, columns], `double` unless `type` says otherwise.
+   * `names` is empty if the file has no header. A column of text is an error unless `only` leaves it out.
+   */
+  export function loadCsv<T extends ScalarName = "double">(
+    path: string,
+    options?: LoadCsvOptions & { type?: T },
+  ): { names: string[]; data: DeviceBuffer<T> };
+
+  /**
+   * Saves a row for each index of the first axis, with numbers that load back exactly.
+   * A second axis, a vector's lanes and a struct's fields make the columns, and `names` their header.
+   */
+  export function saveCsv(path: string, data: DeviceBuffer | TypedArray, options?: CsvFormat & { names?: readonly string[] }): void;
+
   /**
    * Loads a NumPy `.npy` file into a buffer of its shape and type. `type` converts the elements;
    * a vector type takes up the last dimension, and a struct type picks fields by name.
