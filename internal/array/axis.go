@@ -1,11 +1,9 @@
 package array
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
-	"kiln/internal/cltype"
 	"kiln/internal/compute"
 	"kiln/internal/strided"
 )
@@ -56,102 +54,4 @@ func checkShape(out *compute.Buffer, shape []int) error {
 		return fmt.Errorf("the result has shape %s, but out has shape %s", strided.Format(shape), strided.Format(out.Shape))
 	}
 	return nil
-}
-
-// isPair reports whether a type holds complex numbers.
-func isPair(t *cltype.Type) bool {
-	return t.Lanes == 2 && (t.Scalar == cltype.Float || t.Scalar == cltype.Double)
-}
-
-func pairOf(t cltype.Scalar) *cltype.Type { return cltype.Builtin(t.String() + "2") }
-
-// lanesOf views vectors as scalars, along one more axis.
-func lanesOf(x *compute.Buffer) (*compute.Buffer, error) {
-	x, err := x.Reshape(append(slices.Clip(x.Shape), 1)...)
-	if err != nil {
-		return nil, err
-	}
-	return x.As(x.Type.Scalar.Type())
-}
-
-// complexLanes is lanesOf for an operation's complex input and its out, which may be nil.
-func complexLanes(x, out *compute.Buffer) (lanes, outLanes *compute.Buffer, err error) {
-	if lanes, err = lanesOf(x); err != nil || out == nil {
-		return lanes, nil, err
-	}
-	if !isPair(out.Type) {
-		return nil, nil, fmt.Errorf("the result is complex, but out is %s", out.Type.Name)
-	}
-	outLanes, err = lanesOf(out)
-	return lanes, outLanes, err
-}
-
-// assign stores x in out, broadcast and converted.
-func (l *Library) assign(out, x *compute.Buffer) error {
-	_, err := l.Expr(out, []string{"", ""}, []Operand{{Buffer: x}})
-	return err
-}
-
-// temporaries makes the views and scratch buffers of one operation. It keeps the first error, after which it gives nil.
-type temporaries struct {
-	made []*compute.Buffer
-	err  error
-}
-
-func (t *temporaries) release() {
-	for _, b := range t.made {
-		b.Release()
-	}
-}
-
-// keep notes a result for release.
-func (t *temporaries) keep(b *compute.Buffer, err error) *compute.Buffer {
-	if t.err = cmp.Or(t.err, err); err != nil {
-		return nil
-	}
-	if t.made = append(t.made, b); t.err != nil {
-		return nil
-	}
-	return b
-}
-
-func (t *temporaries) scratch(d *compute.Device, elem *cltype.Type, shape ...int) *compute.Buffer {
-	if t.err != nil {
-		return nil
-	}
-	return t.keep(d.NewScratch(elem, shape...))
-}
-
-// copyOf returns a contiguous copy.
-func (t *temporaries) copyOf(x *compute.Buffer) *compute.Buffer {
-	if t.err != nil {
-		return nil
-	}
-	b := t.scratch(x.Device(), x.Type, x.Shape...)
-	if b != nil {
-		b.PaddedLanes, t.err = x.PaddedLanes, b.Copy(x)
-	}
-	return b
-}
-
-// contiguous returns x itself if it can.
-func (t *temporaries) contiguous(x *compute.Buffer) *compute.Buffer {
-	if t.err == nil && x.Contiguous() {
-		return x
-	}
-	return t.copyOf(x)
-}
-
-// reshaped returns a view in another shape, or else a copy.
-func (t *temporaries) reshaped(x *compute.Buffer, shape ...int) *compute.Buffer {
-	if t.err != nil {
-		return nil
-	}
-	if view, err := x.Reshape(shape...); err == nil {
-		return view
-	}
-	if x = t.copyOf(x); t.err != nil {
-		return nil
-	}
-	return t.keep(x.Reshape(shape...))
 }

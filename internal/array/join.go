@@ -64,7 +64,9 @@ func (l *Library) join(kind string, parts []*compute.Buffer, axis int, out *comp
 		}
 	}
 	if o.shape[axis] = length; out != nil && out.Type != o.elem {
-		_, err = meetingType(out.Type, o.elem)
+		if _, err = meetingType(out.Type, o.elem); err == nil && out.Type.Lanes < o.elem.Lanes {
+			err = checkSameType(out, o.elem)
+		}
 	}
 	if err := cmp.Or(err, checkShape(out, o.shape)); err != nil {
 		return nil, err
@@ -88,14 +90,14 @@ func (l *Library) join(kind string, parts []*compute.Buffer, axis int, out *comp
 
 // meetingType returns the type that holds elements of two types, real or complex.
 func meetingType(a, b *cltype.Type) (*cltype.Type, error) {
-	if a.Lanes != 1 && !isPair(a) || b.Lanes != 1 && !isPair(b) {
+	if a.Lanes != 1 && !formula.IsComplex(a) || b.Lanes != 1 && !formula.IsComplex(b) {
 		return nil, fmt.Errorf("no type holds both %s and %s", a.Name, b.Name)
 	}
 	t, err := formula.Promote(a.Scalar, b.Scalar)
 	switch {
 	case err != nil:
 		return nil, err
-	case isPair(a) || isPair(b):
+	case formula.IsComplex(a) || formula.IsComplex(b):
 		return pairOf(t), nil
 	}
 	return t.Type(), nil

@@ -16,7 +16,7 @@ type product struct{ batch, rows, depth, columns int }
 // Matmul returns the product of two matrices, in out if that is not nil. A vector is a row on the left and a column on the right.
 // Axes before the last two make a batch of matrices, and broadcast.
 func (l *Library) Matmul(a, b, out *compute.Buffer) (*compute.Buffer, error) {
-	if err := l.checkNumbers(a, b, out); err != nil {
+	if err := l.checkArithmetic(a, b, out); err != nil {
 		return nil, err
 	}
 	left, right := a.Shape, b.Shape
@@ -43,11 +43,14 @@ func (l *Library) Matmul(a, b, out *compute.Buffer) (*compute.Buffer, error) {
 	if !fits {
 		return nil, misfit("the axes before the last two do not broadcast")
 	}
-	t, err := formula.Promote(a.Type.Scalar, b.Type.Scalar)
+	t, err := meetingType(a.Type, b.Type)
 	if err != nil {
 		return nil, err
 	}
-	o := output{given: out, elem: t.Type(), shape: slices.Clone(batch), inputs: []*compute.Buffer{a, b}}
+	if out != nil && formula.IsComplex(out.Type) != formula.IsComplex(t) {
+		return nil, checkSameType(out, t)
+	}
+	o := output{given: out, elem: t, shape: slices.Clone(batch), inputs: []*compute.Buffer{a, b}}
 	if len(a.Shape) > 1 {
 		o.shape = append(o.shape, p.rows)
 	}
@@ -63,24 +66,30 @@ func (l *Library) Matmul(a, b, out *compute.Buffer) (*compute.Buffer, error) {
 		}
 		var held temporaries
 		defer held.release()
-		if a, b = held.factors(a, left, batch), held.factors(b, right, batch); held.err != nil {
+		if a, b = held.reshaped(a, left...), held.reshaped(b, right...); held.err == nil && formula.IsComplex(t) {
+			a, b = l.realFactors(&held, a, b, t)
+			p.depth, p.columns, out = 2*p.depth, 2*p.columns, held.keep(out.As(out.Type.Scalar.Type()))
+		}
+		if a, b = held.factors(a, batch), held.factors(b, batch); held.err != nil {
 			return held.err
 		}
 		if a.Contiguous() && b.Strides()[0] == 0 {
 			p.batch, p.rows = 1, p.batch*p.rows
 		}
-		return l.multiply(a, b, out, formula.Wrapping(max(t, out.Type.Scalar)), p)
+		return l.multiply(a, b, out, formula.Wrapping(max(t.Scalar, out.Type.Scalar)), p)
 	})
 }
 
 // factors returns a batch of contiguous matrices, which are evenly spaced along the first of three axes.
-func (t *temporaries) factors(x *compute.Buffer, shape, batch []int) *compute.Buffer {
-	matrix := shape[len(shape)-2:]
-	if x = t.reshaped(x, shape...); t.err == nil && !strided.IsDense(matrix, x.Strides()[len(shape)-2:]) {
-		x = t.copyOf(x)
-	}
+func (t *temporaries) factors(x *compute.Buffer, batch []int) *compute.Buffer {
 	if t.err != nil {
 		return nil
+	}
+	matrix := x.Shape[len(x.Shape)-2:]
+	if !strided.IsDense(matrix, x.Strides()[len(x.Shape)-2:]) {
+		if x = t.copyOf(x); t.err != nil {
+			return nil
+		}
 	}
 	return t.reshaped(t.keep(x.Broadcast(slices.Concat(batch, matrix)...)), countOf(batch), matrix[0], matrix[1])
 }

@@ -64,12 +64,15 @@ func (l *Library) ReduceAll(how Reducing, x, out *compute.Buffer) (Value, error)
 
 // Dot is Reduce for the sum of the products of two buffers' elements.
 func (l *Library) Dot(x, y, out *compute.Buffer) (Value, error) {
-	if err := cmp.Or(l.checkLanes(x, y), l.checkNumbers(out)); err != nil {
-		return Value{}, err
-	}
 	if !slices.Equal(x.Shape, y.Shape) && (x.Length != 1 || y.Length != 1) {
 		return Value{}, fmt.Errorf("the shapes differ: %s and %s; dot adds the products of like elements, and matmul multiplies matrices",
 			strided.Format(x.Shape), strided.Format(y.Shape))
+	}
+	if formula.IsComplex(x.Type) || formula.IsComplex(y.Type) {
+		return l.number(out, func() (*compute.Buffer, error) { return l.complexDot(x, y, out) })
+	}
+	if err := cmp.Or(l.checkLanes(x, y), l.checkNumbers(out)); err != nil {
+		return Value{}, err
 	}
 	t, err := formula.Promote(x.Type.Scalar, y.Type.Scalar)
 	if err != nil {
@@ -106,7 +109,7 @@ func (l *Library) number(out *compute.Buffer, reduce func() (*compute.Buffer, er
 		return result, err
 	}
 	defer written.Release()
-	result.Type, result.Complex = written.Type.Scalar, isPair(written.Type)
+	result.Type, result.Complex = written.Type.Scalar, formula.IsComplex(written.Type)
 	err = written.Read(result.Bytes[:written.Type.Size], 0)
 	return result, err
 }
@@ -125,18 +128,24 @@ func (l *Library) ReduceAlong(how Reducing, x, out *compute.Buffer) (*compute.Bu
 			o.shape = append(o.shape, 1)
 		}
 	}
-	paired, whole := isPair(x.Type) && (how.Kind == Sum || how.Kind == Mean), !slices.Contains(reduced, false)
-	lanes, outLanes := x, out
+	// Complex numbers are reduced part by part, along one more axis that stays.
+	lanes, outLanes, paired := x, out, formula.IsComplex(x.Type) && (how.Kind == Sum || how.Kind == Mean)
 	if paired {
-		if lanes, outLanes, err = complexLanes(x, out); err != nil {
-			return nil, err
-		}
+		lanes, outLanes, err = complexLanes(x, out)
+	} else if formula.IsComplex(x.Type) && (how.Kind == Variance || how.Kind == Std) {
+		lanes, err = lanesOf(x)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if lanes != x {
 		reduced = append(reduced, false)
 	}
 	if err := cmp.Or(l.checkLanes(lanes), l.checkNumbers(outLanes)); err != nil {
 		return nil, err
 	}
-	if x.HasPadding() && (!whole || paired) {
+	whole := !slices.Contains(reduced, false)
+	if x.HasPadding() && !whole {
 		return nil, paddingError(x)
 	}
 	r, err := l.newReduction(how, lanes, outLanes, count)
@@ -147,7 +156,7 @@ func (l *Library) ReduceAlong(how Reducing, x, out *compute.Buffer) (*compute.Bu
 		o.elem = pairOf(r.total)
 	}
 	// A tree can be fused with what comes before. Its result is written by one group that has read everything, so x may overlap it.
-	asTree := x.HasPadding() || whole && !paired && x.Contiguous() && !l.readsTwice(&r)
+	asTree := x.HasPadding() || whole && x.Contiguous() && !l.readsTwice(&r)
 	if !asTree {
 		o.inputs = []*compute.Buffer{x}
 	}
@@ -170,6 +179,8 @@ func (l *Library) ReduceAlong(how Reducing, x, out *compute.Buffer) (*compute.Bu
 				return held.err
 			}
 			return l.reduce(r, out)
+		case lanes != x && !paired:
+			return l.complexSpread(r, reduced, out)
 		}
 		return l.reduceAxes(r, reduced, out)
 	})

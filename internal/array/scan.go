@@ -22,7 +22,7 @@ func (l *Library) Scan(x *compute.Buffer, axis *int, exclusive bool, out *comput
 	}
 	t := x.Type.Scalar
 	o := output{given: out, elem: x.Type, shape: x.Shape}
-	if isPair(x.Type) {
+	if formula.IsComplex(x.Type) {
 		b.inner *= 2
 		lanes, outLanes, err = complexLanes(x, out)
 	}

@@ -18,10 +18,8 @@ func (l *Library) Put(x, indices, values *compute.Buffer, axis *int) error {
 
 // ScatterAdd adds values to the parts of x that Take would read. Equal indices all count.
 func (l *Library) ScatterAdd(x, indices, values *compute.Buffer, axis *int) error {
-	if !isPair(x.Type) {
-		if err := l.checkNumbers(x); err != nil {
-			return err
-		}
+	if err := l.checkArithmetic(x); err != nil {
+		return err
 	}
 	if values.Type.Scalar.IsFloat() && !x.Type.Scalar.IsFloat() {
 		return fmt.Errorf("%s values cannot be added to %s elements; convert them with expr first", values.Type.Name, x.Type.Name)
@@ -85,13 +83,7 @@ type scatterer struct {
 
 // spread returns values as units of x, apart from x and in a shape.
 func (s *scatterer) spread(values, x *compute.Buffer, shape []int) *compute.Buffer {
-	if values.Type != x.Type {
-		converted := s.scratch(s.device, x.Type, values.Shape...)
-		if s.err == nil {
-			s.err = s.assign(converted, values)
-		}
-		values = converted
-	} else if values.Overlaps(x) {
+	if values = s.converted(s.Library, values, x.Type); s.err == nil && values.Overlaps(x) {
 		values = s.copyOf(values)
 	}
 	if s.err == nil && values.Bytes() > s.unit.Size {

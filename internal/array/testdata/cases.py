@@ -86,6 +86,7 @@ def reduction(name, dtype):
             x += pick(0, 1e6)
         ddof = {} if name == "mean" else {"ddof": pick(0, 1)}
         wide, result = x.astype(np.result_type(x, "f8")), "f8" if dtype.kind in "iu" else np.result_type(dtype, "f4")
+        result = result if name == "mean" else np.zeros(0, result).real.dtype
         options |= {**ddof, "relative": 1e-5, "absolute": 1e-2 if name == "mean" else 0}
         return [x], options, lambda: getattr(np, name[:3] if name == "variance" else name)(wide, **common, **ddof).astype(result)
     # The others depend on the order of the elements, which is row after row through the reduced axes.
@@ -178,7 +179,7 @@ MAKERS = {
     reduction: "sum mean variance std min max argmin argmax reduce", scan: "scan", sort: "sort argsort", indexing: "take put scatterAdd",
     masking: "filter nonzero", join: "concat stack", matmul: "matmul", transpose: "transpose",
 }  # fmt: skip
-COMPLEX = ["sum", "mean", "scan", "take", "put", "scatterAdd", "filter", "concat", "stack", "transpose"]
+COMPLEX = ["sum", "mean", "variance", "std", "matmul", "scan", "take", "put", "scatterAdd", "filter", "concat", "stack", "transpose"]
 IN_PLACE_OR_UNKNOWN_SHAPE = ["sort", "put", "scatterAdd", "filter", "nonzero"]
 
 
