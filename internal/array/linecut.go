@@ -22,7 +22,7 @@ const (
 	// littleWork is too few elements to fill the device, so that only the time that one work-item takes counts.
 	littleWork = 1 << 20
 	// reduce_blocks and reduce_rows take axes up to these lengths.
-	longesstagedBytes, mostRows = 128, 16
+	longestStaged, mostRows = 128, 16
 	// stagedBytes is what each work-item of reduce_blocks loads.
 	stagedBytes = 64
 )
@@ -58,7 +58,7 @@ func (l *Library) cutLines(r *reduction) (cut lineCut) {
 	switch {
 	case l.serial():
 		cut = cutSerially(b, r.x.Strides()[1] == 1)
-	case !r.partial && r.x.Contiguous() && b.n <= longesstagedBytes && size <= staged/4:
+	case !r.partial && r.x.Contiguous() && b.n <= longestStaged && size <= staged/4:
 		cut = lineCut{kernel: "reduce_blocks", pieces: 1, team: min(staged/size, staged*5/4/(size|1))}
 		if cut.groups = pieces(b.outer, cut.team); size%2 == 0 {
 			cut.span = 1<<32/size + 1
