@@ -1,6 +1,7 @@
 package array
 
 import (
+	"cmp"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -9,7 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"kiln/cmdbuf"
@@ -22,7 +22,7 @@ var (
 	numpySeed       = flag.Int("numpy.seed", 1, "the seed of the cases that are compared with NumPy")
 	numpyCount      = flag.Int("numpy.count", 12, "the cases for each operation and type")
 	numpyTypes      = flag.String("numpy.types", "", "the types to try, with commas")
-	numpyOperations = flag.String("numpy.operations", "all", "the operations to try, with commas")
+	numpyOperations = flag.String("numpy.operations", "", "the operations to try, with commas")
 )
 
 // described is an array of testdata/cases.py: bytes in its data and, unless it is a result, a view of them.
@@ -49,18 +49,18 @@ type numpyCase struct {
 
 func TestAgainstNumPy(t *testing.T) {
 	ownLibrary(t)
-	python, types, most := testenv.Python(t), "float", 40000
+	// Builds are slow, so a quick run tries all operations on the system's driver alone.
+	python, types, operations, most := testenv.Python(t), "float", "all", 40000
 	if thorough() {
 		types = "float,uchar,short,int,ulong,half,double,float2"
+	} else if os.Getenv("OCL_ICD_VENDORS") != "" {
+		operations = "sum,argmax,scan,take,scatterAdd,filter"
 	}
-	if *numpyTypes != "" {
-		types = *numpyTypes
-	}
-	if simulated() {
+	if types, operations = cmp.Or(*numpyTypes, types), cmp.Or(*numpyOperations, operations); simulated() {
 		most = 1500
 	}
 	folder := t.TempDir()
-	command := exec.Command(python, "testdata/cases.py", folder, fmt.Sprint(*numpySeed), fmt.Sprint(*numpyCount), fmt.Sprint(most), types, *numpyOperations)
+	command := exec.Command(python, "testdata/cases.py", folder, fmt.Sprint(*numpySeed), fmt.Sprint(*numpyCount), fmt.Sprint(most), types, operations)
 	if output, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
@@ -72,12 +72,9 @@ func TestAgainstNumPy(t *testing.T) {
 	var cases []numpyCase
 	setUp.ok(json.Unmarshal(text, &cases))
 	const header = 128
-	for _, l := range libraries() {
+	// A quick run leaves the kernels for GPUs to the simulator.
+	for _, l := range libraries()[:max(1, bit(thorough())*len(libraries()))] {
 		for i, c := range cases {
-			// Kernels meant for another kind of device are slow to build here, so a quick run takes one of each design.
-			if l != libraries()[0] && !thorough() && !slices.Contains(strings.Fields("argmax scan scatterAdd filter"), c.Name) {
-				continue
-			}
 			t.Run(fmt.Sprintf("%s of %s %d in groups of %d", c.Name, c.Arrays[0].Type, i, l.group), func(t *testing.T) {
 				t.Logf("%+v, out %+v", c, c.Out)
 				c.check(fixedTrial(t, l), data[header:], i%3 == 0 && c.Name != "filter" && c.Name != "nonzero")

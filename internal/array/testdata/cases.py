@@ -29,7 +29,7 @@ def shape_of(rank, most=MOST):
     """Favours the sizes at which kernels change their ways."""
     sizes = []
     for _ in range(rank):
-        room = max(1, most // max(1, math.prod(sizes)))
+        room = max(1, most // math.prod(max(1, size) for size in sizes))
         size = pick(1, 2, 3, 8, 31, 32, 33, 257, room, room, *(int(room ** RANDOM.random()) for _ in range(6)))
         sizes.append(0 if RANDOM.random() < 0.02 else min(size, room))
     return [int(size) for size in RANDOM.permutation(sizes)]
@@ -116,7 +116,7 @@ def indexing(name, dtype):
     x = values(shape_of(pick(1, 2, 3)), dtype)
     axis = pick(None, *[signed(RANDOM.integers(x.ndim), x.ndim)] * 2)
     n = x.size if axis is None else x.shape[axis]
-    most = 400 if dtype == "f2" else MOST * max(1, n) // max(1, x.size)
+    most = 400 if dtype == "f2" else MOST * max(1, n) // math.prod(max(1, size) for size in x.shape)
     indices = RANDOM.integers(-n, max(n, 1), shape_of(pick(0, 1, 1, 2), min(most, MOST))).astype("i4")
     if indices.size and RANDOM.random() < 0.1:
         indices.flat[RANDOM.integers(indices.size)] = pick(n, -n - 1, 2**31 - 1)
