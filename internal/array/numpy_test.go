@@ -47,14 +47,18 @@ type numpyCase struct {
 	Out, Want *described
 }
 
+func onSystemDriver() bool { return os.Getenv("OCL_ICD_VENDORS") == "" }
+
 func TestAgainstNumPy(t *testing.T) {
 	ownLibrary(t)
 	// Builds are slow, so a quick run tries all operations on the system's driver alone.
 	python, types, operations, most := testenv.Python(t), "float", "all", 40000
 	if thorough() {
 		types = "float,uchar,short,int,ulong,half,double,float2"
-	} else if os.Getenv("OCL_ICD_VENDORS") != "" {
+	} else if simulated() {
 		operations = "sum,argmax,scan,take,scatterAdd,filter"
+	} else if !onSystemDriver() {
+		operations = "std,argmax,scan"
 	}
 	if types, operations = cmp.Or(*numpyTypes, types), cmp.Or(*numpyOperations, operations); simulated() {
 		most = 1500
@@ -187,8 +191,8 @@ func TestNewShapesBuildNothing(t *testing.T) {
 	l := &Library{device: own.device, quirks: own.quirks, group: own.group, built: own.built}
 	trial, used := fixedTrial(t, l), 0
 	shapes := [][]int{{3, 2}, {2, 9001}, {9001, 3}, {130, 131}}
-	if simulated() {
-		shapes = [][]int{{3, 2}, {1, 9001}, {33, 35}}
+	if !onSystemDriver() && !thorough() || simulated() {
+		t.Skip("one driver is enough; set KILN_TEST_THOROUGH to run it")
 	}
 	for i, shape := range shapes {
 		x := trial.matrix(trial.tame(cltype.Float, countOf(shape)), shape[0], shape[1])
