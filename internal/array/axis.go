@@ -41,8 +41,7 @@ func blockAt(shape []int, axis int) block {
 
 func countOf(shape []int) int { return strided.Walk{Shape: shape}.Count() }
 
-// checkShape fails if out has as many axes as the result, but other sizes. Axes of one element do not count,
-// and a flat buffer takes any shape.
+// checkShape fails if out has another shape than the result. It may be flat, or have more or fewer axes of one element.
 func checkShape(out *compute.Buffer, shape []int) error {
 	if out == nil {
 		return nil
@@ -50,7 +49,11 @@ func checkShape(out *compute.Buffer, shape []int) error {
 	long := func(shape []int) []int {
 		return slices.DeleteFunc(slices.Clone(shape), func(size int) bool { return size == 1 })
 	}
-	if has, wanted := long(out.Shape), long(shape); len(has) > 1 && len(wanted) > 1 && !slices.Equal(has, wanted) {
+	has, wanted := out.Shape, shape
+	if len(has) != len(wanted) {
+		has, wanted = long(has), long(wanted)
+	}
+	if len(has) > 1 && len(wanted) > 1 && !slices.Equal(has, wanted) {
 		return fmt.Errorf("the result has shape %s, but out has shape %s", strided.Format(shape), strided.Format(out.Shape))
 	}
 	return nil

@@ -63,10 +63,8 @@ func (l *Library) join(kind string, parts []*compute.Buffer, axis int, out *comp
 			return nil, fmt.Errorf("item %d: %w", i, err)
 		}
 	}
-	if o.shape[axis] = length; out != nil && out.Type != o.elem {
-		if _, err = meetingType(out.Type, o.elem); err == nil && out.Type.Lanes < o.elem.Lanes {
-			err = checkSameType(out, o.elem)
-		}
+	if o.shape[axis] = length; out != nil {
+		err = checkConvertible(o.elem, out.Type)
 	}
 	if err := cmp.Or(err, checkShape(out, o.shape)); err != nil {
 		return nil, err
@@ -74,7 +72,8 @@ func (l *Library) join(kind string, parts []*compute.Buffer, axis int, out *comp
 	return l.produce(kind, o, func(out *compute.Buffer) error {
 		whole, err := out.Reshape(o.shape...)
 		for begin, i := 0, 0; i < len(parts) && err == nil; i++ {
-			part, slot := parts[i], (*compute.Buffer)(nil)
+			var slot *compute.Buffer
+			part := parts[i]
 			slot, err = whole.Narrow(axis, begin, begin+part.Shape[axis])
 			switch begin += part.Shape[axis]; {
 			case err != nil || part.Length == 0:
@@ -88,9 +87,19 @@ func (l *Library) join(kind string, parts []*compute.Buffer, axis int, out *comp
 	})
 }
 
+func isNumber(t *cltype.Type) bool { return t.Lanes == 1 || formula.IsComplex(t) }
+
+// checkConvertible fails unless assign can turn one type into another.
+func checkConvertible(from, to *cltype.Type) error {
+	if from != to && (!isNumber(from) || !isNumber(to) || from.Lanes > to.Lanes) {
+		return fmt.Errorf("%s values cannot be stored as %s", from.Name, to.Name)
+	}
+	return nil
+}
+
 // meetingType returns the type that holds elements of two types, real or complex.
 func meetingType(a, b *cltype.Type) (*cltype.Type, error) {
-	if a.Lanes != 1 && !formula.IsComplex(a) || b.Lanes != 1 && !formula.IsComplex(b) {
+	if !isNumber(a) || !isNumber(b) {
 		return nil, fmt.Errorf("no type holds both %s and %s", a.Name, b.Name)
 	}
 	t, err := formula.Promote(a.Scalar, b.Scalar)

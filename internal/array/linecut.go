@@ -34,13 +34,13 @@ type lineCut struct {
 	pieces, span, team, side, groups int
 }
 
-// cutSerially cuts for a CPU. adjacent says that the axis has no gaps.
+// cutSerially cuts for a CPU. adjacent says that the rows of the block have no gaps between them.
 func cutSerially(b block, adjacent bool) lineCut {
 	// Chains of additions are short, for the sake of accuracy.
 	const work, chain = 1 << 15, 256
 	longest := chain
-	if b.inner == 1 && adjacent {
-		longest = chain * serialLanes / 2
+	if adjacent {
+		longest *= max(1, serialLanes/2/b.inner)
 	}
 	cut := lineCut{span: pieces(b.n, pieces(b.n, longest)), side: pieces(b.inner, pieces(b.inner, serialColumns))}
 	cut.pieces, cut.team = pieces(b.n, cut.span), max(1, work/(cut.span*cut.side))
@@ -57,7 +57,7 @@ func (l *Library) cutLines(r *reduction) (cut lineCut) {
 	size, staged := b.n*b.inner, stagedItems(r.element.Size())*l.group
 	switch {
 	case l.serial():
-		cut = cutSerially(b, r.x.Strides()[1] == 1)
+		cut = cutSerially(b, r.x.Strides()[1] == b.inner)
 	case !r.partial && r.x.Contiguous() && b.n <= longestStaged && size <= staged/4:
 		cut = lineCut{kernel: "reduce_blocks", pieces: 1, team: min(staged/size, staged*5/4/(size|1))}
 		if cut.groups = pieces(b.outer, cut.team); size%2 == 0 {

@@ -39,6 +39,9 @@ func (l *Library) scatter(kind string, x, indices, values *compute.Buffer, axis 
 	if err := l.checkMovable(values); err != nil {
 		return fmt.Errorf("the values: %w", err)
 	}
+	if err := checkConvertible(values.Type, x.Type); err != nil {
+		return err
+	}
 	if !strided.Fills(values.Shape, shape) {
 		return broadcastError(values.Shape, shape)
 	}

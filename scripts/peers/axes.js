@@ -28,6 +28,10 @@ const shaped = (...shape) => flat.subarray(0, shape.reduce((a, b) => a * b)).res
 
 const spare = gpu.buffer("float", LENGTH);
 measure("copy", () => spare.copy(flat), spare);
+measure("mask half", () => {
+  using mask = expr`${flat} > 0.5`;
+  return filter(flat, mask);
+});
 for (const width of WIDTHS) {
   const rows = Math.floor(LENGTH / width), x = shaped(rows, width);
   for (const axis of [0, 1]) {
@@ -44,10 +48,6 @@ measure("scan axis 0", () => scan(rows, { axis: 0 }));
 measure("scan axis 1", () => scan(rows, { axis: 1 }));
 measure("argsort rows of 256", () => argsort(rows, { axis: 1 }));
 measure("matmul of 4 x 4 matrices", () => matmul(small, small));
-measure("mask half", () => {
-  using mask = expr`${flat} > 0.5`;
-  return filter(flat, mask);
-});
 const values = shaped(LENGTH / 4), anywhere = expr`${random(LENGTH / 4, { seed: 2, type: "int" })} & ${LENGTH - 1}`;
 const few = expr`${anywhere} & 255`;
 measure("take", () => take(flat, anywhere));

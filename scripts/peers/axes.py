@@ -12,23 +12,26 @@ from peer import cupy_for, median_ms, open_queue, report
 
 
 def measure_all(xp: ModuleType, who: str, wait: Callable[[], None], on_gpu: bool) -> None:
-    length, calls = (1 << 26, 10) if on_gpu else (1 << 24, 1)
+    length = 1 << 26 if on_gpu else 1 << 24
     generator = np.random.default_rng(1)
     flat = xp.asarray(generator.random(length, np.float32))
 
     def measure(case: str, call: Callable[[], object]) -> None:
-        def work() -> None:
+        def work(calls: int) -> None:
             for _ in range(calls):
                 call()
             wait()
 
-        report(case, who, median_ms(work, 3) * 1000 / calls, "µs")
+        # Short calls are timed ten at a time, like Kiln's, which hides their launches.
+        calls = 10 if median_ms(partial(work, 1), 1) < 1 else 1
+        report(case, who, median_ms(partial(work, calls), 3) * 1000 / calls, "µs")
 
     def shaped(*shape: int) -> np.ndarray:
         return flat[: math.prod(shape)].reshape(shape)
 
     spare = xp.zeros_like(flat)
     measure("copy", lambda: xp.copyto(spare, flat))
+    measure("mask half", lambda: flat[flat > 0.5])
     for width in (3, 8, 100, 8192 if on_gpu else 4096, 50257, length // 8):
         x = shaped(length // width, width)
         for axis in (0, 1):
@@ -40,7 +43,6 @@ def measure_all(xp: ModuleType, who: str, wait: Callable[[], None], on_gpu: bool
     measure("scan axis 1", lambda: rows.cumsum(1))
     measure("argsort rows of 256", lambda: rows.argsort(1, kind="stable"))
     measure("matmul of 4 x 4 matrices", lambda: small @ small)
-    measure("mask half", lambda: flat[flat > 0.5])
     values, anywhere = shaped(length // 4), xp.asarray(generator.integers(0, length, length // 4, np.int32))
     few = anywhere & 255
     measure("take", lambda: flat[anywhere])

@@ -38,8 +38,8 @@ KERNEL NAME(PARAMS(FROM)) {
   ulong width = part_within(inner, left, side);
   uint count;
 #define ALONG(k) VALUE(READ(row, k), first + (k))
-#define DOWN(k) VALUE(READ(row##k, c), first + done + k)
-#define ROW(k) row##k = x + (INDEX)(from + left + (done + k) * step)
+#define DOWN(k) VALUE(READ(row##k, c), first + done + k * rows + below[c])
+#define ROW(k) row##k = x + (INDEX)(from + left + (done + k * rows) * step)
   if (inner == 1 && step == 1 && (ORDERED || span < LANES)) {
     for (; stretch < end; stretch++) {
       LOCATE(stretch, from, first, count)
@@ -71,24 +71,31 @@ KERNEL NAME(PARAMS(FROM)) {
     DELIVER(stretch, sum)
 #endif
   }
+  // Narrow rows without gaps are taken several at a time, as one wide row. below says which of them has a column.
+  uint together = !ORDERED && step == inner && inner < LANES && span >= 4 * LANES ? 2 * LANES / inner : 1, below[COLUMNS];
+  for (uint c = 0, row = 0; row < together; row++)
+    for (uint stop = c + width; c < stop; c++) below[c] = row;
   for (; stretch < end; stretch++) {
     LOCATE(stretch, from, first, count)
     ACC sums[COLUMNS];
+    uint rows = count < together ? 1 : together, done = 0;
+    ulong wide = rows * width;
 #if RUNS && defined(WHOLE_COLUMNS)
-    whole_columns(sums, x, from + left, step, count, width);
+    whole_columns(sums, x, from + left, rows * step, count / rows, wide);
+    done = count - count % rows;
 #else
-    uint done = 0;
     global const FROM *ROW(0);
-    for (ulong c = 0; c < width; c++) sums[c] = DOWN(0);
-    for (done = 1; done + 4 <= count; done += 4) {
+    for (ulong c = 0; c < wide; c++) sums[c] = DOWN(0);
+    for (done = rows; done + 4 * rows <= count; done += 4 * rows) {
       global const FROM *ROW(0), *ROW(1), *ROW(2), *ROW(3);
-      for (ulong c = 0; c < width; c++) sums[c] = combine(sums[c], COMBINE4(DOWN(0), DOWN(1), DOWN(2), DOWN(3)));
-    }
-    for (; done < count; done++) {
-      ROW(0);
-      for (ulong c = 0; c < width; c++) sums[c] = combine(sums[c], DOWN(0));
+      for (ulong c = 0; c < wide; c++) sums[c] = combine(sums[c], COMBINE4(DOWN(0), DOWN(1), DOWN(2), DOWN(3)));
     }
 #endif
+    for (; done < count; done += rows) {
+      global const FROM *ROW(0);
+      for (ulong c = 0, stop = part_within(count, done, rows) * width; c < stop; c++) sums[c] = combine(sums[c], DOWN(0));
+    }
+    ROLLED for (ulong c = wide; c-- > width;) sums[c - width] = combine(sums[c - width], sums[c]);
     for (ulong c = 0; c < width; c++) { DELIVER(stretch * inner + left + c, sums[c]) }
   }
 }
