@@ -68,7 +68,7 @@ func outcomeRecords(outcomes []search.Outcome) []record {
 }
 
 func (s space) limits() search.Options {
-	const longest, mostWorkers = 1e8, 256
+	const longest = 1e8
 	seconds := func(what string, v goja.Value) time.Duration {
 		s.expect(goja.IsNumber(v) && v.ToFloat() >= 0, what, "a number of seconds", v)
 		return time.Duration(min(v.ToFloat(), longest) * float64(time.Second))
@@ -78,7 +78,7 @@ func (s space) limits() search.Options {
 		Timeout: option(s.given, "timeout", seconds, 0), Workers: option(s.given, "workers", s.count, 0),
 	}
 	s.expect(limits.Timeout > 0 || s.given["timeout"] == nil, "timeout", "more than 0", s.given["timeout"])
-	s.expect(limits.Workers > 0 && limits.Workers <= mostWorkers || s.given["workers"] == nil, "workers", fmt.Sprint("from 1 to ", mostWorkers), s.given["workers"])
+	s.expect(limits.Workers > 0 && limits.Workers <= search.MostWorkers || s.given["workers"] == nil, "workers", fmt.Sprint("from 1 to ", search.MostWorkers), s.given["workers"])
 	if v := s.given["trials"]; goja.IsString(v) && v.String() == "auto" {
 		limits.Trials = search.AutoTrials
 	} else if v != nil {

@@ -23,6 +23,11 @@ func (d *Device) Fingerprint(request clsource.Request) (string, error) {
 	return d.compiler.Fingerprint(request)
 }
 
+// BuildsOnThreads reports whether programs like this one are known to build in parallel within one process.
+func (d *Device) BuildsOnThreads(request clsource.Request) bool {
+	return d.compiler.BuildsOnThreads(request)
+}
+
 // Retyped is As for bytes that were copied from a buffer of type t, and so are known to suit it.
 func (b *Buffer) Retyped(t *cltype.Type, paddedLanes bool) *Buffer {
 	view := *b

@@ -15,15 +15,17 @@ const (
 	memoryEach, mostOpening = 2 << 30, 2
 )
 
-// builds compiles variants into the program cache. Drivers build one program
-// at a time in each process, and compilers crash, so each builder is a process.
+// builds compiles variants into the program cache. Most drivers build
+// one program at a time in each process, so each builder is usually a process.
 type builds struct {
 	// takeTurns says that nothing runs during builds. The runner is then one of the builders.
 	takeTurns bool
-	runner    *process
-	count     int
-	pending   int
-	asked     []*source
+	// threaded says that the builders are threads of one process.
+	threaded bool
+	runner   *process
+	count    int
+	pending  int
+	asked    []*source
 
 	// crew is nil until a build is requested. working also counts earlier crews that are still ending.
 	crew    *crew
@@ -47,14 +49,15 @@ type built struct {
 
 func (s *search) newBuilds() *builds {
 	count, variants := min(runtime.GOMAXPROCS(0), mostBuilders), 0
-	if !s.onHost() {
+	threaded := s.onThreads || s.device.BuildsOnThreads(s.sourceOf(0).source(s.arena))
+	if !s.onHost() && !threaded {
 		count = max(1, min(count, s.device.Info().Memory/memoryEach))
 	}
 	for _, candidate := range s.Candidates {
 		variants = max(variants, candidate.Variant+1)
 	}
 	count = min(cmp.Or(s.Workers, count), variants)
-	return &builds{takeTurns: s.onHost() || count == 1, runner: s.runner, count: count}
+	return &builds{takeTurns: s.onHost() || count == 1, threaded: threaded, runner: s.runner, count: count}
 }
 
 // depth is how many candidates to pick ahead of their results. More keep builders busy, but are picked on less knowledge.
@@ -81,6 +84,12 @@ func (b *builds) hire() {
 	c := &crew{jobs: make(chan *source, b.depth(true)), done: make(chan built, b.depth(true)), opening: make(chan struct{}, mostOpening), cancel: cancel}
 	if b.crew = c; b.takeTurns {
 		c.opening = make(chan struct{}, b.count)
+	}
+	if b.threaded && !b.takeTurns {
+		builder := &process{setup: b.runner.setup, arena: b.runner.arena}
+		builder.setup.Log, builder.setup.Threads = os.DevNull, b.count
+		b.working.Go(func() { c.share(ctx, builder) })
+		return
 	}
 	for i := range b.count {
 		builder := &process{setup: b.runner.setup, arena: b.runner.arena}
@@ -126,11 +135,15 @@ func (c *crew) work(ctx context.Context, builder *process) {
 				return
 			}
 			answer, err := builder.ask(ctx, request{Program: &job.program})
-			select {
-			case <-ctx.Done():
-			case c.done <- built{job, answer, err}:
-			}
+			c.report(ctx, built{job, answer, err})
 		}
+	}
+}
+
+func (c *crew) report(ctx context.Context, outcome built) {
+	select {
+	case <-ctx.Done():
+	case c.done <- outcome:
 	}
 }
 

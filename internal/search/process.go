@@ -103,12 +103,20 @@ func (p *process) stop() (ending syscall.WaitStatus) {
 	return ending
 }
 
+// send does not wait for the worker to listen. A request is one write, and those to one file take turns.
+func (p *process) send(r request) error {
+	err := p.ensureStarted()
+	if err == nil {
+		go func(to *os.File) { _ = json.NewEncoder(to).Encode(r) }(p.requests) // a worker that has died closes its replies
+	}
+	return err
+}
+
 // ask returns the answer to a request. A worker that dies or falls silent over a candidate gives an answer too.
 func (p *process) ask(ctx context.Context, r request) (reply, error) {
-	if err := p.ensureStarted(); err != nil {
+	if err := p.send(r); err != nil {
 		return reply{}, err
 	}
-	go func(to *os.File) { _ = json.NewEncoder(to).Encode(r) }(p.requests) // its failure closes the replies
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	last, waited := reply{Doing: preparing, Within: patience}, time.Duration(0)

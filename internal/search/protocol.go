@@ -25,6 +25,8 @@ type setup struct {
 	Scratch, Log string
 	// DigestOnDevice checks memory with a kernel, and spares reading it.
 	DigestOnDevice bool
+	// Threads, unless 0, is how many builds to do at once. Their answers come in any order.
+	Threads int
 }
 
 // request asks for each of the things that it has. An empty one is answered once the device is open.
@@ -94,6 +96,7 @@ type reply struct {
 	// Fatal is a problem of the search, not of a candidate.
 	Fatal string
 
+	Variant   int
 	Kernel    string
 	BuildTime time.Duration
 	Time      time.Duration

@@ -64,9 +64,12 @@ type Options struct {
 	Progress func(done, total int, best time.Duration)
 	Warn     func(error)
 
-	// asIfApart treats a CPU as a GPU, for tests.
-	asIfApart bool
+	// These let tests treat a CPU as a GPU, and build on threads.
+	asIfApart, onThreads bool
 }
+
+// MostWorkers bounds Options.Workers.
+const MostWorkers = 256
 
 // AutoTrials ends a search once it has long stopped finding gains.
 const AutoTrials = -1

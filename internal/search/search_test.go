@@ -64,12 +64,14 @@ func TestBuildersWorkBesideTheRunner(t *testing.T) {
 	for i := range want {
 		space.Candidates = append(space.Candidates, Candidate{Variant: i, Label: strconv.Itoa(i), Place: []float64{float64(i)}})
 	}
-	result := must(Run(device, space, Options{Budget: -1, Workers: 2, Progress: func(int, int, time.Duration) {}, asIfApart: true}))
-	got := make([]Status, len(want))
-	for _, outcome := range result.Outcomes {
-		got[outcome.Candidate] = outcome.Status
-	}
-	if !slices.Equal(got, want) || result.Kernel != "k" {
-		t.Error(result.Outcomes)
+	for _, onThreads := range []bool{false, true} {
+		result := must(Run(device, space, Options{Budget: -1, Workers: 2, Progress: func(int, int, time.Duration) {}, asIfApart: true, onThreads: onThreads}))
+		got := make([]Status, len(want))
+		for _, outcome := range result.Outcomes {
+			got[outcome.Candidate] = outcome.Status
+		}
+		if !slices.Equal(got, want) || result.Kernel != "k" {
+			t.Errorf("on threads: %v; got %v", onThreads, result.Outcomes)
+		}
 	}
 }

@@ -33,7 +33,7 @@ const keptPrograms = 2 * mostRacers
 type worker struct {
 	setup
 	arena   *arena
-	replies *json.Encoder
+	replies *os.File
 	device  *compute.Device
 	stage   *stage
 	// programs has the most recently used last.
@@ -55,36 +55,51 @@ func serve() {
 		syscall.CloseOnExec(inherited)
 	}
 	w := &worker{
-		arena: &arena{file: os.NewFile(arenaFile, "arena")}, replies: json.NewEncoder(os.NewFile(repliesFile, "replies")),
+		arena: &arena{file: os.NewFile(arenaFile, "arena")}, replies: os.NewFile(repliesFile, "replies"),
 		changes: map[int][]bool{},
 	}
-	decoder, requests := json.NewDecoder(os.NewFile(requestsFile, "requests")), make(chan request, 1)
+	decoder, requests := json.NewDecoder(os.NewFile(requestsFile, "requests")), make(chan request, MostWorkers)
 	if decoder.Decode(&w.setup) != nil {
 		os.Exit(1)
 	}
-	go func() {
+	go func(scratch string) {
 		for {
 			var r request
 			if decoder.Decode(&r) != nil {
 				// The search has died. A driver's exit handlers would wait for an endless kernel.
-				_ = os.RemoveAll(w.Scratch)
+				_ = os.RemoveAll(scratch)
 				_ = syscall.Kill(-os.Getpid(), syscall.SIGKILL)
 				os.Exit(1)
 			}
 			requests <- r
 		}
-	}()
-	failure := w.open()
+	}(w.Scratch)
+	// Each thread opens the device for itself, which is quick after the first.
+	for range w.Threads - 1 {
+		thread := *w
+		if thread.open() != nil {
+			break
+		}
+		go thread.serve(requests, nil)
+	}
+	w.serve(requests, w.open())
+}
+
+func (w *worker) serve(requests <-chan request, failure error) {
 	for r := range requests {
 		if failure != nil {
 			w.send(reply{Fatal: "a worker cannot open the device: " + failure.Error()})
-		} else {
-			w.send(w.answer(r))
+			continue
 		}
+		answer := w.answer(r)
+		if r.Program != nil {
+			answer.Variant = r.Program.Variant
+		}
+		w.send(answer)
 	}
 }
 
-func (w *worker) send(r reply) { _ = w.replies.Encode(r) } // if the search has gone, this process is about to
+func (w *worker) send(r reply) { _ = json.NewEncoder(w.replies).Encode(r) } // if the search has gone, this process is about to
 
 func (w *worker) announce(doing activity, within time.Duration) {
 	w.send(reply{Doing: doing, Within: within})
