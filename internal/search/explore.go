@@ -45,7 +45,9 @@ func (s *search) pick(picked []*entry) []*entry {
 		return picked
 	}
 	if s.builds.takeTurns && s.fastest > 0 {
-		depth = min(depth, s.expected()-len(s.tried))
+		// A turn of builds that the budget cuts short is wasted, so it gets half of the time left.
+		each := time.Since(s.start) / time.Duration(len(s.tried))
+		depth = min(depth, s.expected()-len(s.tried), max(s.builds.count, int(s.timeLeft(1)/2/each)))
 	}
 	for len(picked) < depth {
 		next := s.order.next(s.fastest > 0)
