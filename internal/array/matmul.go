@@ -70,17 +70,17 @@ func (l *Library) Matmul(a, b, out *compute.Buffer) (*compute.Buffer, error) {
 			a, b = l.realFactors(&held, a, b, t)
 			p.depth, p.columns, out = 2*p.depth, 2*p.columns, held.keep(out.As(out.Type.Scalar.Type()))
 		}
-		if a, b = held.factors(a, batch), held.factors(b, batch); held.err != nil {
+		if a, b = held.inSeries(held.factors(a, batch), held.factors(b, batch), batch); held.err != nil {
 			return held.err
 		}
-		if a.Contiguous() && b.Strides()[0] == 0 {
+		if a.Contiguous() && b.Shape[0] == 1 && b.Strides()[1] == 0 {
 			p.batch, p.rows = 1, p.batch*p.rows
 		}
 		return l.multiply(a, b, out, formula.Wrapping(max(t.Scalar, out.Type.Scalar)), p)
 	})
 }
 
-// factors returns a batch of contiguous matrices, which are evenly spaced along the first of three axes.
+// factors returns a whole batch of matrices, each of which is contiguous.
 func (t *temporaries) factors(x *compute.Buffer, batch []int) *compute.Buffer {
 	if t.err != nil {
 		return nil
@@ -91,7 +91,24 @@ func (t *temporaries) factors(x *compute.Buffer, batch []int) *compute.Buffer {
 			return nil
 		}
 	}
-	return t.reshaped(t.keep(x.Broadcast(slices.Concat(batch, matrix)...)), countOf(batch), matrix[0], matrix[1])
+	return t.keep(x.Broadcast(slices.Concat(batch, matrix)...))
+}
+
+// inSeries gives two batches the two leading axes that matmul.cl follows. It copies them only if they need more.
+func (t *temporaries) inSeries(a, b *compute.Buffer, batch []int) (_, _ *compute.Buffer) {
+	if t.err != nil {
+		return nil, nil
+	}
+	shape := func(x *compute.Buffer, cut int) []int {
+		return slices.Concat([]int{countOf(batch[:cut]), countOf(batch[cut:])}, x.Shape[len(batch):])
+	}
+	for cut := range batch {
+		left, leftErr := a.Reshape(shape(a, cut)...)
+		if right, err := b.Reshape(shape(b, cut)...); err == nil && leftErr == nil {
+			return left, right
+		}
+	}
+	return t.reshaped(a, shape(a, 0)...), t.reshaped(b, shape(b, 0)...)
 }
 
 // productTile is the part of a product that one group computes. With a width of 0, each work-item computes height elements.
@@ -146,5 +163,7 @@ func (l *Library) multiply(a, b, out *compute.Buffer, total cltype.Scalar, p pro
 	}
 	aSpan, aStart := a.Span()
 	bSpan, bStart := b.Span()
-	return l.run(named(program, tile.name()), groups, out, aSpan, bSpan, p.rows, p.columns, p.depth, tiles, aStart, a.Strides()[0], bStart, b.Strides()[0])
+	aSteps, bSteps := a.Strides(), b.Strides()
+	return l.run(named(program, tile.name()), groups, out, aSpan, bSpan, p.rows, p.columns, p.depth, tiles, a.Shape[1],
+		aStart, aSteps[0], aSteps[1], bStart, bSteps[0], bSteps[1])
 }

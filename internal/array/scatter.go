@@ -118,7 +118,7 @@ func (s *scatterer) issue(indices, alarm *compute.Buffer) error {
 	if !s.serial() && (s.adds || s.values.Length > 1) {
 		order = s.scratch(s.device, index.Type(), s.count)
 	}
-	if !s.serial() && s.adds {
+	if !s.serial() && s.adds && s.count > 16 {
 		carries = s.scratch(s.device, formula.Wrapping(s.unit.Scalar).Type(), x.outer*(s.count/15+16)*x.inner)
 	}
 	if s.err != nil {

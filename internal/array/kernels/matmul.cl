@@ -1,12 +1,15 @@
 // out (rows by columns) = a (rows by depth) times b (depth by columns), all stored row by row. So many tiles
-// make one product of a batch, whose factors are a_step and b_step apart. A program has this file once for each NAME.
+// make one product of a batch. Factors lie a step apart in series of a length, and those a leap apart.
+// A program has this file once for each NAME.
 // Each group computes a tile of HEIGHT by WIDTH. Reads past an edge of a tile are moved back
 // inside, and their results dropped; reads past depth count as zero.
 #define PARAMS                                                                                                              \
   global OUT *restrict out, global const A *restrict a, global const B *restrict b, ulong rows, ulong columns, ulong depth, \
-      ulong tiles, long a_start, long a_step, long b_start, long b_step
+      ulong tiles, ulong series, long a_start, long a_leap, long a_step, long b_start, long b_leap, long b_step
 
-#define ENTER(product) (out += (product) * rows * columns, a += a_start + (long)(product) * a_step, b += b_start + (long)(product) * b_step)
+#define ENTER(product)                                                            \
+  long leaps = (product) < series ? 0 : (product) / series, steps = (product) - leaps * series; \
+  out += (product) * rows * columns, a += a_start + leaps * a_leap + steps * a_step, b += b_start + leaps * b_leap + steps * b_step
 #define FIND_PRODUCT                          \
   uint group = (uint)GROUP_ID % (uint)tiles; \
   ENTER((uint)GROUP_ID / (uint)tiles)
@@ -30,7 +33,8 @@ KERNEL NAME(PARAMS) {
     for (ulong k = 0; k < depth; k++) sum += LOAD_A(row * depth + k) * LOAD_B(k * columns + column);
     STORE(row * columns + column, sum);
     if (++column == columns) column = 0, row++;
-    if (row == rows) row = 0, out += rows * columns, a += a_step, b += b_step;
+    if (row == rows) row = 0, out += rows * columns, a += a_step, b += b_step, steps++;
+    if (steps == series) a += a_leap - steps * a_step, b += b_leap - steps * b_step, steps = 0;
   }
 }
 

@@ -162,7 +162,7 @@ def join(name, dtype):
 
 
 def matmul(name, dtype):
-    rows, depth, columns, *batch = shape_of(pick(3, 4, 5), MOST * 4)
+    rows, depth, columns, *batch = shape_of(pick(3, 4, 5, 5, 6), MOST * 4)
     depth = min(depth, 100 if dtype == "f2" else 5000)
     left, right = ([pick(1, size, size) for size in batch[pick(0, 0, 1, 2) :]] for _ in range(2))
     left, right = left + [rows, depth], right + [depth, columns]
