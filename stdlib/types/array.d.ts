@@ -22,7 +22,7 @@ declare module "kiln/array" {
    * float2 and double2 are complex numbers, with real, imag, conj, abs, arg, exp, complex(re, im) and literals such as 2j.
    */
   export const expr: {
-    (text: TemplateStringsArray, ...values: Operand[]): DeviceBuffer<ScalarName>;
+    (text: TemplateStringsArray, ...values: Operand[]): DeviceBuffer<ScalarName | Pair>;
     /** Stores the formula in out, which may overlap the operands, and returns out: expr.into(y)`${y} + 1`. */
     into<B extends DeviceBuffer>(out: B): (text: TemplateStringsArray, ...values: Operand[]) => B;
   };

@@ -62,7 +62,9 @@ class View:
             cuts = (cut if isinstance(cut, int) else slice(*(cut or [None])) for cut in args)
             self.array = self.array[(*cuts, ...)]
         else:
-            self.array = self.array.transpose(args) if method == "permute" else self.array.reshape(args, copy=False)
+            self.array = self.array.transpose(args) if method == "permute" else self.array.reshape(args)
+        if self.array.size and not np.may_share_memory(self.array, self.base):
+            raise ValueError("NumPy copies where Kiln refuses")
         return self
 
     def described(self) -> dict:
