@@ -41,11 +41,13 @@ type mapCode struct {
 	params, declare, load, compute, store strings.Builder
 	// inLanes is set if the formula is called once for several elements, and walks for map_views.cl.
 	inLanes, walks bool
-	numbers        int
+	// byParts moves the parts of a complex number one by one, as compilers for CPUs vectorize no loop that has vectors in it.
+	byParts bool
+	numbers int
 }
 
-func newMapCode(f *formula.Formula, w *wiring, inLanes, walks bool) *mapCode {
-	code := &mapCode{definition: f.Define("formula"), inLanes: inLanes, walks: walks}
+func newMapCode(f *formula.Formula, w *wiring, serial, inLanes, walks bool) *mapCode {
+	code := &mapCode{definition: f.Define("formula"), inLanes: inLanes, walks: walks, byParts: serial && !walks}
 	if inLanes {
 		code.definition = f.DefineLanes("formula")
 	}
@@ -79,20 +81,28 @@ func (c *mapCode) addSlot(n int, slot slot, view int) {
 	} else if slot.isScalar {
 		index = "0"
 	}
+	element, loaded, stored := slot.Type.Name, load(pointer, index, t, t), value
+	switch {
+	case held.Complex:
+		stored = fmt.Sprintf("(%s)(%s, %s)", element, withOneNaN(value+".x"), withOneNaN(value+".y"))
+	case t.IsFloat():
+		stored = withOneNaN(value)
+	}
+	stored = store(pointer, index, t, stored, t)
+	if held.Complex && c.byParts {
+		re, im := fmt.Sprintf("%s[2 * %s]", pointer, index), fmt.Sprintf("%s[2 * %s + 1]", pointer, index)
+		loaded = fmt.Sprintf("(%s)(%s, %s)", element, re, im)
+		element, stored = t.String(), fmt.Sprintf("%s = %s; %s = %s", re, withOneNaN(value+".x"), im, withOneNaN(value+".y"))
+	}
 	if slot.loaded {
-		fmt.Fprintf(&c.load, statement, value+" = "+load(pointer, index, t, t))
+		fmt.Fprintf(&c.load, statement, value+" = "+loaded)
 	}
-	if !slot.written {
-		fmt.Fprintf(&c.params, "global const %s *restrict %s, ", slot.Type.Name, pointer)
-		return
+	if slot.written {
+		fmt.Fprintf(&c.store, statement, stored)
+	} else {
+		element = "const " + element
 	}
-	fmt.Fprintf(&c.params, "global %s *restrict %s, ", slot.Type.Name, pointer)
-	if held.Complex {
-		value = fmt.Sprintf("(%s)(%s, %s)", slot.Type.Name, withOneNaN(value+".x"), withOneNaN(value+".y"))
-	} else if t.IsFloat() {
-		value = withOneNaN(value)
-	}
-	fmt.Fprintf(&c.store, statement, store(pointer, index, t, value, t))
+	fmt.Fprintf(&c.params, "global %s *restrict %s, ", element, pointer)
 }
 
 // withOneNaN hides which NaN an operation gave, as that depends on how it was compiled.

@@ -168,7 +168,7 @@ func (l *Library) mapKernel(f *formula.Formula, w *wiring, form strided.Form) (*
 	}
 	key, walks := string(l.key), form.Views > 0
 	items, held := l.mapShape(f, w)
-	code := newMapCode(f, w, l.serial() && held > 1, walks)
+	code := newMapCode(f, w, l.serial(), l.serial() && held > 1, walks)
 	space, located := held, held
 	if l.serial() && (walks || held > 1) {
 		space, located = serialBlock, 1

@@ -28,21 +28,17 @@ func (w Walk) Count() int {
 
 // Simplified pairs the same elements in the fewest axes, and in the order of the first view's memory.
 func (w Walk) Simplified() Walk {
-	order, leading := make([]int, len(w.Shape)), w.Views[0].Strides
-	for axis := range order {
-		order[axis] = axis
-	}
+	order, leading := inOrder(len(w.Shape)), w.Views[0].Strides
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(abs(leading[b]), abs(leading[a])) })
-	return w.Permuted(order).merged()
+	return w.merging(order)
 }
 
-// Permuted returns the walk with the axes that order lists.
-func (w Walk) Permuted(order []int) Walk {
-	permuted := Walk{Pick(w.Shape, order), slices.Clone(w.Views)}
-	for i, view := range w.Views {
-		permuted.Views[i].Strides = Pick(view.Strides, order)
+func inOrder(count int) []int {
+	axes := make([]int, count)
+	for axis := range axes {
+		axes[axis] = axis
 	}
-	return permuted
+	return axes
 }
 
 // Pick returns the values at some axes.
@@ -55,20 +51,31 @@ func Pick(values, axes []int) []int {
 }
 
 // merged drops axes of one element, and joins neighbours that every view crosses in even steps.
-func (w Walk) merged() Walk {
-	var kept, sizes []int
-	for axis, size := range w.Shape {
-		last := len(kept) - 1
+func (w Walk) merged() Walk { return w.merging(inOrder(len(w.Shape))) }
+
+// merging is merged for the axes in another order, which it overwrites.
+func (w Walk) merging(order []int) Walk {
+	// One allocation holds the sizes and all strides, as this is on the path of every small formula.
+	kept, numbers := order[:0], make([]int, 0, len(order)*(1+len(w.Views)))
+	for _, axis := range order {
+		last, size := len(kept)-1, w.Shape[axis]
 		uneven := func(v View) bool { return v.Strides[kept[last]] != size*v.Strides[axis] }
 		switch {
 		case size == 1:
 		case last < 0 || slices.ContainsFunc(w.Views, uneven):
-			kept, sizes = append(kept, axis), append(sizes, size)
+			kept, numbers = append(kept, axis), append(numbers, size)
 		default:
-			kept[last], sizes[last] = axis, sizes[last]*size
+			kept[last], numbers[last] = axis, numbers[last]*size
 		}
 	}
-	return Walk{sizes, w.Permuted(kept).Views}
+	merged := Walk{slices.Clip(numbers), slices.Clone(w.Views)}
+	for i, view := range w.Views {
+		for _, axis := range kept {
+			numbers = append(numbers, view.Strides[axis])
+		}
+		merged.Views[i].Strides = slices.Clip(numbers[len(numbers)-len(kept):])
+	}
+	return merged
 }
 
 func abs(n int) int { return max(n, -n) }
