@@ -30,15 +30,18 @@ func (c *code) group(k Kernel, l layout) {
 	c.line("  uint item = get_local_id(0);")
 	c.line("  ulong first = group_of(&pass) * %d;", l.width)
 	c.line("  uint last = min(lines - first, %dul) - 1;", l.width)
+	spare := "last"
 	if len(l.stages) == 1 {
+		// With no barrier, a work-item must not read a line that another may be writing.
 		c.line("  if (item > last) return;")
+		spare = "item"
 	}
 	var held []butterfly
 	table := 0
 	for i, s := range l.stages {
 		next := c.butterflies(l, i)
 		if i == 0 {
-			c.load(k, s, next)
+			c.load(k, s, next, spare)
 		} else {
 			c.exchange(k, l, i, held, next)
 		}
@@ -91,11 +94,11 @@ func (c *code) butterflies(l layout, number int) (all []butterfly) {
 	return all
 }
 
-// load reads all of a work-item's points before it uses any. Lines past the end repeat the last.
-func (c *code) load(k Kernel, s stage, all []butterfly) {
+// load reads all of a work-item's points before it uses any. It reads the spare line in place of one past the end.
+func (c *code) load(k Kernel, s stage, all []butterfly, spare string) {
 	for n := range all {
 		b := &all[n]
-		c.line("  Line from%d = line_of(&pass, first + min(%s, last));", n, b.line)
+		c.line("  Line from%d = line_of(&pass, first + (%s && %s <= last ? %[3]s : %s));", n, b.wanted, b.line, spare)
 		for r := range s.radix {
 			b.points = append(b.points, c.value("fetch(&pass, from%d, %s, %d)", n, b.index, r*s.count))
 		}
