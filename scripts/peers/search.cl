@@ -18,9 +18,15 @@ ENTRY void blur(GLOBAL float *out, GLOBAL const float *in, int n) {
 #pragma unroll
     for (int dx = 0; dx < 9; dx++) {
 #pragma unroll
-      for (int i = 0; i < tile_y * tile_x; i++) sums[i / tile_x][i % tile_x] += in[(top + i / tile_x + dy) * (n + 8) + left + i % tile_x + dx];
+      for (int y = 0; y < tile_y; y++) {
+#pragma unroll
+        for (int x = 0; x < tile_x; x++) sums[y][x] += in[(top + y + dy) * (n + 8) + left + x + dx];
+      }
     }
   }
 #pragma unroll
-  for (int i = 0; i < tile_y * tile_x; i++) out[(top + i / tile_x) * n + left + i % tile_x] = sums[i / tile_x][i % tile_x] / 81;
+  for (int y = 0; y < tile_y; y++) {
+#pragma unroll
+    for (int x = 0; x < tile_x; x++) out[(top + y) * n + left + x] = sums[y][x] / 81;
+  }
 }

@@ -56,10 +56,14 @@ function sideOf(size: number[] | undefined, side: number): number {
   return Number.isFinite(length) ? length : 1;
 }
 
-/** Counts from 0 in golden-ratio strides, so that a search cut short has sampled every define. */
+/** Gives 0 and then the rest in a fixed shuffle, so that the first few already vary every define. */
 function spreadOrder(count: number): number[] {
-  const divisor = (a: number, b: number): number => (b === 0 ? a : divisor(b, a % b));
-  let stride = Math.ceil(count * 0.618);
-  while (divisor(stride, count) !== 1) stride++;
-  return Array.from({ length: count }, (_, i) => (i * stride) % count);
+  const order = Array.from({ length: count }, (_, i) => i);
+  for (let last = count - 1, state = 123456789; last > 1; last--) {
+    state = (state * 48271) % 2147483647;
+    const other = 1 + (state % last), held = order[last];
+    order[last] = order[other];
+    order[other] = held;
+  }
+  return order;
 }
