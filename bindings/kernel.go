@@ -61,13 +61,7 @@ func (api *deviceAPI) kernelClass() *class {
 		name: "Kernel", describe: describeKernel,
 		properties: []property[*compute.Kernel]{
 			{"name", func(k *compute.Kernel) any { return k.Name }},
-			{"params", func(k *compute.Kernel) any {
-				params := make([]record, len(k.Params))
-				for i, p := range k.Params {
-					params[i] = record{"name", p.Name, "type", p.ResolvedType(), "space", p.Space()}
-				}
-				return params
-			}},
+			{"params", api.kernelParams},
 			{"maxWorkGroupSize", func(k *compute.Kernel) any { return k.Info.MaxWorkGroupSize }},
 			{"preferredWorkGroupSizeMultiple", func(k *compute.Kernel) any { return k.Info.PreferredMultiple }},
 			{"requiredWorkGroupSize", func(k *compute.Kernel) any {

@@ -57,6 +57,9 @@ func (c call) fieldType(what string, v goja.Value) *cltype.Type {
 }
 
 func (api *deviceAPI) newStructType(_ *compute.Device, c call) goja.Value {
+	if k, isKernel := asCallable[*compute.Kernel](c.engine, c.Argument(0)); isKernel {
+		return api.structFromKernel(c, k)
+	}
 	c.atMost(2, "fields, options?")
 	names, types := c.fields("the fields", c.Argument(0))
 	if len(names) > maxStructFields {

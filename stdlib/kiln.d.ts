@@ -135,6 +135,8 @@ interface Device {
   local(type: ElementType, length: number): LocalMemory;
   /** Returns a struct type with OpenCL C layout. A field may be an array: "int[4]", or [type, length]. */
   struct(fields: Record<string, FieldType>, options?: { packed?: boolean }): StructType;
+  /** Returns the struct that a kernel's parameter holds or points to, laid out as its compiler has it. */
+  struct(kernel: Kernel, parameter: string | number): StructType;
   /** Returns a 1D, 2D or 3D image or an array of them, zero-filled unless data is given. */
   image(options: ImageOptions): DeviceImage;
   /** Returns a sampler argument. */
@@ -322,8 +324,8 @@ interface Kernel {
   (range: LaunchRange, ...args: KernelArgument[]): void;
   /** The name in the source. */
   readonly name: string;
-  /** The parameters, with typedefs of scalars and vectors resolved. */
-  readonly params: { name: string; type: string; space: "global" | "constant" | "local" | "private" }[];
+  /** The parameters, with typedefs of scalars and vectors resolved. One that holds or points to a struct gives it as `struct`. */
+  readonly params: { name: string; type: string; space: "global" | "constant" | "local" | "private"; readonly struct?: StructType }[];
   /** The most work-items that the driver promises for a group. */
   readonly maxWorkGroupSize: number;
   /** A hint for speed; 0 where the driver cannot say. */

@@ -54,6 +54,7 @@ type Program struct {
 	read     func() (readProgram, error)
 	// layouts holds the outcome of comparing a script's struct with one of the program's.
 	layouts map[structPair]error
+	structs *structTable
 	asked   inspection
 }
 

@@ -126,7 +126,7 @@ func (k *Kernel) checkElements(p *compile.Param, t *cltype.Type, bytes int) erro
 	case p.Elem != nil && p.Elem.Lanes == 3 && bytes%p.Size != 0:
 		return fmt.Errorf("%s takes four lanes each, and %d %s are no whole number of them; pad the data, or use vload3 on a %s pointer", p.Elem.Name, bytes/t.Size, t.Name, p.Elem.Scalar)
 	case p.IsStruct && t.Fields == nil:
-		return fmt.Errorf("got %s elements; describe the struct with gpu.struct(), and make the buffer of that type or view it with as()", t.Name)
+		return fmt.Errorf("got %s elements; take the struct with gpu.struct(%s, %q), and make the buffer of that type or view it with as()", t.Name, k.Name, p.Name)
 	case p.Elem == nil && p.Size > 0 && t.Size != p.Size:
 		return sizeError(p, t)
 	}

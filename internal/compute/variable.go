@@ -28,7 +28,7 @@ func (p *Program) Variable(name string) (*Buffer, error) {
 		}
 		b := &Buffer{device: p.device, block: heap.Borrow(p.code, v.Memory), offset: v.Offset, isView: true}
 		b.lease = p.device.Heap.Lease(1, b.block.Drop)
-		b.Type, b.Shape = elementsOf(v.Type)
+		b.Type, b.Shape = p.elementsOf(v.Type)
 		b.Length = v.Size / b.Type.Size
 		return b, nil
 	}
@@ -36,13 +36,13 @@ func (p *Program) Variable(name string) (*Buffer, error) {
 }
 
 // elementsOf returns the type and shape of a buffer that holds a variable. What Kiln has no type for is bytes.
-func elementsOf(t *driver.Type) (elem *cltype.Type, shape []int) {
+func (p *Program) elementsOf(t *driver.Type) (elem *cltype.Type, shape []int) {
 	for ; t.Elem != nil; t = t.Elem {
 		shape = append(shape, t.Len)
 	}
 	elem, count := compile.BuiltinOf(t)
 	if elem == nil {
-		if elem = layoutOf(t); elem == nil {
+		if elem, _ = p.built.TypeOf(t); elem == nil {
 			elem, count = cltype.UChar.Type(), t.Size
 		}
 	}
@@ -50,44 +50,4 @@ func elementsOf(t *driver.Type) (elem *cltype.Type, shape []int) {
 		shape = append(shape, count)
 	}
 	return elem, shape
-}
-
-// layoutOf returns nil for a type that Kiln would lay out otherwise.
-func layoutOf(t *driver.Type) (result *cltype.Type) {
-	builtin, count := compile.BuiltinOf(t)
-	switch {
-	case count > 1:
-		result, _ = cltype.ArrayOf(builtin, count)
-	case builtin != nil:
-		result = builtin
-	case t.Elem != nil:
-		if elem := layoutOf(t.Elem); elem != nil {
-			result, _ = cltype.ArrayOf(elem, t.Len)
-		}
-	default:
-		result = structLike(t)
-	}
-	if result == nil || result.Size != t.Size {
-		return nil
-	}
-	return result
-}
-
-func structLike(t *driver.Type) *cltype.Type {
-	fields := make([]cltype.Field, len(t.Fields))
-	for i, field := range t.Fields {
-		if fields[i] = (cltype.Field{Name: field.Name, Type: layoutOf(field.Type)}); fields[i].Type == nil {
-			return nil
-		}
-	}
-	result, err := cltype.Struct(fields, false)
-	if err != nil {
-		return nil
-	}
-	for i, field := range result.Fields {
-		if field.Offset != t.Fields[i].Offset {
-			return nil
-		}
-	}
-	return result
 }

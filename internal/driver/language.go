@@ -21,6 +21,8 @@ type Type struct {
 	Len      int     `json:",omitempty"`
 	Fields   []Field `json:",omitempty"`
 	IsStruct bool    `json:",omitempty"`
+	// Partial says that some members are not among Fields.
+	Partial bool `json:",omitempty"`
 }
 
 // Field is a member of a struct.

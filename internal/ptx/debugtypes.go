@@ -110,6 +110,7 @@ func describeStruct(d *driver.Type, t *dwarf.StructType, room *int) {
 	d.IsStruct, d.Align = true, 1
 	for _, field := range t.Field {
 		if *room--; *room < 0 || field.BitSize != 0 {
+			d.Partial = true
 			continue
 		}
 		member, offset := describeWithin(field.Type, room), int(field.ByteOffset)
@@ -121,6 +122,7 @@ func describeStruct(d *driver.Type, t *dwarf.StructType, room *int) {
 			d.Fields = append(d.Fields, driver.Field{Name: field.Name, Offset: offset, Type: member})
 			continue
 		}
+		d.Partial = d.Partial || member.Partial
 		for _, inner := range member.Fields { // of a base class or an anonymous union
 			inner.Offset += offset
 			d.Fields = append(d.Fields, inner)

@@ -76,6 +76,7 @@ cudaTest("templates are found under the names given", (program) => {
 });
 
 cudaTest("structs, enums, bools and halves pass", ({ "physics::move": move, halves }) => {
+  assertEqual(gpu.struct(move, 0).fields, Body.fields);
   const bodies = gpu.buffer(Body, 2), change = Body({ place: [0, 0, 0], kind: 7, mass: 0.25 });
   move(2, bodies, change, [1, 2, 3], 1, true);
   move(1, bodies, change, [1, 2, 3], 0, false);
