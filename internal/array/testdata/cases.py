@@ -84,6 +84,8 @@ def reduction(name, dtype):
     if name in ("mean", "variance", "std"):
         if dtype.kind == "f" and dtype != "f2" and name != "mean":
             x += pick(0, 1e6)
+        if dtype == "u8":
+            x >>= 32  # NumPy's mean of the largest is too rough to judge by
         ddof = {} if name == "mean" else {"ddof": pick(0, 1)}
         wide, result = x.astype(np.result_type(x, "f8")), "f8" if dtype.kind in "iu" else np.result_type(dtype, "f4")
         result = result if name == "mean" else np.zeros(0, result).real.dtype
