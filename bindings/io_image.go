@@ -38,19 +38,25 @@ func (m ioModule) loadImage(c call) goja.Value {
 
 func (m ioModule) saveImage(c call) goja.Value {
 	c.atMost(3, "path, picture, options?")
-	path, given := m.path(c), c.options(c.Argument(2), "colormap", "range", "quality")
-	style := imageio.Style{
+	path, given := m.path(c), c.options(c.Argument(2), "colormap", "range", "quality", "scale")
+	style, pixels := c.pictureStyle(given), c.pixels(c.Argument(1))
+	return m.save(c, path, func(w io.Writer) error { return imageio.Encode(w, path, pixels, style) })
+}
+
+func (c call) pictureStyle(given options) imageio.Style {
+	return imageio.Style{
 		Quality:  option(given, "quality", c.count, imageio.DefaultQuality),
 		Colormap: option(given, "colormap", c.text, ""),
 		Range:    option(given, "range", c.interval, nil),
+		Scale:    option(given, "scale", c.positiveCount, 0),
 	}
-	var pixels imageio.Pixels
-	if image, isImage := as[*compute.Image](c.Argument(1)); isImage {
-		pixels = c.imagePixels(image)
-	} else {
-		pixels = c.bufferPixels(c.buffer("the picture, unless it is an image,", c.Argument(1)))
+}
+
+func (c call) pixels(picture goja.Value) imageio.Pixels {
+	if image, isImage := as[*compute.Image](picture); isImage {
+		return c.imagePixels(image)
 	}
-	return m.save(c, path, func(w io.Writer) error { return imageio.Encode(w, path, pixels, style) })
+	return c.bufferPixels(c.buffer("the picture, unless it is an image,", picture))
 }
 
 func (c call) imagePixels(m *compute.Image) imageio.Pixels {

@@ -1,7 +1,7 @@
 // Heat spreads over a plate whose edges are kept cold. Two steps are recorded once and replayed.
 //
 //   kiln run scripts/heat.js [OUT.png]
-import { saveImage } from "kiln/io";
+import { heatmap } from "kiln/plot";
 import { assertClose, assertEqual } from "kiln/test";
 import { interpreted, outputPath, wallTime } from "./lib/example.js";
 
@@ -78,7 +78,7 @@ const expected = Array.from({ length: n }, (_, x) => exact(x, row));
 assertClose(plate.subarray(row * n, (row + 1) * n), expected, { atol: 1e-4 });
 
 const path = outputPath(kiln.args[0], "heat.png");
-saveImage(path, plate);
+heatmap(path, plate, { title: `After ${2 * pairs} steps`, label: "temperature" });
 
 const { local, localSource } = recorded.commands[0];
 console.log(`${2 * pairs} steps of a ${n}x${n} plate on ${gpu.info.name}`);

@@ -8,66 +8,88 @@ import (
 
 	"gonum.org/v1/plot/palette/moreland"
 
+	"kiln/internal/cltype"
 	"kiln/internal/spell"
 )
 
-// levels leaves one entry of a palette for NaN.
-const levels = 255
-
-// notANumber is a green that no map has.
-var notANumber = color.NRGBA{G: math.MaxUint8, A: math.MaxUint8}
+// Levels is the number of a colour map's colours. One more follows them, for NaN.
+const Levels = 255
 
 func (p Pixels) heatMap(style Style) (image.Image, error) {
-	colors, err := colormap(style.Colormap)
+	colors, err := Colormap(style.Colormap)
 	if err != nil {
 		return nil, err
 	}
-	var low, high float64
-	if style.Range == nil {
-		low, high = p.finiteRange()
-	} else if low, high = style.Range[0], style.Range[1]; !(low < high) || math.IsInf(low, 0) || math.IsInf(high, 0) {
-		return nil, fmt.Errorf("range is two finite numbers, the lower first, not [%g, %g]", low, high)
+	if err := CheckRange("range", style.Range); err != nil {
+		return nil, err
 	}
-	picture := image.NewPaletted(image.Rect(0, 0, p.Width, p.Height), append(colors, notANumber))
-	size := p.Scalar.Size()
+	values := p.values()
+	var low, high float64
+	if style.Range != nil {
+		low, high = style.Range[0], style.Range[1]
+	} else if low, high = values.Extent(math.Inf(-1)); style.seen != nil {
+		low, high = min(low, style.seen[0]), max(high, style.seen[1])
+		*style.seen = [2]float64{low, high}
+	}
+	if low > high {
+		low, high = 0, 1
+	}
+	picture := image.NewPaletted(image.Rect(0, 0, p.Width, p.Height), colors)
 	inParallel(len(picture.Pix), func(from, to int) {
-		for i := from; i < to; i++ {
-			if value := p.Scalar.Float(p.Data[i*size:]); math.IsNaN(value) {
-				picture.Pix[i] = levels
-			} else {
-				// Halving first keeps the widest ranges from overflowing.
-				picture.Pix[i] = byte(quantize((value/2-low/2)/(high/2-low/2), levels-1))
-			}
-		}
+		values.Each(from, to, func(at int, piece []float64) { Shade(picture.Pix[at:], piece, low, high) })
 	})
 	return picture, nil
 }
 
-func (p Pixels) finiteRange() (low, high float64) {
-	low, high = math.MaxFloat64, -math.MaxFloat64
-	for at, size := 0, p.Scalar.Size(); at < len(p.Data); at += size {
-		if value := p.Scalar.Float(p.Data[at:]); math.Abs(value) <= math.MaxFloat64 {
-			low, high = min(low, value), max(high, value)
+func (p Pixels) values() cltype.Values { return cltype.ValuesIn(p.Scalar, p.Data) }
+
+// Shade stores each value's index in a colour map that runs from low to high.
+func Shade(indices []byte, values []float64, low, high float64) {
+	for i, value := range values {
+		if math.IsNaN(value) {
+			indices[i] = Levels
+		} else {
+			// Halving first keeps the widest ranges from overflowing.
+			indices[i] = byte(quantize((value/2-low/2)/(high/2-low/2), Levels-1))
 		}
 	}
-	if low > high {
-		return 0, 1
-	}
-	return low, high
 }
 
-func colormap(name string) (color.Palette, error) {
+// CheckRange fails unless ends, which may be nil, can be those of a scale.
+func CheckRange(name string, ends *[2]float64) error {
+	if ends != nil && (!(ends[0] < ends[1]) || math.IsInf(ends[0], 0) || math.IsInf(ends[1], 0)) {
+		return fmt.Errorf("%s is two finite numbers, the lower first, not [%g, %g]", name, ends[0], ends[1])
+	}
+	return nil
+}
+
+// Colormap returns a map's colours, and after them one that it lacks, for NaN.
+func Colormap(name string) (color.Palette, error) {
+	green, red := color.NRGBA{G: math.MaxUint8, A: math.MaxUint8}, color.NRGBA{R: math.MaxUint8, A: math.MaxUint8}
 	switch name {
 	case "", "heat":
-		return moreland.ExtendedBlackBody().Palette(levels).Colors(), nil
+		return append(moreland.ExtendedBlackBody().Palette(Levels).Colors(), green), nil
 	case "diverging":
-		return moreland.SmoothBlueRed().Palette(levels).Colors(), nil
+		return append(moreland.SmoothBlueRed().Palette(Levels).Colors(), green), nil
 	case "gray":
-		grays := make(color.Palette, levels)
-		for i := range grays {
-			grays[i] = color.Gray{Y: byte(quantize(float64(i)/(levels-1), math.MaxUint8))}
-		}
-		return grays, nil
+		return append(gradient(0x000000, 0xffffff), green), nil
+	case "viridis":
+		return append(gradient(0x440154, 0x472d7b, 0x3b528b, 0x2c728e, 0x21918c, 0x28ae80, 0x5ec962, 0xaddc30, 0xfde725), red), nil
 	}
-	return nil, spell.Unknown("colormap", name, []string{"heat", "diverging", "gray"})
+	return nil, spell.Unknown("colormap", name, []string{"heat", "diverging", "gray", "viridis"})
+}
+
+// gradient passes through evenly spaced colours.
+func gradient(stops ...uint32) color.Palette {
+	colors := make(color.Palette, Levels)
+	for i := range colors {
+		at := float64(i*(len(stops)-1)) / (Levels - 1)
+		stop := min(int(at), len(stops)-2)
+		channel := func(shift int) byte {
+			from, to := float64(byte(stops[stop]>>shift)), float64(byte(stops[stop+1]>>shift))
+			return byte(math.Round(from + (to-from)*(at-float64(stop))))
+		}
+		colors[i] = color.NRGBA{R: channel(16), G: channel(8), B: channel(0), A: math.MaxUint8}
+	}
+	return colors
 }

@@ -14,10 +14,12 @@ declare module "kiln/io" {
   export type PixelType = `${"uchar" | "ushort" | "half" | "float" | "double"}${"" | 3 | 4}`;
 
   export interface SaveImageOptions {
-    /** The colours for a single channel. Default "heat"; `uchar` and `ushort` stay grey. NaN is green. */
-    colormap?: "heat" | "diverging" | "gray";
+    /** The colours for a single channel. Default "heat"; `uchar` and `ushort` stay grey. NaN is green, or red in "viridis". */
+    colormap?: "heat" | "diverging" | "gray" | "viridis";
     /** The values at the ends of the colour map. Default: the least and greatest finite values. */
     range?: readonly [number, number];
+    /** How many pixels wide each element is drawn. Default 1. */
+    scale?: number;
     /** For JPEG, from 1 to 100. Default 90. */
     quality?: number;
   }

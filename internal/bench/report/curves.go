@@ -3,42 +3,30 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"html/template"
 	"slices"
-	"strings"
 
 	"kiln/internal/bench"
+	"kiln/internal/chart"
+	"kiln/internal/cltype"
 	"kiln/internal/display"
 )
 
-// The plotting area inside a chart of 560 by 320, as page.html draws it.
 const (
-	plotLeft, plotRight = 70, 540
-	plotTop, plotBottom = 14, 272
-	plotMargin          = 12
-	tickSpacing         = 44
-	// colors is the number of series classes in page.html.
+	curvesWidth, curvesHeight = 560, 340
+	// colors is the number of series that one chart shows.
 	colors = 8
 )
 
 type curveChart struct {
-	Title, XName   string
-	XTicks, YTicks []tick
-	Series         []series
+	Title string
+	plot  chart.Plot
 }
 
-type tick struct {
-	At    float64
-	Label string
-}
-
-type series struct {
-	Label, Class, Path string
-	Points             []point
-}
-
-type point struct {
-	X, Y, YLow, YHigh float64
-	Tip               string
+// SVG is for the page. The chart has escaped all text.
+func (c curveChart) SVG() (template.HTML, error) {
+	svg, err := chart.SVG(c.plot)
+	return template.HTML(svg), err
 }
 
 // measure is what a chart shows on its y axis.
@@ -87,35 +75,26 @@ func curves(results []*bench.Result, axis int) (charts []curveChart) {
 }
 
 func newCurveChart(lines [][]*bench.Result, axis int, m measure) curveChart {
-	var xs, ys []float64
-	for _, r := range slices.Concat(lines...) {
-		xs, ys = append(xs, axisNumber(r, axis)), append(ys, m.of(r).Low, m.of(r).High)
-	}
-	xScale, yScale := newScale(xs, plotLeft+plotMargin, plotRight-plotMargin), newScale(ys, plotBottom, plotTop)
-	chart := curveChart{Title: m.name, XName: lines[0][0].Axes[axis].Name}
-	for _, y := range yScale.widen() {
-		chart.YTicks = append(chart.YTicks, tick{yScale.pixel(y), m.format(y)})
-	}
-	slices.Sort(xs)
-	for _, x := range xs {
-		if last := len(chart.XTicks) - 1; last < 0 || xScale.pixel(x) >= chart.XTicks[last].At+tickSpacing {
-			chart.XTicks = append(chart.XTicks, tick{xScale.pixel(x), axisTick(x)})
-		}
-	}
-	for i, line := range lines {
-		s := series{Label: label(line[0], axis), Class: seriesClass(i)}
-		var path strings.Builder
+	plot := chart.Plot{Figure: chart.Figure{Width: curvesWidth, Height: curvesHeight}}
+	var allX, allY []float64
+	for _, line := range lines {
+		s := chart.Series{Name: label(line[0], axis), Style: chart.Line | chart.Dots}
+		var xs, ys []float64
 		for _, r := range line {
 			e := m.of(r)
-			p := point{
-				X: xScale.pixel(axisNumber(r, axis)), Y: yScale.pixel(e.Median), YLow: yScale.pixel(e.Low), YHigh: yScale.pixel(e.High),
-				Tip: label(r) + ": " + m.format(e.Median) + " " + spread(e),
-			}
-			s.Points = append(s.Points, p)
-			fmt.Fprintf(&path, "%g,%g ", p.X, p.Y)
+			xs, ys, allY = append(xs, axisNumber(r, axis)), append(ys, e.Median), append(allY, e.Low, e.High)
+			s.Details = append(s.Details, chart.Detail{Low: e.Low, High: e.High, Tip: label(r) + ": " + m.format(e.Median) + " " + spread(e)})
 		}
-		s.Path = path.String()
-		chart.Series = append(chart.Series, s)
+		s.X, s.Y = new(cltype.Doubles(xs)), cltype.Doubles(ys)
+		plot.Series, allX = append(plot.Series, s), append(allX, xs...)
 	}
-	return chart
+	slices.Sort(allX)
+	plot.X = chart.Axis{Label: lines[0][0].Axes[axis].Name, Log: wantsLog(allX), Ticks: allX, Format: axisTick}
+	plot.Y = chart.Axis{Log: wantsLog(allY), FromZero: true, Format: m.format}
+	return curveChart{m.name, plot}
+}
+
+// wantsLog is for positive values that span more than a factor of eight.
+func wantsLog(values []float64) bool {
+	return slices.Min(values) > 0 && slices.Max(values) > 8*slices.Min(values)
 }

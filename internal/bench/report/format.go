@@ -3,8 +3,11 @@ package report
 
 import (
 	"fmt"
+	"math"
+	"strconv"
 
 	"kiln/internal/bench"
+	"kiln/internal/chart"
 	"kiln/internal/display"
 )
 
@@ -76,6 +79,17 @@ func benchmarks(results []*bench.Result) [][]*bench.Result {
 		}
 		return fmt.Sprintf("%q", parts)
 	})
+}
+
+// round keeps the digits of a coordinate that can be seen.
+func round(value float64) float64 { return math.Round(100*value) / 100 }
+
+// axisTick writes a large power of two as one.
+func axisTick(value float64) string {
+	if fraction, exponent := math.Frexp(value); fraction == 0.5 && value > 1e4 {
+		return chart.Power(2, exponent-1)
+	}
+	return strconv.FormatFloat(value, 'g', 6, 64)
 }
 
 func title(c bench.Case) string {

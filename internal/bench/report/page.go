@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kiln/internal/bench"
+	"kiln/internal/chart"
 	"kiln/internal/display"
 )
 
@@ -18,7 +19,7 @@ type page struct {
 	Run                 *bench.Results
 	Conditions, Summary string
 	Passed              bool
-	Legend              []string
+	Legend, Colors      []string
 	Sections            []section
 }
 
@@ -39,6 +40,9 @@ func HTML(w io.Writer, run *bench.Results) error {
 	}
 	tally := run.Tally()
 	p := page{Run: run, Conditions: Conditions(run), Summary: Summary(tally), Passed: tally.Passed(), Legend: legend(run)}
+	for i := range colors {
+		p.Colors = append(p.Colors, chart.Hex(chart.SeriesColor(i)))
+	}
 	for _, benchmark := range benchmarks(run.Results) {
 		p.Sections = append(p.Sections, newSection(benchmark))
 	}

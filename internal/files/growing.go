@@ -1,0 +1,40 @@
+package files
+
+import (
+	"errors"
+	"io"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// Begin is WriteAtomic for the start of a file that will grow. It returns the file, open for writing.
+func (a *Access) Begin(path string, start []byte) (file *os.File, err error) {
+	if info, err := a.statForWriting(path); err == nil && !info.Mode().IsRegular() {
+		return nil, errNotRegular // opening a pipe would wait for its reader
+	}
+	err = a.WriteAtomic(path, func(w io.Writer) error {
+		draft, isDraft := w.(*writeback)
+		if !isDraft {
+			return errNotRegular
+		}
+		descriptor, err := unix.FcntlInt(draft.file.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+		if err != nil {
+			return err
+		}
+		file = os.NewFile(uintptr(descriptor), path)
+		return Bytes(start)(w)
+	})
+	if err != nil {
+		_ = file.Close()
+		return nil, err
+	}
+	return file, nil
+}
+
+var errNotRegular = errors.New("it is not a regular file")
+
+// statForWriting is Stat without telling OnRead.
+func (a *Access) statForWriting(path string) (os.FileInfo, error) {
+	return (&Access{Off: a.Off, Root: a.Root}).Stat(path)
+}
