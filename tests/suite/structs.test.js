@@ -42,7 +42,7 @@ test("another size is an error with both sizes", () => {
   const Wrong = gpu.struct({ position: "float[3]", mass: "float" });
   assertThrows(() => weigh(1, gpu.buffer(Wrong, 1), Body(body(1))), /Body takes 32 bytes, but .* takes 16/);
   assertThrows(() => weigh(1, gpu.buffer(Body, 1), Wrong(body(1))), /Body takes 32 bytes, but .* takes 16/);
-  assertThrows(() => weigh(1, gpu.buffer("float", 8), Body(body(1))), "gpu.struct()");
+  assertThrows(() => weigh(1, gpu.buffer("float", 8), Body(body(1))), 'gpu.struct(weigh, "bodies")');
 });
 
 test("fields of the same name must have the same place and type", () => {
