@@ -18,6 +18,8 @@ type notation struct {
 	mark byte
 	// grouped says that the other mark is known to set thousands apart.
 	grouped bool
+	// spaced says that a plain space may do so too, since it is unlikely to stand between two numbers.
+	spaced bool
 }
 
 // spelling is a number in any notation, taken apart.
@@ -37,7 +39,7 @@ func respell(r rune) rune {
 		return '-'
 	case 'D', 'd':
 		return 'e'
-	case '\u00a0', '\u2009', '\u202f', '\'', '\u2019':
+	case ' ', '\u00a0', '\u2009', '\u202f', '\'', '\u2019':
 		return '_'
 	case '_':
 		return '?'
@@ -89,7 +91,7 @@ var errNotation = errors.New(`write decimal: "." or decimal: ","`)
 // plain returns a cell as scan reads it.
 func (n notation) plain(cell string) (string, error) {
 	switch s := spellingOf(cell); {
-	case s.plain == "":
+	case s.plain == "" || !n.spaced && strings.Contains(cell, " "):
 		return "", errNoNumber
 	case s.mark == 0 || s.mark == n.mark || n.mark == 0 && !s.doubtful:
 		return s.plain, nil

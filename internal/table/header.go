@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -131,11 +132,11 @@ func (r *row) names(width int) []string {
 	return names
 }
 
-// inBrackets reports whether a row looks like units: (s) or [m].
+// inBrackets reports whether a row looks like units, as (s) and [m] do, or like a rule.
 func (r *row) inBrackets() bool {
 	return !slices.ContainsFunc(r.cells, func(cell string) bool {
 		cell = strings.TrimSpace(cell)
-		return cell != "" && cell[0] != '(' && cell[0] != '['
+		return strings.Trim(cell, "-=_") != "" && cell[0] != '(' && cell[0] != '['
 	})
 }
 
@@ -154,15 +155,15 @@ func (t *top) checkDropped(rows []*row) error {
 
 // withoutWords is for a table that no row of words fits. Only titles may stand above it.
 func (t *top) withoutWords(s *source, marker string) (header *row, firstLine int, err error) {
-	wanted := t.options.Header
+	wanted, byName := t.options.Header, slices.ContainsFunc(t.options.Only, func(c Column) bool { return !c.ByIndex })
 	firstLine = s.line
 	for _, r := range append(slices.Clip(t.above), t.first) {
 		switch {
 		case r.broken != nil:
 			return nil, 0, r.quoteError()
-		case wanted != nil && *wanted && t.fits(r):
+		case t.fits(r) && (wanted != nil && *wanted || wanted == nil && byName && !t.lacksAskedName(r)):
 			return r, r.lastLine + 1, nil
-		case wanted == nil && t.fits(r) && r.counts[number] < len(r.cells) && (r != t.first || r.kinds[0] == absent && r.counts[absent] == 1 && r.filled > 1):
+		case wanted == nil && t.fits(r) && r.counts[number] < len(r.cells) && (r != t.first || t.mayLabelColumns(r)):
 			column := slices.IndexFunc(r.kinds, func(k kind) bool { return k != number })
 			return nil, 0, fmt.Errorf("line %d, column %d: %.40q is not a number, so the line may be names or data; write header: true or header: false",
 				r.line, column+1, r.cells[column])
@@ -173,8 +174,7 @@ func (t *top) withoutWords(s *source, marker string) (header *row, firstLine int
 			}
 			fallthrough
 		case wanted == nil && r.counts[word] > 1 && t.separator != ' ':
-			return nil, 0, fmt.Errorf("line %d, column %d: the line has %d cells, but line %d has %d; if the table starts there, write skip: %d",
-				r.line, min(r.filled, t.width)+1, r.filled, t.first.line, t.width, t.first.line-1)
+			return nil, 0, t.misfitError(r)
 		default:
 			t.titled, firstLine = true, r.lastLine+1
 		}
@@ -184,6 +184,32 @@ func (t *top) withoutWords(s *source, marker string) (header *row, firstLine int
 		return r, t.first.line, nil
 	}
 	return nil, firstLine, nil
+}
+
+// mayLabelColumns reports whether a row has an empty corner, or a word and then numbers that count up, as years do.
+func (t *top) mayLabelColumns(r *row) bool {
+	countsUp := func(r *row) bool {
+		for i := 2; i < r.filled; i++ {
+			before, _ := strconv.Atoi(strings.TrimSpace(r.cells[i-1]))
+			if strings.TrimSpace(r.cells[i]) != strconv.Itoa(before+1) {
+				return false
+			}
+		}
+		return r.filled > 2
+	}
+	if r.kinds[0] == absent {
+		return r.counts[absent] == 1 && r.filled > 1
+	}
+	return r.kinds[0] == word && countsUp(r) && slices.ContainsFunc(t.rows[len(t.above):], func(r *row) bool { return !countsUp(r) })
+}
+
+func (t *top) misfitError(r *row) error {
+	advice := ""
+	if t.separator == ',' && r.filled < t.width {
+		advice = "a number with a comma in it needs quotes, and "
+	}
+	return fmt.Errorf("line %d, column %d: the line has %d cells, but line %d has %d; %sif the table starts on line %[4]d, write skip: %[7]d",
+		r.line, min(r.filled, t.width)+1, r.filled, t.first.line, t.width, advice, t.first.line-1)
 }
 
 // commentAt reads the comment on a line as a row, or returns nil.

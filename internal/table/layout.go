@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // separatorLine starts the line by which a file tells a spreadsheet its separator.
@@ -64,11 +63,11 @@ func readLayout(s *source, options Options) (*layout, error) {
 	if l.notation = (notation{mark: options.Decimal, grouped: true}); options.Decimal == 0 {
 		l.notation = start.notation(l.chosen)
 	}
-	l.slots = l.findSlots()
-	may, hinted := start.mayBeOneColumn()
-	if may && header == nil && (hinted || top.titled) && options.Separator == 0 && options.Decimal == 0 && len(start.rows) > 0 {
-		return nil, fmt.Errorf(`line %d, column 1: %.40q may be one number or two; write decimal: "," or separator: ","`,
-			start.rows[0].line, strings.Join(start.rows[0].cells, ","))
+	l.spaced, l.slots = l.separator == ';', l.findSlots()
+	if header == nil && options.Separator == 0 && (options.Decimal == 0 || l.separator == ' ') {
+		if err := start.checkTwoColumns(top.titled); err != nil {
+			return nil, err
+		}
 	}
 	return l, s.skipTo(firstLine)
 }

@@ -54,7 +54,8 @@ type Table struct {
 
 // CheckSeparator refuses what cannot be told from the cells.
 func CheckSeparator(separator string) error {
-	if len(separator) != 1 || !strings.Contains(",;\t |:!$%&*/=@\\^~", separator) {
+	const signs = ",;\t |:!$%&*/=@\\^~"
+	if len(separator) != 1 || strings.IndexByte(signs, separator[0]) < 0 {
 		return fmt.Errorf(`the separator must be one sign such as ",", ";", "|", "\t" or " ", not %.20q`, separator)
 	}
 	return nil

@@ -75,6 +75,9 @@ func TestUntidyFilesLoadLikeCleanOnes(t *testing.T) {
 		"thousands":             "t,x\n0.5,\"1,234.0\"\n\u22122,+3.\n",
 		"thousands by points":   "t;x\n0,5;1.234,0\n-2;3\n",
 		"thousands by gaps":     "t;x\n,5;1\u00a0234\n-2;3\n",
+		"spaces and commas":     "t x\n0,5 1234\n-2,0 3\n",
+		"spaces and tabs":       "t \tx\n0.5 \t1234\n-2   3\n",
+		"a rule":                "t   x\n--- ----\n0.5 1234\n-2  3\n",
 		"Fortran":               "t x\n0.5D+00 0.1234D+04\n-2 3\n",
 	} {
 		if got := show(text, Options{}); got != "t|x: 0.5 1234 / -2 3" {
@@ -106,6 +109,8 @@ func TestTables(t *testing.T) {
 		{"t,x\ns,m\n1,2\n", Options{HeaderLine: 1}, "t|x: 1 2"},
 		{"t,x\ns,m\n1,2\n", Options{HeaderLine: 2}, "s|m: 1 2"},
 		{"nm,400,450\n1,2,3\n", Options{Header: new(true)}, "nm|400|450: 1 2 3"},
+		{"land,2019,2020\nFR,5,2\n", Options{Only: named("2020")}, "2020: 2"},
+		{"x\n1 000\n2 500\n", Options{Separator: ';'}, "x: 1000 / 2500"},
 		{"0,1\n2,3\n", Options{Header: new(true)}, "0|1: 2 3"},
 		{",1,2\n3,4,5\n", Options{Header: new(false)}, ": nan 1 2 / 3 4 5"},
 		{"x\n1,5\n2,25\n", Options{Decimal: ','}, "x: 1.5 / 2.25"},
@@ -161,6 +166,9 @@ func TestRefusals(t *testing.T) {
 		{"t,x\ns,m\n1,2\n", Options{}, "write headerLine: 1 or headerLine: 2"},
 		{"t,x\n1,2\n", Options{HeaderLine: 9}, "nothing on that line"},
 		{"x\n1,5\n2,25\n", Options{}, `line 2, column 1: "1,5" may be one number or two; write decimal:`},
+		{"x\n1 000\n2 500\n", Options{}, "may be one number or two"},
+		{"land,2019,2020\nFR,5,2\n", Options{Only: []Column{{Index: 1, ByIndex: true}}}, "write header: true or header: false"},
+		{"1 200\t5\n", Options{}, `"1 200" is not a number`},
 		{"1,5\n2,05\n", Options{}, "may be one number or two"},
 		{"a;b\n1.234;2\n", Options{}, `line 2, column 1 ("a"): the "." in "1.234" may mark decimals or thousands; write decimal:`},
 		{"a;b\n1,234;2\n", Options{}, "may mark decimals or thousands"},

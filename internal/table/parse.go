@@ -61,6 +61,9 @@ func (p *parser) plainRow(text []byte) int {
 		for end < len(text) && text[end] != separator && text[end] != '\n' && text[end] != '\r' && text[end] != '"' {
 			end++
 		}
+		if end > at+length && separator == ' ' && bytes.IndexByte(text[at:end], '\t') >= 0 {
+			return 0
+		}
 		if end == len(text) || text[end] != separator && column < len(p.slots)-1 || end == at && separator == ' ' {
 			return 0
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -137,12 +138,15 @@ func bestSample(text []byte, firstLine int, options Options) (*sample, error) {
 	}
 	var best, plain *sample
 	for _, separator := range candidates {
-		// Text has spaces in it, so they count only if nothing else does.
-		if bytes.IndexByte(text, separator) < 0 || separator == ' ' && best != nil {
+		if bytes.IndexByte(text, separator) < 0 || separator == ' ' && best != nil && best.isTidy() {
 			continue
 		}
 		s := readSample(text, firstLine, separator)
 		switch {
+		case separator == ' ' && best != nil: // text has spaces in it, so they must explain all the rest
+			if s.isTidy() && s.digits > best.digits {
+				best = s
+			}
 		case separator == options.Decimal && !slices.ContainsFunc(s.rows, (*row).hasDecimalComma):
 		case s.cells > 1 && (best == nil || s.digits > best.digits):
 			best = s
@@ -169,6 +173,13 @@ func checkWidths(text []byte, line int, separators []byte) error {
 		line++
 	}
 	return nil
+}
+
+// isTidy reports whether there is no column of text, and all rows of bare numbers are of one length.
+func (s *sample) isTidy() bool {
+	return !slices.Contains(s.textColumns(), true) && !slices.ContainsFunc(s.rows, func(r *row) bool {
+		return len(r.cells) != s.cells && r.counts[word] == 0
+	})
 }
 
 // textColumns tells which columns have more text than numbers.
@@ -222,15 +233,28 @@ func (s *sample) notation(columns []int) (n notation) {
 	return n
 }
 
-// mayBeOneColumn reports whether each row is digits on both sides of a comma, and if a leading zero hints at decimals.
-func (s *sample) mayBeOneColumn() (may, hinted bool) {
+// checkTwoColumns refuses rows such as 1,5 or 1 000 if a title that may be their name, or a leading zero, hints that each is one number.
+func (s *sample) checkTwoColumns(titled bool) error {
 	isDigits := func(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
-	may = s.separator == ',' && s.cells == 2 && !slices.ContainsFunc(s.rows, func(r *row) bool {
-		if len(r.cells) != 2 {
-			return len(r.cells) > 2
+	hinted, example, line := titled, "", 0
+	for _, r := range s.rows {
+		if len(r.cells) == 1 {
+			continue
 		}
-		hinted = hinted || len(r.cells[1]) > 1 && r.cells[1][0] == '0'
-		return !isDigits(strings.TrimPrefix(r.cells[0], "-")) || !isDigits(r.cells[1])
-	})
-	return may, hinted
+		joined := strings.Join(r.cells, string(s.separator))
+		if len(r.cells) != 2 || !isDigits(strings.TrimPrefix(r.cells[0], "-")) || !isDigits(r.cells[1]) || kindOf(joined) != number {
+			return nil
+		}
+		if hinted = hinted || len(r.cells[1]) > 1 && r.cells[1][0] == '0'; example == "" {
+			example, line = joined, r.line
+		}
+	}
+	if !hinted || example == "" {
+		return nil
+	}
+	asOne := `decimal: ","`
+	if s.separator == ' ' {
+		asOne = `separator: ";"`
+	}
+	return fmt.Errorf("line %d, column 1: %.40q may be one number or two; write %s for one, or separator: %q for two", line, example, asOne, string(s.separator))
 }

@@ -28,8 +28,10 @@ func (s *source) fill(size int) error {
 	}
 	s.text = slices.Grow(s.text, size-old)
 	var err error
-	for count := 0; err == nil && len(s.text) < size; s.text = s.text[:len(s.text)+count] {
+	for err == nil && len(s.text) < size {
+		var count int
 		count, err = s.reader.Read(s.text[len(s.text):size])
+		s.text = s.text[:len(s.text)+count]
 	}
 	s.ended = errors.Is(err, io.EOF)
 	for rest := s.text[max(0, old-1):]; ; {
@@ -200,6 +202,9 @@ func (l *layout) blankComment(line []byte, lineNumber int) error {
 }
 
 func newReader(text []byte, separator byte) *csv.Reader {
+	if separator == ' ' && bytes.IndexByte(text, '\t') >= 0 {
+		text = bytes.ReplaceAll(text, []byte{'\t'}, []byte{' '})
+	}
 	reader := csv.NewReader(bytes.NewReader(text))
 	// Trimming would swallow the tab after an empty cell.
 	reader.Comma, reader.TrimLeadingSpace, reader.FieldsPerRecord = rune(separator), separator != '\t', -1

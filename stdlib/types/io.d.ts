@@ -26,7 +26,7 @@ declare module "kiln/io" {
 
   /** How a CSV file is written. `loadCsv` finds both out unless told. */
   export interface CsvFormat {
-    /** What stands between cells, such as ",", ";", "|", "\t", or " " for any run of spaces. */
+    /** What stands between cells, such as ",", ";", "|", "\t", or " " for any run of spaces and tabs. */
     separator?: string;
     /** The decimal mark. */
     decimal?: "." | ",";
