@@ -57,7 +57,7 @@ func eventually(t *testing.T, what string, holds func() bool) {
 
 func TestSearchRunsAHopelessCandidateTwiceAtMost(t *testing.T) {
 	t.Parallel()
-	output := run(t, ".", append(os.Environ(), "KILN_DEVICE=cpu"), testenv.Kiln(t), "-e", countedSearch+"counted([5e7, 1, 5e7])")
+	output := run(t, ".", append(os.Environ(), "KILN_DEVICE=cpu", "KILN_CACHE="+t.TempDir()), testenv.Kiln(t), "-e", countedSearch+"counted([5e7, 1, 5e7])")
 	if first, last := strings.Count(output, "run 1"), strings.Count(output, "run 3"); first != 2 || last < 1 || last > 2 {
 		t.Errorf("the slow candidates ran %d and %d times:\n%s", first, last, output)
 	}
