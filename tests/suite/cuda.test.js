@@ -125,7 +125,7 @@ cudaTest("dynamic shared memory goes past 48 KiB", ({ reverse }) => {
 });
 
 cudaTest("a block size is chosen only where it cannot show", ({ plane, overGrid, place, reverse, bounded }) => {
-  const [width, height] = [1009, 67], cells = gpu.buffer("int", width * height);
+  const [width, height] = [4099, 3], cells = gpu.buffer("int", width * height);
   using recorded = gpu.record(() => plane([width, height], cells, width));
   assert(recorded.commands[0].split);
   recorded.run();
