@@ -12,7 +12,7 @@ import (
 const serialBlock = 256
 
 // mapShape returns how many elements each work-item takes, and how many of them it computes at a time.
-func (l *Library) mapShape(f *formula.Formula, w *wiring) (items, held int) {
+func (l *Library) mapShape(f *formula.Formula, w *wiring, walks bool) (items, held int) {
 	const (
 		serialItems = 4096
 		// A GPU needs some bytes in flight for each work-item to hide its memory's latency.
@@ -21,6 +21,9 @@ func (l *Library) mapShape(f *formula.Formula, w *wiring) (items, held int) {
 		manyOperations, manySlots = 48, 8
 	)
 	widest := 1
+	if walks {
+		widest = 4 // each element held takes a register for its place in each view
+	}
 	for _, s := range w.slots {
 		widest = max(widest, s.Type.Size)
 	}

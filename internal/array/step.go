@@ -167,7 +167,7 @@ func (l *Library) mapKernel(f *formula.Formula, w *wiring, form strided.Form) (*
 		return k, nil
 	}
 	key, walks := string(l.key), form.Views > 0
-	items, held := l.mapShape(f, w)
+	items, held := l.mapShape(f, w, walks)
 	code := newMapCode(f, w, l.serial(), l.serial() && held > 1, walks)
 	space, located := held, held
 	if l.serial() && (walks || held > 1) {

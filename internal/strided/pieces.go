@@ -34,9 +34,9 @@ func (w Walk) arranged(serial bool) []Walk {
 	case crossing >= 0 && serial:
 		return w.tiled(crossing, tile{16, 128})
 	case crossing >= 0:
-		return w.tiled(crossing, tile{8, 128})
+		return w.tiled(crossing, tile{8, 32})
 	case repeating >= 0:
-		return w.tiled(repeating, tile{8192, 32})
+		return w.tiled(repeating, tile{8192, w.Shape[repeating]})
 	}
 	return []Walk{w}
 }
@@ -60,7 +60,7 @@ func (w Walk) crossing() int {
 
 // repeating returns an axis along which a view repeats a row that is too long for a cache, or -1.
 func (w Walk) repeating() int {
-	const long = 1 << 16
+	const long = 1 << 20
 	row := len(w.Shape) - 1
 	for _, view := range w.Views[1:] {
 		if axis := slices.Index(view.Strides, 0); axis >= 0 && view.Strides[row] != 0 && w.Shape[row] >= long {

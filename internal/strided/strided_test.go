@@ -66,7 +66,7 @@ func TestPiecesOfAWalkPairTheSameElements(t *testing.T) {
 func TestTilesPairTheSameElements(t *testing.T) {
 	for _, c := range []struct{ shape, strides []int }{
 		{[]int{301, 259}, []int{1, 301}}, {[]int{3, 30001}, []int{1, 3}}, {[]int{30001, 3}, []int{-1, 30001}},
-		{[]int{131, 2, 259}, []int{1, 131, 262}}, {[]int{3, 70001}, []int{0, 1}},
+		{[]int{131, 2, 259}, []int{1, 131, 262}}, {[]int{2, 1<<20 + 1}, []int{0, 1}},
 	} {
 		w := Walk{c.shape, []View{{Strides: Dense(c.shape)}, {Start: 5, Strides: c.strides}}}
 		for _, serial := range []bool{false, true} {
