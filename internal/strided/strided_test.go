@@ -66,7 +66,7 @@ func TestPiecesOfAWalkPairTheSameElements(t *testing.T) {
 func TestTilesPairTheSameElements(t *testing.T) {
 	for _, c := range []struct{ shape, strides []int }{
 		{[]int{301, 259}, []int{1, 301}}, {[]int{3, 30001}, []int{1, 3}}, {[]int{30001, 3}, []int{-1, 30001}},
-		{[]int{131, 2, 259}, []int{1, 131, 262}}, {[]int{2, 1<<20 + 1}, []int{0, 1}},
+		{[]int{131, 2, 259}, []int{1, 131, 262}},
 	} {
 		w := Walk{c.shape, []View{{Strides: Dense(c.shape)}, {Start: 5, Strides: c.strides}}}
 		for _, serial := range []bool{false, true} {
@@ -74,6 +74,14 @@ func TestTilesPairTheSameElements(t *testing.T) {
 				t.Errorf("%v became %v", w, pieces)
 			}
 		}
+	}
+}
+
+func TestALongRepeatedRowIsReadOnce(t *testing.T) {
+	const n = 1 << 20
+	pieces := Walk{[]int{3, n + 5}, []View{{Strides: []int{n + 5, 1}}, {Strides: []int{0, 1}}}}.Pieces(false)
+	if len(pieces) != 2 || !slices.Equal(pieces[0].Views[1].Strides, []int{8192, 0, 1}) || pieces[0].Count() != 3*n || pieces[1].Views[1].Start != n {
+		t.Fatal(pieces)
 	}
 }
 
