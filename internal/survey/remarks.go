@@ -42,7 +42,7 @@ func remarksOnStrides(k *compute.Kernel) (remarks []string) {
 			kindName = "store"
 		}
 		if place == "" && stride.Param >= 0 && stride.Param < len(k.Params) {
-			place = k.Params[stride.Param].Name
+			place = "parameter " + k.Params[stride.Param].Name
 		}
 		if stride.Bytes != driver.Unknown {
 			gap = fmt.Sprint(stride.Bytes, " bytes")

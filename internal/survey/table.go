@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"text/tabwriter"
@@ -25,7 +26,7 @@ func (p *Program) String() string {
 	for _, k := range p.Kernels {
 		occupancy, limit := unknown, unknown
 		if o := k.Occupancy; o != nil {
-			occupancy, limit = fmt.Sprintf("%.3g%%", 100*o.Fraction), limitNames[o.Limit]
+			occupancy, limit = fmt.Sprintf("%.3g%%", 100*o.Fraction), cmp.Or(limitNames[o.Limit], "nothing")
 		}
 		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d B\t%s\t%s\t%s\t%s\n", display.Printable(k.Name), figure(k.Registers, ""),
 			figure(k.PrivateMemory, " B"), figure(k.Spills, " B"), k.LocalMemory, size(k.Global), size(k.Local), occupancy, limit)

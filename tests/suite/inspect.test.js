@@ -2,9 +2,9 @@ import { assert, assertEqual, assertThrows, test } from "kiln/test";
 
 const source = `
   kernel void lookup(global float *x, int at) {
-    float table[64];
+    volatile float table[512];
     char cut = 300;
-    for (int i = 0; i < 64; i++) table[i] = x[i];
+    for (int i = 0; i < 512; i++) table[i] = x[i];
     x[get_global_id(0)] = table[at] + cut;
   }
   kernel void passed(global float *x, local float *tile) { x[get_global_id(0)] = tile[get_local_id(0)]; }`;
@@ -21,7 +21,8 @@ test("warnings have their place, also when the program comes from the cache", ()
 test("a count is a number, or null where the driver cannot say", () => {
   if (onNVIDIA) {
     assert(lookup.registers > 0 && lookup.assembly.includes(".entry lookup") && !lookup.assembly.includes(".entry passed"));
-    assertEqual([lookup.privateMemory, lookup.spills, passed.privateMemory], [256, 0, 0]);
+    assert(lookup.privateMemory >= 2048, `${lookup.privateMemory} bytes`);
+    assertEqual([lookup.spills, passed.privateMemory], [0, 0]);
   } else {
     assertEqual([lookup.registers, lookup.assembly], [null, null]);
     assert(lookup.privateMemory === null || lookup.privateMemory > passed.privateMemory);

@@ -83,6 +83,7 @@ typedef struct {
   uint32_t kind, dims;
   kiln_handle kernel, command_buffer;
   size_t global[3]; // of an image copy too
+  bool through_host; // for an image copy
   size_t local[3], offset[3];
   kiln_handle dst, src;
   size_t dst_offset, src_offset, size, pattern_size;

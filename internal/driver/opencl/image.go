@@ -40,6 +40,7 @@ func (d *Device) NewImage(layout driver.ImageLayout) (driver.Memory, error) {
 	}
 	m := &memory{device: d, extent: [3]int{1, 1, 1}}
 	copy(m.extent[:], layout.Sides())
+	m.throughHost = d.isNVIDIA() && layout.Kind() == "image1d_array_t"
 	if layout.Buffer {
 		if m.storage, err = d.allocOnDevice(layout.Bytes); err != nil {
 			return nil, allocationError(err)

@@ -12,13 +12,15 @@ import (
 
 // memory is a buffer or an image.
 type memory struct {
-	device  *Device
-	handle  handle
-	bytes   int     // of a buffer without host
-	host    *block  // of a buffer on a device with hostMemory
-	extent  [3]int  // of an image
-	storage *memory // of an image1d_buffer_t
-	views   map[span]*view
+	device *Device
+	handle handle
+	bytes  int    // of a buffer without host
+	host   *block // of a buffer on a device with hostMemory
+	extent [3]int // of an image
+	// throughHost marks an image that the driver can read and write, but not copy to or from a buffer.
+	throughHost bool
+	storage     *memory // of an image1d_buffer_t
+	views       map[span]*view
 }
 
 func (m *memory) isImage() bool { return m.extent[0] != 0 }

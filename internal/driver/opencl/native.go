@@ -55,8 +55,14 @@ func (d *Device) newNative(tasks []driver.Task) (driver.Replay, error) {
 	return n, nil
 }
 
-// cannotRecord is true of a launch with a sampler on PoCL, which would corrupt its heap.
+// cannotRecord is true of a launch with a sampler on PoCL, which would corrupt its heap,
+// and of a copy that the host makes.
 func (d *Device) cannotRecord(task driver.Task) bool {
+	for _, end := range []driver.Memory{task.Dst.Memory, task.Src.Memory} {
+		if end != nil && end.(*memory).throughHost {
+			return true
+		}
+	}
 	return d.info.Platform == driver.PoCL &&
 		slices.ContainsFunc(task.Args, func(arg driver.Arg) bool { return arg.Sampler != nil })
 }

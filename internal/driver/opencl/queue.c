@@ -1,4 +1,5 @@
 // The calls that are made once per command, so that a launch or a whole replay crosses from Go once.
+#include <stdlib.h>
 #include <string.h>
 
 #include "glue.h"
@@ -16,6 +17,10 @@ typedef int32_t clEnqueueCopyBuffer(handle, handle, handle, size_t, size_t, size
 typedef int32_t clEnqueueFillBuffer(handle, handle, const void *, size_t, size_t, size_t, WAIT_LIST);
 typedef int32_t clEnqueueCopyBufferToImage(handle, handle, handle, size_t, sizes, sizes, WAIT_LIST);
 typedef int32_t clEnqueueCopyImageToBuffer(handle, handle, handle, sizes, sizes, size_t, WAIT_LIST);
+typedef int32_t clEnqueueReadBuffer(handle, handle, uint32_t, size_t, size_t, void *, WAIT_LIST);
+typedef clEnqueueReadBuffer clEnqueueWriteBuffer;
+typedef int32_t clEnqueueReadImage(handle, handle, uint32_t, sizes, sizes, size_t, size_t, void *, WAIT_LIST);
+typedef clEnqueueReadImage clEnqueueWriteImage;
 typedef int32_t clFlush(handle);
 typedef int32_t clEnqueueCommandBufferKHR(uint32_t, handle *, handle, WAIT_LIST);
 typedef int32_t clUpdateMutableCommandsKHR(handle, uint32_t, const uint32_t *, const void **);
@@ -42,8 +47,23 @@ static kiln_result set_args(const kiln_queue *q, handle kernel, const kiln_arg *
   return (kiln_result){CL_SUCCESS, -1};
 }
 
+static const size_t origin[3];
+
+// copy_through_host makes an image copy as a read and a write, and waits for both.
+static int32_t copy_through_host(const kiln_queue *q, const kiln_command *c) {
+  void *pixels = malloc(c->size);
+  if (!pixels) return CL_OUT_OF_HOST_MEMORY;
+  int32_t status =
+      c->kind == KILN_COPY_TO_IMAGE
+          ? CL(clEnqueueReadBuffer)(q->queue, c->src, CL_TRUE, c->src_offset, c->size, pixels, NO_WAIT_LIST)
+                ?: CL(clEnqueueWriteImage)(q->queue, c->dst, CL_TRUE, origin, c->global, 0, 0, pixels, NO_WAIT_LIST)
+          : CL(clEnqueueReadImage)(q->queue, c->src, CL_TRUE, origin, c->global, 0, 0, pixels, NO_WAIT_LIST)
+                ?: CL(clEnqueueWriteBuffer)(q->queue, c->dst, CL_TRUE, c->dst_offset, c->size, pixels, NO_WAIT_LIST);
+  free(pixels);
+  return status;
+}
+
 static int32_t enqueue(const kiln_queue *q, const kiln_command *c) {
-  static const size_t origin[3];
   switch (c->kind) {
   case KILN_LAUNCH:
     return CL(clEnqueueNDRangeKernel)(q->queue, c->kernel, c->dims, c->offset, c->global,
@@ -53,10 +73,12 @@ static int32_t enqueue(const kiln_queue *q, const kiln_command *c) {
   case KILN_FILL:
     return CL(clEnqueueFillBuffer)(q->queue, c->dst, c->pattern, c->pattern_size, c->dst_offset, c->size, NO_WAIT_LIST);
   case KILN_COPY_TO_IMAGE:
+    if (c->through_host) return copy_through_host(q, c);
     return CL(clEnqueueCopyBufferToImage)(q->queue, c->src, c->dst, c->src_offset, origin, c->global, NO_WAIT_LIST);
   case KILN_COMMAND_BUFFER:
     return ((clEnqueueCommandBufferKHR *)q->enqueue_command_buffer)(0, NULL, c->command_buffer, NO_WAIT_LIST);
   default:
+    if (c->through_host) return copy_through_host(q, c);
     return CL(clEnqueueCopyImageToBuffer)(q->queue, c->src, c->dst, origin, c->global, c->dst_offset, NO_WAIT_LIST);
   }
 }

@@ -77,6 +77,7 @@ func encodeTransfer(to *C.kiln_command, task *driver.Task) {
 	}
 	src := task.Src.Memory.(*memory)
 	to.src, to.src_offset = C.kiln_handle(src.handle), C.size_t(task.Src.Offset)
+	to.through_host = C.bool(dst.throughHost || src.throughHost)
 	switch viaStorage := dst.device.info.Platform == driver.PoCL; { // PoCL 3.1 crashes on these copies of an image1d_buffer_t
 	case viaStorage && dst.storage != nil:
 		to.kind, to.dst = C.KILN_COPY, C.kiln_handle(dst.storage.handle)
