@@ -119,15 +119,33 @@ func (t *Transformer) Transform(how Transform, x, out *compute.Buffer) (*compute
 		if x.Length == 0 {
 			return out.Fill(make([]byte, out.Type.Size))
 		}
-		input, err := t.prepare(&p, x, scalar)
+		part, err := cropped(&p, x)
 		if err != nil {
 			return err
 		}
-		if input != x {
+		input, err := t.prepare(&p, part, scalar)
+		if err != nil {
+			return err
+		}
+		if input != part {
 			defer input.Release()
 		}
 		return t.solve(&p, input, out)
 	})
+}
+
+// cropped leaves out what a transform along several axes ignores. Padding one axis before cutting another
+// could take far more memory than the input or the result.
+func cropped(p *fourier.Problem, x *compute.Buffer) (_ *compute.Buffer, err error) {
+	for i, axis := range p.Axes {
+		if len(p.Axes) > 1 && x.Shape[axis] > p.Lengths[i] {
+			if x, err = x.Narrow(axis, 0, p.Lengths[i]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	p.Shape = x.Shape
+	return x, nil
 }
 
 // aligned reports whether a kernel can take a contiguous buffer's numbers in pairs.

@@ -49,7 +49,7 @@ type table struct {
 // NewTransformer returns a transformer. It builds nothing yet.
 func NewTransformer(l *Library) *Transformer {
 	info := l.device.Info()
-	d := fourier.Device{Serial: l.serial() && info.Type == "cpu", LocalMemory: max(info.LocalMemory, info.VettedLocalMemory), T: fourier.Tune}
+	d := fourier.Device{Serial: l.serial() && info.Type == "cpu", LocalMemory: max(info.LocalMemory, info.VettedLocalMemory)}
 	// Other GPUs may report larger groups than a kernel with so many registers can have.
 	if d.MaxGroup = min(info.MaxWorkGroupSize, info.MaxWorkItemSizes[0]); !l.quirks.InlinePTX {
 		d.MaxGroup = min(d.MaxGroup, wideGroup)

@@ -147,21 +147,23 @@ func (t trial) runFFT(transformer *Transformer, c fftCase, shape []int, resultNu
 
 func TestFFTMatchesNumPy(t *testing.T) {
 	own := NewTransformer(ownLibrary(t))
+	info := own.device.Info()
 	// Small limits take short lengths through all the kinds of pass.
-	small := NewTransformer(ownLibrary(t))
-	small.limits.Serial, small.limits.MaxGroup, small.limits.LocalMemory = false, 64, 4096
-	modest := NewTransformer(ownLibrary(t))
-	modest.limits.Serial, modest.limits.MaxGroup, modest.limits.LocalMemory = false, 256, 32<<10
+	gpu := func(group, localMemory int) *Transformer {
+		other := NewTransformer(own.Library)
+		other.limits = fourier.Device{MaxGroup: min(group, info.MaxWorkGroupSize), LocalMemory: min(localMemory, info.LocalMemory)}
+		return other
+	}
 	for _, run := range []struct {
 		name string
 		*Transformer
 		quick, most int
-	}{{"own", own, 150, 1 << 16}, {"small", small, 0, 1 << 12}, {"modest", modest, 0, 1 << 15}} {
+	}{{"own", own, 150, 1 << 16}, {"small", gpu(64, 4096), 0, 1 << 12}, {"large", gpu(1024, 227<<10), 0, 1 << 15}} {
 		t.Run(run.name, func(t *testing.T) {
 			switch {
 			case *fftCases > 0:
 				run.quick, run.most = *fftCases, 32*run.most
-			case simulated():
+			case simulated() && run.name != "large":
 				run.quick, run.most = 7, run.most/32
 			case !own.limits.Serial:
 				run.quick /= 10

@@ -9,14 +9,7 @@ type Device struct {
 	Double bool
 	// MaxGroup is in work-items, and LocalMemory in bytes.
 	MaxGroup, LocalMemory int
-	T                     Tuning
 }
-
-type Tuning struct {
-	Held, ColumnHeld, RowTile, ColumnTile, MaxTile, Sector, MaxColumn, MaxFactor, WholeBytes, Direct, MaxRadix, MaxWidth, Reverse int
-}
-
-var Tune = Tuning{Held: 16, ColumnHeld: 16, RowTile: 2048, ColumnTile: 4096, MaxTile: 16384, Sector: 64, MaxColumn: 2048, MaxFactor: 1024, WholeBytes: 40000, Direct: 8, MaxRadix: 16, MaxWidth: 128, Reverse: 1}
 
 const (
 	// serialBytes is the size of each of the two arrays in which a CPU transforms its lines.
@@ -25,6 +18,8 @@ const (
 	Lanes = 8
 	// Butterflies of larger primes would take a GPU's registers, or more time than a convolution.
 	largestPrime, largestSerialPrime = 31, 127
+	// groupBytes is the most data that a GPU's group keeps in registers, and sector the least that memory moves.
+	groupBytes, sector = 128 << 10, 32
 )
 
 // ComplexSize is in bytes.
@@ -53,27 +48,23 @@ func (d Device) capacity() int {
 	if d.Serial {
 		return serialBytes / Lanes / d.ComplexSize()
 	}
-	return min(d.T.MaxTile*8/d.ComplexSize(), d.MaxGroup*16, floorPowerOfTwo(d.LocalMemory*3/4/(d.ComplexSize()/2)))
+	return min(groupBytes/d.ComplexSize(), d.MaxGroup*16, floorPowerOfTwo(d.LocalMemory*3/4/(d.ComplexSize()/2)))
 }
 
 // split returns the sizes of the passes for a smooth length. Rows lie along memory; other lines
 // must be taken several at a time to use whole sectors, so they must be shorter.
 func (d Device) split(p *Pass) []int {
-	n, rows := p.Length, p.Inner == 1
-	single, factor := d.capacity(), min(d.capacity(), 1024)
-	if d.Serial && p.Outer*p.Inner < Lanes/2 {
-		single = factor // two passes have lines for all lanes
+	// Past these, one more pass is faster than lines that crowd the cache or the registers.
+	const longestSerialFactor, longestColumn = 1024, 2048
+	factor, whole := min(d.capacity()*d.ComplexSize()/sector, longestColumn), p.Inner == 1
+	if d.Serial {
+		// With few lines, only shorter ones fill the lanes.
+		factor, whole = longestSerialFactor, p.Outer*p.Inner >= Lanes/2
 	}
-	if !d.Serial {
-		column := max(largestPrime, d.capacity()*d.ComplexSize()/32)
-		if factor = min(column, d.T.MaxFactor); !rows {
-			single = min(column, d.T.MaxColumn)
-		}
+	if whole && p.Length <= d.capacity() {
+		return []int{p.Length}
 	}
-	if n <= single {
-		return []int{n}
-	}
-	return evenFactors(n, factor)
+	return evenFactors(p.Length, factor)
 }
 
 // evenFactors splits n into few factors of about one size, largest first. Only a prime is above limit.

@@ -52,7 +52,7 @@ func (c *code) group(k Kernel, l layout) {
 		for n := range held {
 			b := &held[n]
 			if s.done > 1 {
-				c.twist(k, b.points, "", func(r int) string {
+				c.twist(b.points, "", func(r int) string {
 					return fmt.Sprintf("twiddles[%s %% %d + %d]", b.index, s.done, table+(r-1)*s.done)
 				})
 			}
@@ -107,16 +107,16 @@ func (c *code) load(k Kernel, s stage, all []butterfly, spare string) {
 		return
 	}
 	for n, b := range all {
-		c.twist(k, b.points, c.value("root(&pass, from%d.turn * %s)", n, b.index), func(r int) string {
+		c.twist(b.points, c.value("root(&pass, from%d.turn * %s)", n, b.index), func(r int) string {
 			return fmt.Sprintf("root(&pass, from%d.turn * %d)", n, r*s.count)
 		})
 	}
 }
 
 // twist multiplies point r by power(r), and by base if there is one. Most powers are products of two, to save loads.
-func (c *code) twist(k Kernel, points []string, base string, power func(r int) string) {
+func (c *code) twist(points []string, base string, power func(r int) string) {
 	step := 4
-	if base == "" && len(points) <= k.T.Direct {
+	if base == "" && len(points) <= 8 {
 		step = len(points)
 	}
 	times := func(a, b string) string {

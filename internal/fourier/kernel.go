@@ -47,7 +47,7 @@ func (d Device) Kernel(p *Pass) Kernel {
 func (d Device) Launch(p *Pass) Launch {
 	if !d.Serial {
 		l := d.Kernel(p).layout()
-		return Launch{l.group, l.width, l.localBytes, Table{Kind: Twiddles, Radices: l.radices}}
+		return Launch{l.group, l.width, l.localBytes, Table{Kind: Twiddles, Radices: l.radices()}}
 	}
 	// Fewer points would not be worth handing to a thread.
 	const points = 8192

@@ -6,7 +6,6 @@ type layout struct {
 	// group is in work-items, and width in lines.
 	group, width int
 	stages       []stage
-	radices      Radices
 	// halves sends the real parts through local memory before the imaginary ones, which takes half of it.
 	halves     bool
 	localBytes int
@@ -24,42 +23,60 @@ type stage struct {
 	gap, step, pitch int
 }
 
+// These sizes are the fastest of those that were timed.
+const (
+	// A group takes at least this many bytes of lines that lie along memory, or across it.
+	rowBytes, columnBytes = 16 << 10, 32 << 10
+	// mostColumns keeps the groups small when lines are short.
+	mostColumns = 128
+	// Taking more local memory than this leaves too few groups on a compute unit.
+	roomyLocalBytes = 40000
+)
+
 func (k Kernel) layout() layout {
 	readsAcross, writesAcross := !k.Rows || k.Size < k.Length, !k.Rows || k.Done > 1 || k.Size == 1 && k.Length > 1
-	l := layout{stages: k.stages(readsAcross, writesAcross)}
-	var radices []int
-	for _, s := range l.stages {
-		radices = append(radices, s.radix)
-	}
-	l.radices = toRadices(radices)
-	held, scale := k.T.Held, k.ComplexSize()/8
-	if l.width = max(1, k.T.RowTile/scale/k.Size); readsAcross {
-		held = k.T.ColumnHeld
-		l.width = floorPowerOfTwo(max(min(k.T.ColumnTile/scale/k.Size, k.T.MaxWidth), k.T.Sector/k.ComplexSize()))
-		if k.Size == 1 {
-			l.width, held = 1024, 4
-		}
-	}
-	if k.Size <= 32 && !readsAcross {
+	lineBytes := k.Size * k.ComplexSize()
+	// held is how many points a work-item takes.
+	width, held, radix := max(1, rowBytes/lineBytes), 16, 16
+	switch {
+	case readsAcross && k.Size == 1:
+		width, held = 1024, 4
+	case readsAcross:
+		width, held = floorPowerOfTwo(max(min(columnBytes/lineBytes, mostColumns), 2*sector/k.ComplexSize())), 20
+	case k.Size <= 32:
 		held = 8
+	case k.Size > 4096 && !k.Double:
+		held, radix = 32, 32
 	}
+	l := layout{width: width, stages: k.stages(evenFactors(k.Size, radix), readsAcross, writesAcross)}
 	for l.width > 1 && l.width*k.Size > k.capacity() {
 		l.width /= 2
 	}
-	for l.group = l.groupFor(held); l.group > k.MaxGroup && held < 64; l.group = l.groupFor(held) {
+	// A compute unit has registers for only one group of over 512, and such a group may leave many idle.
+	if group := l.groupFor(held); readsAcross && group > 512 && group < 1024 && l.width*k.ComplexSize() > sector {
+		l.width /= 2
+	}
+	for l.groupFor(held) > k.MaxGroup && held < 64 {
 		held += 4
 	}
-	l.group = min(l.group, k.MaxGroup)
-	if l.localBytes = l.arrange(k.Size, k.ComplexSize()); l.localBytes > min(k.T.WholeBytes, k.LocalMemory) {
+	l.group = min(l.groupFor(held), k.MaxGroup)
+	if l.localBytes = l.arrange(k.Size, k.ComplexSize()); l.localBytes > min(roomyLocalBytes, k.LocalMemory) {
 		l.halves, l.localBytes = true, l.arrange(k.Size, k.ComplexSize()/2)
 	}
 	return l
 }
 
-func (k Kernel) stages(readsAcross, writesAcross bool) (stages []stage) {
-	radices := evenFactors(k.Size, k.T.MaxRadix)
+func (l *layout) radices() Radices {
+	var radices []int
+	for _, s := range l.stages {
+		radices = append(radices, s.radix)
+	}
+	return toRadices(radices)
+}
+
+func (k Kernel) stages(radices []int, readsAcross, writesAcross bool) (stages []stage) {
 	// With few butterflies in a row, neighbouring work-items would touch only parts of sectors.
-	scattered := func(radix int) bool { return radix > 1 && k.Size/radix*k.ComplexSize() < 32 }
+	scattered := func(radix int) bool { return radix > 1 && k.Size/radix*k.ComplexSize() < sector }
 	if !readsAcross && scattered(radices[0]) {
 		radices = append([]int{1}, radices...)
 	}

@@ -128,8 +128,9 @@ func (d Device) Plan(p *Problem) Plan {
 	var plan Plan
 	shape, last := slices.Clone(p.Shape), len(p.Axes)-1
 	for step := range p.Axes {
+		// Real numbers decide the order. Otherwise the last axis comes next to the spectrum, where a filter finds it in the cache.
 		i := last - step
-		if p.Half && p.Inverse {
+		if p.Half && p.Inverse || !p.Inverse && !p.RealInput {
 			i = step
 		}
 		axis, n := p.Axes[i], p.Lengths[i]
@@ -150,8 +151,9 @@ func (d Device) Plan(p *Problem) Plan {
 			plan.Passes, shape[axis] = d.appendFromReal(plan.Passes, whole), n/2+1
 		}
 	}
+	// The last pass ends where the next kernel is likely to start.
 	for i := range plan.Passes {
-		plan.Passes[i].Backwards = i%2 == 1 && d.T.Reverse > 0 && !d.Serial
+		plan.Passes[i].Backwards = (len(plan.Passes)-i)%2 == 1 && !d.Serial
 	}
 	plan.place(p.Overlap, p.Half && p.Inverse)
 	return plan

@@ -11,9 +11,8 @@ import (
 )
 
 func eachDevice(t *testing.T, test func(*testing.T, Device)) {
-	for _, d := range []Device{{Serial: true}, {MaxGroup: 1024, LocalMemory: 48 << 10}, {MaxGroup: 256, LocalMemory: 32 << 10}, {MaxGroup: 64, LocalMemory: 16 << 10}} {
+	for _, d := range []Device{{Serial: true}, {MaxGroup: 1024, LocalMemory: 227 << 10}, {MaxGroup: 1024, LocalMemory: 48 << 10}, {MaxGroup: 256, LocalMemory: 32 << 10}, {MaxGroup: 64, LocalMemory: 16 << 10}} {
 		for _, d.Double = range []bool{false, true} {
-			d.T = Tune
 			t.Run(fmt.Sprintf("%+v", d), func(t *testing.T) { test(t, d) })
 		}
 	}
@@ -123,7 +122,7 @@ func TestBatchAndDirectionChangeNoKernel(t *testing.T) {
 }
 
 func TestPowersOfTwoNeedFewPassesAndNoScratch(t *testing.T) {
-	d := Device{MaxGroup: 1024, LocalMemory: 48 << 10, T: Tune}
+	d := Device{MaxGroup: 1024, LocalMemory: 48 << 10}
 	for n, passes := range map[int]int{8192: 1, 1 << 20: 2} {
 		if plan := d.Plan(&Problem{Shape: []int{n}, Axes: []int{0}, Lengths: []int{n}}); len(plan.Passes) != passes || plan.Scratch != [2]int{} {
 			t.Errorf("length %d has %d passes and scratch %v", n, len(plan.Passes), plan.Scratch)

@@ -29,6 +29,15 @@ function complexNoise(shape, double) {
   return random([...shape, 2], { seed: 1, type: double ? "double" : "float" }).as(double ? "double2" : "float2").reshape(shape);
 }
 
+for (const side of SIDES) {
+  const picture = complexNoise([side, side], false), response = complexNoise([side, side], false);
+  const convolution = gpu.record(() => {
+    const spectrum = fft2(picture);
+    ifft2(expr.into(spectrum)`${spectrum} * ${response}`, { out: spectrum });
+  });
+  measure(`recorded convolution ${side}x${side}`, () => convolution.run());
+}
+
 for (const { name, shape, type } of cases) {
   const batch = Math.max(1, Math.floor(POINTS / shape.reduce((a, b) => a * b))), axes = shape.map((_, axis) => axis + 1);
   const stored = [batch, ...shape];
@@ -37,15 +46,6 @@ for (const { name, shape, type } of cases) {
   /** @type {(x: DeviceBuffer, options: {axes: number[]}) => DeviceBuffer} */
   const transform = name === "rfft" ? rfftn : name === "irfft" ? irfftn : fftn;
   measure(`${name} ${type} ${batch} of ${shape.join("x")}`, () => transform(x, { axes }).release());
-}
-
-for (const side of SIDES) {
-  const picture = complexNoise([side, side], false), response = complexNoise([side, side], false);
-  const convolution = gpu.record(() => {
-    const spectrum = fft2(picture);
-    ifft2(expr.into(spectrum)`${spectrum} * ${response}`, { out: spectrum });
-  });
-  measure(`recorded convolution ${side}x${side}`, () => convolution.run());
 }
 
 const small = complexNoise([1024], false);

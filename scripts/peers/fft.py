@@ -31,7 +31,7 @@ def measure(case: str, call: Callable[[], object], calls: int = CALLS) -> None:
 def noise(shape: list[int], dtype: str) -> np.ndarray:
     real = np.finfo(dtype).dtype
     count = math.prod(shape) * np.dtype(dtype).itemsize // real.itemsize
-    return xp.random.default_rng(1).random(count, real).view(dtype).reshape(shape)
+    return xp.random.default_rng(1).random(count, real).view(dtype).reshape(shape).copy()  # CuPy would copy a view at each call
 
 
 def convolve(picture: np.ndarray, response: np.ndarray) -> np.ndarray:

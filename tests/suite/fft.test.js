@@ -44,6 +44,11 @@ test("empty batches and empty input are fine", () => {
   close(fft(gpu.buffer("float2", 0), { n: 2 }), [0, 0, 0, 0]);
 });
 
+test("cutting one axis and padding another takes no more memory than the result", () => {
+  const row = gpu.buffer("float2", [1, 2 ** 24]);
+  assertEqual(fft(row, { n: [2048, 1] }).shape, [2048, 1]);
+}, { skip: gpu.info.platform.includes("Oclgrind") && "it takes too long to interpret" });
+
 test("a NaN stays in its line", () => {
   close(rfft(gpu.from([[1, NaN, 3, 4], [1, 2, 3, 4]])).slice(1), [10, 0, -2, 2, -2, 0]);
 });
