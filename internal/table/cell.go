@@ -113,9 +113,11 @@ type converter struct {
 }
 
 func (c *converter) convert(dst []byte, cell string) error {
-	cell = strings.TrimSpace(cell)
 	if number, length := scan(bytesOf(cell), c.mark); length > 0 && length == len(cell) {
 		return number.store(dst, c.scalar, bytesOf(cell))
+	}
+	if trimmed := strings.TrimSpace(cell); len(trimmed) < len(cell) {
+		return c.convert(dst, trimmed)
 	}
 	if value, ok := nonFinite(cell); ok {
 		return c.scalar.PutFloat(dst, value)

@@ -75,6 +75,7 @@ func Load(ctx context.Context, file io.Reader, options Options) (*Table, error) 
 		}
 	}
 	rowBytes, stopped, errEnough := t.Columns*l.scalar.Size(), false, errors.New("enough rows")
+	var summary error
 	err = inOrder(func(p *parser) bool {
 		if stopped {
 			return false
@@ -91,10 +92,12 @@ func Load(ctx context.Context, file io.Reader, options Options) (*Table, error) 
 		if t.Rows += len(piece) / rowBytes; t.Rows > options.MaxBytes/rowBytes {
 			return fmt.Errorf("the table is past the device's limit of %d MiB for a buffer; load a part with only or rows", options.MaxBytes>>20)
 		}
-		t.Pieces = append(t.Pieces, piece)
+		if t.Pieces = append(t.Pieces, piece); len(piece) > 0 && options.Only != nil && options.Rows == nil {
+			summary = l.checkLastRow(p.block, t.Rows)
+		}
 		return cmp.Or(err, ctx.Err())
 	})
-	if err != nil && !errors.Is(err, errEnough) {
+	if err = cmp.Or(err, summary); err != nil && !errors.Is(err, errEnough) {
 		return nil, err
 	}
 	return t, nil

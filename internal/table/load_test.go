@@ -169,6 +169,7 @@ func TestRefusals(t *testing.T) {
 		{"x\n1 000\n2 500\n", Options{}, "may be one number or two"},
 		{"land,2019,2020\nFR,5,2\n", Options{Only: []Column{{Index: 1, ByIndex: true}}}, "write header: true or header: false"},
 		{"1 200\t5\n", Options{}, `"1 200" is not a number`},
+		{"who,n\nAnn,1\nBo,2\nTotal,3\n,\n", Options{Only: named("n")}, `line 4, column 1 ("who"): "Total" may sum up the rows above; write rows: 2`},
 		{"1,5\n2,05\n", Options{}, "may be one number or two"},
 		{"a;b\n1.234;2\n", Options{}, `line 2, column 1 ("a"): the "." in "1.234" may mark decimals or thousands; write decimal:`},
 		{"a;b\n1,234;2\n", Options{}, "may mark decimals or thousands"},
@@ -242,7 +243,7 @@ func TestBlocksEndBetweenRows(t *testing.T) {
 
 // FuzzLoad also holds the short cut against encoding/csv.
 func FuzzLoad(f *testing.F) {
-	for i, seed := range []string{"t,x\n0.5,1e3\n# c\n-2,\n", "Title\n\na;b\n1.234,5;\"2\"\r\n", "# a b\n 1  2 \n3 nan\n", " 0\n00,", "w\tn\nAnn\t1\n\t\n"} {
+	for i, seed := range []string{"t,x\n0.5,1e3\n# c\n-2,\n", "Title\n\na;b\n1.234,5;\"2\"\r\n", "# a b\n 1  2 \n3 nan\n", " 0\n00,", "\"a,b\",\"1\"\r\n\"\",\"2\"\r\n", "w\tn\nAnn\t1\n\t\n"} {
 		f.Add(seed, uint16(i*37))
 	}
 	f.Fuzz(func(t *testing.T, text string, choices uint16) {

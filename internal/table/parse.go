@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // parser turns one block at a time into elements.
@@ -25,6 +26,9 @@ func (p *parser) parse() {
 	text, line := p.block.text, p.block.line
 	for p.slots != nil && len(p.elements) <= p.room {
 		length := p.plainRow(text)
+		if length == 0 {
+			length = restOfLine(text)
+		}
 		if length == 0 {
 			break
 		}
@@ -47,54 +51,13 @@ func (p *parser) grow() []byte {
 
 func (p *parser) keep(row []byte) { p.elements = p.elements[:len(p.elements)+len(row)] }
 
-// plainRow is a short cut for the usual line, which has no quotes and nothing amiss: it reads each number where it stands,
-// in half the time. It returns the line's length, or 0 to leave it and the rest of the block to parseRecords.
-func (p *parser) plainRow(text []byte) int {
-	row, separator, mark := p.grow(), p.separator, p.mark
-	at, numbers := 0, 0
-	for column, slot := range p.slots {
-		for at < len(text) && text[at] == ' ' {
-			at++
-		}
-		number, length := scan(text[at:], mark)
-		end := at + length
-		for end < len(text) && text[end] != separator && text[end] != '\n' && text[end] != '\r' && text[end] != '"' {
-			end++
-		}
-		if end > at+length && separator == ' ' && bytes.IndexByte(text[at:end], '\t') >= 0 {
-			return 0
-		}
-		if end == len(text) || text[end] != separator && column < len(p.slots)-1 || end == at && separator == ' ' {
-			return 0
-		}
-		var err error
-		switch numbers += length; {
-		case slot < 0:
-		case length > 0 && end == at+length:
-			err = number.store(row[slot:], p.scalar, text[at:end])
-		default:
-			err = p.convert(row[slot:], string(text[at:end]))
-		}
-		if at = end; err != nil {
-			return 0
-		}
-		if text[at] == separator {
-			at++
-		}
-	}
-	for at < len(text) && (text[at] == ' ' || text[at] == '\r') {
-		at++
-	}
-	if numbers == 0 || at == len(text) || text[at] != '\n' {
-		return 0
-	}
-	p.keep(row)
-	return at + 1
-}
-
 func (p *parser) parseRecords(text []byte, firstLine int) error {
 	reader, size := newReader(text, p.separator), p.scalar.Size()
 	reader.ReuseRecord = true
+	// Trimming is slow, and convert does it too.
+	if p.separator != ' ' && !bytes.Contains(text, []byte(` "`)) && bytes.IndexByte(text, '\t') < 0 {
+		reader.TrimLeadingSpace = false
+	}
 	lineOf := func(column int) int {
 		line, _ := reader.FieldPos(column)
 		return firstLine + line - 1
@@ -121,7 +84,7 @@ func (p *parser) parseRecords(text []byte, firstLine int) error {
 		row := p.grow()
 		for i, column := range p.chosen {
 			if err := p.convert(row[i*size:], cells[column]); err != nil {
-				return p.cellError(lineOf(column), column, cells[column], err)
+				return p.cellError(lineOf(column), column, strings.TrimSpace(cells[column]), err)
 			}
 		}
 		p.keep(row)
@@ -129,10 +92,24 @@ func (p *parser) parseRecords(text []byte, firstLine int) error {
 	return nil
 }
 
+// checkLastRow refuses a block that ends in a row of totals, whose label would go unseen in a column that is left out.
+func (l *layout) checkLastRow(b block, rows int) error {
+	text := bytes.TrimRight(b.text, " \t\r\n"+string(l.separator))
+	start := bytes.LastIndexByte(text, '\n') + 1
+	cells, _ := newReader(text[start:], l.separator).Read()
+	for column, cell := range cells {
+		if oneOf(strings.Trim(cell, " :"), "total", "totals", "grand total", "sum", "mean", "average") {
+			return fmt.Errorf("%s: %q may sum up the rows above; write rows: %d to leave it out, or rows: %d to load it",
+				l.place(b.line+bytes.Count(text[:start], []byte{'\n'}), column), cell, rows-1, rows)
+		}
+	}
+	return nil
+}
+
 func (l *layout) widthError(line int, cells []string, used int) error {
 	if used < l.width {
 		return fmt.Errorf("%s: the row that starts with %.40q ends after %d of the table's %d columns%s",
-			l.place(line, len(cells)), cells[0], len(cells), l.width, aroundTheTable)
+			l.place(line, len(cells)), strings.TrimSpace(cells[0]), len(cells), l.width, aroundTheTable)
 	}
 	advice := aroundTheTable
 	if l.separator == ',' {

@@ -57,24 +57,24 @@ func (s *source) sampleText(marker string) ([]byte, error) {
 		if err := s.fill(size); err != nil {
 			return nil, err
 		}
-		text, end, count, quoted := bytes.Clone(s.wholeLines()), 0, 0, false
+		text, end, count, content, quoted := bytes.Clone(s.wholeLines()), 0, 0, 0, false
 		for line := range bytes.Lines(text) {
 			if _, found := commentIn(line, marker); found && !quoted {
 				blank(line)
 			}
-			quoted = bytes.Count(line, []byte{'"'})%2 == 1 != quoted
-			if end += len(line); len(bytes.TrimSpace(line)) > 0 {
-				count++
+			if end += len(line); restOfLine(line) > 0 {
+				continue
 			}
-			if count == sampleLines {
-				break
+			quoted, count = quoted != (bytes.Count(line, []byte{'"'})%2 == 1), count+1
+			if content += len(line); count == sampleLines || count >= leastSampleLines && content >= blockBytes && !quoted {
+				return text[:end], nil
 			}
 		}
 		switch {
-		case s.ended || count == sampleLines || count >= leastSampleLines && size >= blockBytes && !quoted:
+		case s.ended:
 			return text[:end], nil
 		case size > MaxRowBytes && count == 0:
-			return nil, s.readMore()
+			return nil, fmt.Errorf("line %d: no row ends within the next %d MiB", s.line, MaxRowBytes>>20)
 		case size > MaxRowBytes:
 			return text[:end], nil
 		}
