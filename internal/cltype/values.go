@@ -1,9 +1,6 @@
 package cltype
 
-import (
-	"math"
-	"unsafe"
-)
+import "unsafe"
 
 // floats is Float for many values: it fills dst from every step-th scalar of src.
 func (s Scalar) floats(dst []float64, src []byte, step int) {
@@ -64,22 +61,4 @@ func (v Values) Each(from, to int, visit func(at int, piece []float64)) {
 		v.Read(piece, from)
 		visit(from, piece)
 	}
-}
-
-// Extent returns the least and greatest finite values above floor. With none, low is above high.
-func (v Values) Extent(floor float64) (low, high float64) {
-	low, high = math.Inf(1), math.Inf(-1)
-	v.Each(0, v.Count, func(_ int, piece []float64) {
-		least, greatest := low, high
-		for _, value := range piece {
-			if value < least && value > floor {
-				least = value
-			}
-			if value > greatest && value > floor && value <= math.MaxFloat64 {
-				greatest = value
-			}
-		}
-		low, high = least, greatest
-	})
-	return low, high
 }

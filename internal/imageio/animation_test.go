@@ -2,13 +2,18 @@ package imageio
 
 import (
 	"bytes"
+	"compress/lzw"
 	"encoding/binary"
 	"errors"
 	"image"
 	"image/color"
 	stdgif "image/gif"
 	"image/png"
+	"io"
+	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -148,6 +153,38 @@ func TestAnimationPlaysAfterEveryWrite(t *testing.T) {
 	}
 }
 
+func TestBandsJoinIntoOneStream(t *testing.T) {
+	for seed := range uint64(12) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		picture := image.NewGray(image.Rect(0, 0, 1+random.IntN(700), 1+random.IntN(700)))
+		for i := range picture.Pix {
+			picture.Pix[i] = byte(random.IntN(1 << (seed % 9)))
+		}
+		for _, name := range []string{"a.png", "a.gif"} {
+			a, d := animate(t, name)
+			if err := a.Add(picture); err != nil {
+				t.Fatal(err)
+			}
+			if frames, _ := play(t, d.data); !bytes.Equal(frames[0].(*image.Paletted).Pix, picture.Pix) {
+				t.Errorf("%s differs for seed %d", name, seed)
+			}
+		}
+	}
+}
+
+// A code's width changes with the length of the data.
+func TestLZWOfEveryLength(t *testing.T) {
+	data := make([]byte, 4200)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(data)
+	for length := 1; length < len(data); length++ {
+		packed := append(lzwBand(data[:length], true, false), lzwBand(data[:length], false, true)...)
+		got, err := io.ReadAll(lzw.NewReader(bytes.NewReader(packed), lzw.LSB, 8))
+		if err != nil || !bytes.Equal(got, slices.Repeat(data[:length], 2)) {
+			t.Fatalf("%d bytes: %v", length, err)
+		}
+	}
+}
+
 func TestMapsKeepTheRangeOfEarlierFrames(t *testing.T) {
 	a, d := animate(t, "a.apng")
 	for _, values := range [][]float64{{0, 4}, {1, 2}, {2, 8}} {
@@ -175,5 +212,25 @@ func TestGIFPaletteFitsManyColours(t *testing.T) {
 		if red, green := int(c.R)-i%256, int(c.G)-i/256; max(red, -red, green, -green) > 12 || c.B != 90 {
 			t.Fatalf("pixel %d became %v", i, c)
 		}
+	}
+}
+
+func BenchmarkAnimation(b *testing.B) {
+	const side = 512
+	data := make([]byte, 4*side*side)
+	for i := range side * side {
+		_ = cltype.Float.PutFloat(data[4*i:], math.Sin(float64(i%side)/25)*math.Cos(float64(i/side)/25))
+	}
+	for _, name := range []string{"a.png", "a.gif"} {
+		b.Run(name, func(b *testing.B) {
+			path := filepath.Join(b.TempDir(), name)
+			a, _ := NewAnimation(name, Playback{FPS: 25}, func([]byte) (GrowingFile, error) { return os.Create(path) })
+			for b.Loop() {
+				if err := a.AddPixels(Pixels{Width: side, Height: side, Scalar: cltype.Float, Order: "l", Data: data}, Style{}); err != nil {
+					b.Fatal(err)
+				}
+			}
+			_ = a.Close()
+		})
 	}
 }

@@ -3,7 +3,6 @@ package imageio
 import (
 	"encoding/binary"
 	"math"
-	"runtime"
 	"strings"
 	"sync"
 
@@ -97,12 +96,21 @@ func quantize(value float64, top int) int {
 	return 0
 }
 
-func inParallel(count int, work func(from, to int)) {
-	const minShare = 1 << 14
-	shares := max(1, min(runtime.GOMAXPROCS(0), count/minShare))
+// inBands shares items of a size in bytes among goroutines. The bands, and so a file's bytes, are the same on every machine.
+func inBands[T any](count, size int, work func(from, to int) T) []T {
+	const smallestBand, mostBands = 1 << 16, 16
+	results := make([]T, max(1, min(mostBands, count, count*size/smallestBand)))
 	var group sync.WaitGroup
-	for i := range shares {
-		group.Go(func() { work(count*i/shares, count*(i+1)/shares) })
+	for i := range results {
+		group.Go(func() { results[i] = work(count*i/len(results), count*(i+1)/len(results)) })
 	}
 	group.Wait()
+	return results
+}
+
+func inParallel(pixels int, work func(from, to int)) {
+	inBands(pixels, 4, func(from, to int) any {
+		work(from, to)
+		return nil
+	})
 }

@@ -1,9 +1,7 @@
 package imageio
 
 import (
-	"bytes"
 	"cmp"
-	"compress/lzw"
 	"encoding/binary"
 	"image/color"
 	"math"
@@ -44,11 +42,9 @@ func (g gif) frame(index int, f frame) []byte {
 	copy(table, triples(f.palette))
 	data := slices.Concat([]byte("\x21\xf9\x04\x00"), shorts(start(index+1)-start(index), 0),
 		[]byte{','}, shorts(0, 0, f.width, f.height), []byte{ownTableOf256}, table, []byte{codeBits})
-	var packed bytes.Buffer
-	w := lzw.NewWriter(&packed, lzw.LSB, codeBits)
-	_, _ = w.Write(f.pix) // a bytes.Buffer takes all
-	_ = w.Close()
-	for block := range slices.Chunk(packed.Bytes(), blockLength) {
+	packed := slices.Concat(inBands(len(f.pix), 1, func(from, to int) []byte { return lzwBand(f.pix[from:to], from == 0, to == len(f.pix)) })...)
+	data = slices.Grow(data, len(packed)+len(packed)/blockLength+3)
+	for block := range slices.Chunk(packed, blockLength) {
 		data = append(append(data, byte(len(block))), block...)
 	}
 	return append(data, 0)

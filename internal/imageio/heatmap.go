@@ -5,6 +5,7 @@ import (
 	"image"
 	"image/color"
 	"math"
+	"sync"
 
 	"gonum.org/v1/plot/palette/moreland"
 
@@ -23,11 +24,11 @@ func (p Pixels) heatMap(style Style) (image.Image, error) {
 	if err := CheckRange("range", style.Range); err != nil {
 		return nil, err
 	}
-	values := p.values()
+	values := cltype.ValuesIn(p.Scalar, p.Data)
 	var low, high float64
 	if style.Range != nil {
 		low, high = style.Range[0], style.Range[1]
-	} else if low, high = values.Extent(math.Inf(-1)); style.seen != nil {
+	} else if low, high = finiteRange(values); style.seen != nil {
 		low, high = min(low, style.seen[0]), max(high, style.seen[1])
 		*style.seen = [2]float64{low, high}
 	}
@@ -41,16 +42,39 @@ func (p Pixels) heatMap(style Style) (image.Image, error) {
 	return picture, nil
 }
 
-func (p Pixels) values() cltype.Values { return cltype.ValuesIn(p.Scalar, p.Data) }
+// finiteRange returns the least and greatest finite values. With none, low is above high.
+func finiteRange(values cltype.Values) (low, high float64) {
+	low, high = math.Inf(1), math.Inf(-1)
+	for _, ends := range inBands(values.Count, values.Scalar.Size(), func(from, to int) [2]float64 {
+		ends := [2]float64{low, high}
+		values.Each(from, to, func(_ int, piece []float64) {
+			least, greatest := ends[0], ends[1]
+			for _, value := range piece {
+				if (value < least || value > greatest) && !math.IsInf(value, 0) {
+					least, greatest = min(least, value), max(greatest, value)
+				}
+			}
+			ends = [2]float64{least, greatest}
+		})
+		return ends
+	}) {
+		low, high = min(low, ends[0]), max(high, ends[1])
+	}
+	return low, high
+}
 
 // Shade stores each value's index in a colour map that runs from low to high.
 func Shade(indices []byte, values []float64, low, high float64) {
+	// Halving first keeps the widest ranges from overflowing.
+	indices, halfLow, halfSpan := indices[:len(values)], low/2, high/2-low/2
 	for i, value := range values {
-		if math.IsNaN(value) {
+		switch share := (value/2 - halfLow) / halfSpan; {
+		case share > 0 && share < 1:
+			indices[i] = byte(int32(share*(Levels-1) + 0.5))
+		case math.IsNaN(value):
 			indices[i] = Levels
-		} else {
-			// Halving first keeps the widest ranges from overflowing.
-			indices[i] = byte(quantize((value/2-low/2)/(high/2-low/2), Levels-1))
+		default:
+			indices[i] = byte(quantize(share, Levels-1))
 		}
 	}
 }
@@ -63,8 +87,22 @@ func CheckRange(name string, ends *[2]float64) error {
 	return nil
 }
 
-// Colormap returns a map's colours, and after them one that it lacks, for NaN.
+// colormaps holds those made so far. Making one takes as long as a small frame.
+var colormaps sync.Map
+
+// Colormap returns a map's colours, and after them one that it lacks, for NaN. They must not be changed.
 func Colormap(name string) (color.Palette, error) {
+	if colors, made := colormaps.Load(name); made {
+		return colors.(color.Palette), nil
+	}
+	colors, err := makeColormap(name)
+	if err == nil {
+		colormaps.Store(name, colors)
+	}
+	return colors, err
+}
+
+func makeColormap(name string) (color.Palette, error) {
 	green, red := color.NRGBA{G: math.MaxUint8, A: math.MaxUint8}, color.NRGBA{R: math.MaxUint8, A: math.MaxUint8}
 	switch name {
 	case "", "heat":

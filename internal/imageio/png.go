@@ -3,6 +3,7 @@ package imageio
 import (
 	"bytes"
 	"encoding/binary"
+	"hash/adler32"
 	"hash/crc32"
 	"image"
 	"image/color"
@@ -11,7 +12,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/klauspost/compress/zlib"
+	"github.com/klauspost/compress/flate"
 )
 
 // image/png cannot write animations, chooses each picture's colour type anew, and is several times slower.
@@ -70,27 +71,54 @@ func triples(palette color.Palette) (rgb []byte) {
 }
 
 var compressors = sync.Pool{New: func() any {
-	w, _ := zlib.NewWriterLevel(nil, 2)
+	w, _ := flate.NewWriter(nil, 2)
 	return w
 }}
 
-// deflate compresses each row's difference from the row above.
+// deflate returns a zlib stream of each row's difference from the row above.
 func deflate(f frame) []byte {
-	const filterUp = 2
-	var out bytes.Buffer
-	w := compressors.Get().(*zlib.Writer)
-	defer compressors.Put(w)
-	w.Reset(&out)
-	length := len(f.pix) / f.height
-	above, filtered := make([]byte, length), make([]byte, 1+length)
-	filtered[0] = filterUp
-	for row := range slices.Chunk(f.pix, length) {
-		subtract(filtered[1:], row, above)
-		_, _ = w.Write(filtered) // a bytes.Buffer takes all
-		above = row
+	const filterUp, zlibHeader = 2, "\x78\x01"
+	type band struct {
+		packed bytes.Buffer
+		sum    uint32
+		length int
 	}
-	_ = w.Close()
-	return out.Bytes()
+	length := len(f.pix) / f.height
+	bands := inBands(f.height, length, func(from, to int) (b band) {
+		w, sum := compressors.Get().(*flate.Writer), adler32.New()
+		defer compressors.Put(w)
+		w.Reset(&b.packed)
+		above, filtered := make([]byte, length), make([]byte, 1+length)
+		if filtered[0] = filterUp; from > 0 {
+			above = f.pix[(from-1)*length:]
+		}
+		for row := range slices.Chunk(f.pix[from*length:to*length], length) {
+			subtract(filtered[1:], row, above)
+			_, _ = w.Write(filtered) // a bytes.Buffer takes all
+			_, _ = sum.Write(filtered)
+			above = row
+		}
+		if to < f.height {
+			_ = w.Flush() // ends on a whole byte, where the next band can follow
+		} else {
+			_ = w.Close()
+		}
+		b.sum, b.length = sum.Sum32(), (to-from)*len(filtered)
+		return b
+	})
+	out, sum := []byte(zlibHeader), uint32(1)
+	for _, b := range bands {
+		out, sum = append(out, b.packed.Bytes()...), joinAdler(sum, b.sum, b.length)
+	}
+	return binary.BigEndian.AppendUint32(out, sum)
+}
+
+// joinAdler returns the Adler-32 checksum of two pieces of data from their own.
+func joinAdler(first, second uint32, secondLength int) uint32 {
+	const modulus = 65521
+	carried := int(first&0xffff) + modulus - 1 // the sum of the first piece's bytes
+	low, high := carried+int(second&0xffff), int(first>>16)+int(second>>16)+secondLength*carried
+	return uint32(high%modulus<<16 | low%modulus)
 }
 
 // subtract takes eight bytes at a time. Setting their top bits keeps a borrow from reaching the next.
