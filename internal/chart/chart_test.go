@@ -163,6 +163,18 @@ func TestPointsWithoutAPlaceLeaveCountedGaps(t *testing.T) {
 	}
 }
 
+func TestLegendCountsWhatItHasNoRoomFor(t *testing.T) {
+	plot := Plot{Figure: Figure{Width: minWidth, Height: minHeight}}
+	for i := range 10 {
+		s := line(1, 2)
+		s.Name = "a rather long name " + strconv.Itoa(i)
+		plot.Series = append(plot.Series, s)
+	}
+	if all, _ := texts(t, plot); !slices.Contains(all, "and 8 more") {
+		t.Error(all)
+	}
+}
+
 func TestThinningKeepsEachColumnsExtremes(t *testing.T) {
 	random, area := rand.New(rand.NewPCG(1, 2)), box{0, 0, 100, 100}
 	var xs, ys []float64

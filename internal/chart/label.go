@@ -67,7 +67,7 @@ func (l label) within(length float64) label {
 
 // textLength allows for the wider fonts that a browser may choose.
 func textLength(text string, size float64) (length float64) {
-	const allowance = 1.1
+	const allowance = 1.16
 	for _, r := range norm.NFC.String(text) {
 		length += builtinAdvance(r)
 	}

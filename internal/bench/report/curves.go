@@ -13,7 +13,9 @@ import (
 )
 
 const (
-	curvesWidth, curvesHeight = 560, 340
+	curvesWidth, curvesHeight = 560, 320
+	// legendRow is added for each series, so that the longest names all find room.
+	legendRow = 20
 	// colors is the number of series that one chart shows.
 	colors = 8
 )
@@ -75,7 +77,7 @@ func curves(results []*bench.Result, axis int) (charts []curveChart) {
 }
 
 func newCurveChart(lines [][]*bench.Result, axis int, m measure) curveChart {
-	plot := chart.Plot{Figure: chart.Figure{Width: curvesWidth, Height: curvesHeight}}
+	plot := chart.Plot{Figure: chart.Figure{Width: curvesWidth, Height: curvesHeight + legendRow*len(lines)}}
 	var allX, allY []float64
 	for _, line := range lines {
 		s := chart.Series{Name: label(line[0], axis), Style: chart.Line | chart.Dots}
