@@ -9,6 +9,7 @@ import (
 	"github.com/dop251/goja"
 
 	"kiln/internal/chart"
+	"kiln/internal/cltype"
 	"kiln/internal/files"
 	"kiln/internal/spell"
 )
@@ -142,6 +143,13 @@ func (c call) seriesLike(s chart.Series, given options, xName string) chart.Seri
 
 // seriesInColumns makes a series of each column of a matrix, or one of a vector.
 func (c call) seriesInColumns(like chart.Series, y, names goja.Value) (all []chart.Series) {
+	if list, _ := asList(y); list != nil {
+		// In an array of rows these would be read across, which is rarely what is meant.
+		first, isObject := itemOf(list, 0).(*goja.Object)
+		if isObject && (plainWrapper(first) != nil || typedArrayScalar(first) != cltype.None) {
+			c.fail("y is an array of buffers or typed arrays; give several series by name, as in {y: {a, b}}")
+		}
+	}
 	values, shape := c.plotted("y", y)
 	count := 1
 	if len(shape) == 2 && (shape[0] != 1 || names != nil) {

@@ -138,25 +138,22 @@ func cellsAt(pixel, pixels, cells int) (first, end int) {
 func (h HeatMap) shades(colors *scale, area box) []byte {
 	width, height := int(area.width()), int(area.height())
 	shades, means := make([]byte, width*height), make([]float64, width)
-	cells, edges := make([]float64, h.Columns), make([][2]int, width)
-	for x := range edges {
-		edges[x][0], edges[x][1] = cellsAt(x, width, h.Columns)
-	}
+	cells, down := make([]float64, h.Columns), make([]float64, h.Columns)
 	for y, done := 0, -1; y < height; y++ {
 		if first, end := cellsAt(y, height, h.Rows); first != done {
-			clear(means)
-			for row := first; row < end; row++ {
+			clear(down)
+			for row, weight := first, 1/float64(end-first); row < end; row++ {
 				h.Values.Read(cells, row*h.Columns)
-				for i := 0; colors.Log && i < len(cells); i++ {
-					cells[i] = colors.transform(cells[i])
-				}
-				for x, edge := range edges {
-					sum, weight := 0.0, 1/float64((end-first)*(edge[1]-edge[0]))
-					for _, value := range cells[edge[0]:edge[1]] {
-						sum += value * weight
+				for i, value := range cells {
+					if colors.Log {
+						value = colors.transform(value)
 					}
-					means[x] += sum
+					down[i] += value * weight
 				}
+			}
+			for x := range means {
+				left, right := cellsAt(x, width, h.Columns)
+				means[x] = mean(down[left:right])
 			}
 			done = first
 		}
@@ -167,6 +164,15 @@ func (h HeatMap) shades(colors *scale, area box) []byte {
 		imageio.Shade(shades[row*width:], means, colors.low, colors.high)
 	}
 	return shades
+}
+
+// mean divides first, so that it cannot overflow.
+func mean(values []float64) (sum float64) {
+	weight := 1 / float64(len(values))
+	for _, value := range values {
+		sum += value * weight
+	}
+	return sum
 }
 
 func colored(shades []byte, area box, palette color.Palette) *image.NRGBA {

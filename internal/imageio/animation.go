@@ -57,7 +57,7 @@ func NewAnimation(name string, playback Playback, begin func(start []byte) (Grow
 	// Browsers show a frame of 10 ms or less for 100 ms.
 	const slowest, fastestPNG, fastestGIF = 0.01, 90, 50
 	a := &Animation{begin: begin, seen: [2]float64{math.Inf(1), math.Inf(-1)}}
-	fastest := 0.0
+	var fastest float64
 	switch strings.ToLower(filepath.Ext(name)) {
 	case ".png", ".apng":
 		a.format, a.maxSide, fastest = apng{playback}, MaxPixels, fastestPNG

@@ -7,7 +7,7 @@ declare module "kiln/plot" {
   export type Numbers = DeviceBuffer | TypedArray | readonly (number | bigint | null)[];
 
   /** A buffer of shape [rows, columns], an image with one channel, or an array of rows. */
-  export type Matrix = DeviceBuffer | DeviceImage | readonly (TypedArray | readonly (number | bigint | null)[])[];
+  export type Matrix = DeviceBuffer | DeviceImage | readonly (readonly (number | bigint | null)[])[];
 
   export interface FigureOptions {
     /** A line of text over the picture. */

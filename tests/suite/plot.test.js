@@ -64,6 +64,7 @@ test("bad input is named, and leaves the file as it was", () => {
     [{}, /y must be a buffer, a typed array or an array, not undefined/],
     [{ x: [1], y: { speed: y } }, /x has 1 values, but "speed" has 2/],
     [{ y: [1, "2"] }, /item 1 is the string "2"/],
+    [{ y: [new Float32Array(2)] }, /several series by name/],
     [{ y: [[1, 2], [3]] }, /each row of y/],
     [{ y: gpu.buffer("float2", 2) }, /holds float2/],
     [{ y: gpu.buffer("float", [2, 2000]) }, /permute/],
