@@ -161,7 +161,8 @@ test("commands, update, toDot and fusing reach into bodies", () => {
   assertEqual([first(x), first(y)], [220, 231]);
   for (const by of [2, 3]) {
     loop.commands[0].update({ args: { by } });
-    x.fill(0), y.fill(0);
+    x.fill(0);
+    y.fill(0);
     work.run();
     assertEqual([first(x), first(y)], [20 * (10 + by), 21 * (10 + by)]);
   }
