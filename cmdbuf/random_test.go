@@ -116,7 +116,9 @@ func drawStep(t *rapid.T, kinds ...string) step {
 	return s
 }
 
-func (s step) isLaunch() bool { return s.kind == "mix_in" || s.kind == "cast_away" || s.kind == "shrink" }
+func (s step) isLaunch() bool {
+	return s.kind == "mix_in" || s.kind == "cast_away" || s.kind == "shrink"
+}
 
 func (s step) isControl() bool { return s.kind == "repeat" || s.kind == "while" || s.kind == "if" }
 

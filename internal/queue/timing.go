@@ -60,7 +60,7 @@ func (q *Queue) submitLater(tasks []driver.Task) error {
 
 // enqueue leaves a job to the feeder, or holds it back while work is being timed.
 func (q *Queue) enqueue(j job) error {
-	waiting := 0
+	var waiting int
 	switch {
 	case q.broken != nil:
 		return q.broken
