@@ -13,7 +13,8 @@ const (
 const (
 	// heldLines is how many lines a work-item reduces side by side.
 	heldLines = 2
-	// A work-item reads about usualDepth elements of a line, or up to mostDepth if that saves a pass and leaves enoughGroups.
+	// A work-item reads about usualDepth elements of a line, twice that where partial results are wide,
+	// or up to mostDepth if that saves a pass and leaves enoughGroups.
 	usualDepth, mostDepth, enoughGroups = 16, 64, 1024
 	// Rows of up to narrowRow elements are read whole, and others in stripes of stripeWidth.
 	narrowRow, stripeWidth = 31, 32
@@ -67,7 +68,7 @@ func (l *Library) cutLines(r *reduction) (cut lineCut) {
 	case !r.partial && b.n <= mostRows && b.inner >= 2*l.group:
 		return lineCut{kernel: "reduce_rows", pieces: 1, groups: b.outer * pieces(b.inner, 4*l.group)}
 	default:
-		cut = l.cutInTeams(b, r.custom != nil)
+		cut = l.cutInTeams(b, usualDepth<<bit(r.findsSpread() || r.findsIndex()), r.custom != nil)
 	}
 	if cut.kernel = "reduce_elements"; r.partial {
 		cut.kernel = "reduce_partials"
@@ -75,8 +76,9 @@ func (l *Library) cutLines(r *reduction) (cut lineCut) {
 	return cut
 }
 
-func (l *Library) cutInTeams(b block, ordered bool) lineCut {
-	side, share := stripeWidth, usualDepth
+// cutInTeams gives each work-item about depth elements of a line.
+func (l *Library) cutInTeams(b block, depth int, ordered bool) lineCut {
+	side, share := stripeWidth, depth
 	if b.outer*b.n*b.inner <= littleWork {
 		side, share = sector, 4
 	}
@@ -95,7 +97,7 @@ func (l *Library) cutInTeams(b block, ordered bool) lineCut {
 		team = 1
 	}
 	abreast := heldLines * (l.group / (team * side)) * side
-	cut := lineCut{span: usualDepth * team, team: team, side: side}
+	cut := lineCut{span: depth * team, team: team, side: side}
 	if b.n <= 2*cut.span || b.n <= mostDepth*team && b.outer*b.inner >= enoughGroups*abreast {
 		cut.span = b.n
 	}

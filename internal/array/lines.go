@@ -111,6 +111,17 @@ func (l *Library) readsTwice(r *reduction) bool {
 	return l.serial() && (r.findsIndex() || r.findsSpread())
 }
 
+// defineFour defines FOUR where there is a quicker way than combining each element.
+func (r *reduction) defineFour(s *source) {
+	switch {
+	case r.findsSpread():
+		s.define("FOUR(a, b, c, d, k, distance)", "moments_of_four(a, b, c, d)")
+	case r.findsIndex() && r.element != cltype.Half:
+		s.define("NUMBER", r.element, "AS_NUMBER", "as_"+r.element.String(), "AS_KEY", "as_"+r.readType().String(), "FOUR", "first_of_four")
+		s.include("first")
+	}
+}
+
 // reduceLines issues one pass over x, which has three axes. Unless it is the last, to takes partial results.
 func (l *Library) reduceLines(r reduction, cut lineCut, result cltype.Scalar, to *compute.Buffer, last bool) (err error) {
 	b, strides := blockAt(r.x.Shape, 1), r.x.Strides()
@@ -127,13 +138,14 @@ func (l *Library) reduceLines(r reduction, cut lineCut, result cltype.Scalar, to
 			s.define("RUNS", true, "X", t, "ELEMENT(p, i)", load("p", "i", t, r.total))
 			s.include("runs")
 		}
+		r.defineFour(s)
 		s.define("NAME", "reduce_elements", "FROM", t, "FROM_VALUE", formula.Computed(t), "READ(x, i)", load("x", "i", t, t), "VALUE", "TERM_OF")
 		s.include("axis")
 		if !l.serial() {
 			s.define("STAGED", stagedItems(t.Size()))
 			s.include("shortaxis")
 		}
-		s.undefine("NAME", "FROM", "FROM_VALUE", "READ", "VALUE", "RUNS")
+		s.undefine("NAME", "FROM", "FROM_VALUE", "READ", "VALUE", "RUNS", "FOUR")
 		s.define("NAME", "reduce_partials", "FROM", "ACC", "FROM_VALUE", "ACC", "READ(x, i)", "x[i]", "VALUE(e, k)", "e")
 		s.include("axis")
 	})

@@ -23,7 +23,8 @@ func (l *Library) sort(data pairs, how sorting) error {
 		bytesEach = 96
 	}
 	tile := l.group * bytesEach / max(4, how.t.Size(), valueType.Size)
-	span, parts, longestShort := tile, pieces(how.n, tile), shortTile/2
+	// Counting takes time with the square of the length, and a radix sort wastes the rest of its tile.
+	span, parts, longestShort := tile, pieces(how.n, tile), 448
 	if l.serial() {
 		// A span for each core to stream, and a few to spare.
 		span, parts = spread(how.n, 1<<15, 4*l.device.Info().ComputeUnits)

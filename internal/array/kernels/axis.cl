@@ -29,6 +29,11 @@
 #define COMBINE4(a, b, c, d) combine(combine(a, b), combine(c, d))
 #endif
 
+// The ACC of four elements from the kth on, a distance apart. The host may know a quicker way.
+#ifndef FOUR
+#define FOUR(a, b, c, d, k, distance) COMBINE4(VALUE(a, k), VALUE(b, k + distance), VALUE(c, k + 2 * distance), VALUE(d, k + 3 * distance))
+#endif
+
 #if GROUP == 1
 
 // A work-item takes team stretches, or side columns of one. With RUNS it has the functions of runs.cl.
@@ -46,7 +51,8 @@ KERNEL NAME(PARAMS(FROM)) {
       global const FROM *row = x + from;
       ACC sum = ALONG(0);
       ulong done = 1;
-      ROLLED for (; done + 4 <= count; done += 4) sum = combine(sum, COMBINE4(ALONG(done), ALONG(done + 1), ALONG(done + 2), ALONG(done + 3)));
+      ROLLED for (; done + 4 <= count; done += 4)
+        sum = combine(sum, FOUR(READ(row, done), READ(row, done + 1), READ(row, done + 2), READ(row, done + 3), first + done, 1));
       ROLLED for (; done < count; done++) sum = combine(sum, ALONG(done));
       DELIVER(stretch, sum)
     }
@@ -127,7 +133,7 @@ KERNEL NAME(PARAMS(FROM)) {
 #define EACH_LOADED UNROLL for (uint s = 0; s < 4; s++) EACH_HELD
 #define FETCH loaded[s][h] = READ(x, (INDEX)(from[h] + s * turn))
 #define FETCHED(s) VALUE(loaded[s][h], first[h] + k + (s) * team)
-#define BATCH COMBINE4(FETCHED(0), FETCHED(1), FETCHED(2), FETCHED(3))
+#define BATCH FOUR(loaded[0][h], loaded[1][h], loaded[2][h], loaded[3][h], first[h] + k, team)
 #define WITHIN (k + s * team < count[h])
 #define ADVANCE EACH_HELD from[h] += 4 * turn; k += 4 * team
   if (k + 3 * team < least) {

@@ -17,7 +17,8 @@ KERNEL reduce_blocks(PARAMS(FROM)) {
     local FROM_VALUE *at = staged + outer * ((block | 1) - columns) + mine;
 #define STAGED_AT(s) VALUE(at[(s) * columns], k + s - 1)
     ACC sum = STAGED_AT(0);
-    ROLLED for (; k + 4 <= (uint)n; k += 4, at += 4 * columns) sum = combine(sum, COMBINE4(STAGED_AT(1), STAGED_AT(2), STAGED_AT(3), STAGED_AT(4)));
+    ROLLED for (; k + 4 <= (uint)n; k += 4, at += 4 * columns)
+      sum = combine(sum, FOUR(at[columns], at[2 * columns], at[3 * columns], at[4 * columns], k, 1));
     UNROLL for (uint s = 1; s < 4; s++) if (k + s <= (uint)n) sum = combine(sum, STAGED_AT(s));
     DELIVER(line + mine, sum)
   }
