@@ -43,3 +43,16 @@ func TestTimersRunWhileAReadIsPending(t *testing.T) {
 	mustRun(t, vm, `n.fill(3); n.readAsync().then((values) => { globalThis.got = values[0]; });`)
 	mustRun(t, vm, `if (got !== 3) throw new Error("the script did not wait for its read")`)
 }
+
+// The host follows a loop, and fetches values, on a goroutine of its own while the script prepares other work.
+func TestRecordingWhileALoopRuns(t *testing.T) {
+	mustRun(t, newVM(t, runtime.Options{}), `
+		const { add } = gpu.compile("kernel void add(global int *to, int by) { *to += by; }");
+		const one = gpu.from([1], "int"), looped = gpu.buffer("int", 1), recorded = gpu.buffer("int", 1);
+		for (let round = 0; round < 10; round++) {
+			gpu.while(one, (i) => add(1, looped, i), { max: 20 });
+			add(1, looped, one);
+			gpu.record(() => { for (let i = 0; i < 100; i++) add(1, recorded, i); }).run();
+		}
+		if (looped.read()[0] !== 1910 || recorded.read()[0] !== 49500) throw new Error("arguments went astray");`)
+}

@@ -5,8 +5,8 @@
 // though not from one thread, with two exceptions: a wait (Finish, Fence.Wait)
 // may overlap any call, and calls that make objects (Alloc, NewImage,
 // NewSampler, Build, Load, Program.Binary, Kernel.Suggest, Kernel.Check, Prepare)
-// may overlap Replay.Run and Fence. Build, Load, and all that is done with a program
-// that was never launched may overlap any call but Close.
+// may overlap Replay.Run, Submit, Read, ReadLater and Fence. Build, Load, and all
+// that is done with a program that was never launched may overlap any call but Close.
 package driver
 
 import "time"

@@ -5,6 +5,7 @@ import "C"
 
 import (
 	"errors"
+	"sync"
 	"sync/atomic"
 	"time"
 	"unsafe"
@@ -18,9 +19,12 @@ type Device struct {
 	context, queue handle
 	cQueue         C.kiln_queue
 
-	encoder   encoder
-	views     viewCache
-	scratch   map[[2]int]driver.Memory // for copyConstants
+	// binding keeps Submit apart from Prepare and Suggest. They share these three, and the kernels' objects.
+	binding sync.Mutex
+	encoder encoder
+	views   viewCache
+	scratch map[[2]int]driver.Memory // for copyConstants
+
 	far       farKernels
 	allocated int // bytes, on a device without hostMemory
 

@@ -143,6 +143,8 @@ func (k *kernel) Suggest(launch *driver.Task) ([3]int, bool) {
 			return [3]int{}, false
 		}
 	}
+	d.binding.Lock()
+	defer d.binding.Unlock()
 	if d.suggest.address == 0 || k.ready() != nil || d.setArgs(k.immediate, launch.Args) != nil {
 		return [3]int{}, false
 	}

@@ -24,6 +24,8 @@ func (d *Device) Prepare(schedule driver.Schedule) (driver.Replay, error) {
 	if schedule.Fetches() {
 		return fetch.Prepare(d, schedule, (*driver.Task).Fetches)
 	}
+	d.binding.Lock()
+	defer d.binding.Unlock()
 	if d.pointViews {
 		return d.prepareSubstitutes(schedule)
 	}

@@ -20,6 +20,8 @@ func (d *Device) Submit(task *driver.Task) error {
 	if task.Fetches() {
 		return fetch.Submit(d, task)
 	}
+	d.binding.Lock()
+	defer d.binding.Unlock()
 	substituted, err := d.substitute(task)
 	if substituted == nil && err == nil {
 		return d.submit(task)
