@@ -184,6 +184,7 @@ func (b *flowBuilder) sequence(steps *stepList, first, end int, s setting) place
 			i += n.Control.Body + n.Control.Otherwise
 		case n.Swaps != nil && b.swaps[n.Swaps[0]] != nil && b.swaps[n.Swaps[1]] != nil && len(s.placement) < mostMoved:
 			s.placement = s.swapped(n.Swaps[0], n.Swaps[1])
+			b.tasks++ // or nested loops of swaps alone would double at each depth
 		default:
 			b.add(steps, n, i, s)
 		}

@@ -1,8 +1,11 @@
 package queue
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"kiln/internal/driver"
@@ -16,7 +19,11 @@ type Reading struct {
 	queue *Queue
 	done  chan struct{}
 	err   error
+	// started stays false if the read is dropped, with the rest of the work behind a failure.
+	started atomic.Bool
 }
+
+var errDropped = errors.New("the read was dropped, because work before it failed")
 
 // ReadLater queues a read after all earlier work, and does not wait. The caller leaves into alone until the reading has ended.
 func (q *Queue) ReadLater(from driver.Region, into []byte) (*Reading, error) {
@@ -32,6 +39,7 @@ func (q *Queue) ReadLater(from driver.Region, into []byte) (*Reading, error) {
 	r := &Reading{queue: q, done: make(chan struct{})}
 	q.readings = append(q.readings, r)
 	return r, q.enqueue(job{lasting: true, run: func() error {
+		r.started.Store(true)
 		start := q.driver.Fence
 		if len(into) > 0 {
 			start = func() (driver.Fence, error) { return q.driver.ReadLater(from, into) }
@@ -53,7 +61,8 @@ func (r *Reading) Ended() bool {
 	case <-r.done:
 		return true
 	default:
-		return r.queue.broken != nil
+		q := r.queue
+		return q.broken != nil || q.feeder.idle == nil && len(q.deferred) == 0 && !r.started.Load()
 	}
 }
 
@@ -87,6 +96,6 @@ func (r *Reading) Wait(stop <-chan struct{}, due <-chan time.Time) (ended bool, 
 	case <-r.done:
 		return true, q.explain(r.err)
 	default:
-		return true, q.broken
+		return true, cmp.Or(q.broken, errDropped)
 	}
 }
