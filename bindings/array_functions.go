@@ -122,6 +122,9 @@ func (a *arrayModule) chosen(c call, given options, first *compute.Buffer) *arra
 }
 
 func (a *arrayModule) arange(c call) goja.Value {
+	if goja.IsNumber(c.Argument(1)) {
+		c.fail("it takes a length or a shape, and starts at 0; for another start or step, write linspace(first, last, count) or expr`${start} + ${step} * ${arange(count)}`")
+	}
 	shape, given := c.shape(c.Argument(0)), c.leadingOptions(1, "lengthOrShape, type?, {device}?", "type", "device")
 	length := 1.0
 	for _, size := range shape {

@@ -6,6 +6,7 @@ import (
 
 	"kiln/internal/cltype"
 	"kiln/internal/compute"
+	"kiln/internal/formula"
 )
 
 // checkNumbers fails unless each buffer given is usable here and holds plain numbers. It skips nil.
@@ -56,6 +57,8 @@ func (l *Library) newResult(t *cltype.Type, shape []int) (*compute.Buffer, error
 
 func (l *Library) checkType(t *cltype.Type) error {
 	switch {
+	case formula.IsComplex(t):
+		return fmt.Errorf("%s elements are not plain numbers; take their real(), imag() or abs() in a formula, or view their lanes with as(%q)", t.Name, t.Scalar)
 	case t.Lanes > 1:
 		return fmt.Errorf("%s elements are not plain numbers; as(%q) views a buffer of them lane by lane", t.Name, t.Scalar)
 	case t.Lanes == 0:

@@ -1,6 +1,7 @@
 package array
 
 import (
+	"cmp"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -24,13 +25,39 @@ func (l *Library) ScatterAdd(x, indices, values *compute.Buffer, axis *int) erro
 	if values.Type.Scalar.IsFloat() && !x.Type.Scalar.IsFloat() {
 		return fmt.Errorf("%s values cannot be added to %s elements; convert them with expr first", values.Type.Name, x.Type.Name)
 	}
+	if x.Type.Scalar == cltype.Half && l.serial() {
+		return l.entry("scatterAdd", func() error { return l.addAsFloat(x, indices, values, axis) })
+	}
 	return l.scatter("scatterAdd", x, indices, values, axis)
+}
+
+// addAsFloat rounds each sum to half once. A CPU stores after every value, and in half 2048 + 1 is 2048.
+func (l *Library) addAsFloat(x, indices, values *compute.Buffer, axis *int) error {
+	if err := cmp.Or(l.checkMovable(x), l.checkMovable(values), checkConvertible(values.Type, x.Type)); err != nil {
+		return err
+	}
+	var held temporaries
+	defer held.release()
+	sums, values := held.converted(l, x, cltype.Float.Type()), held.converted(l, values, x.Type)
+	if held.err != nil {
+		return held.err
+	}
+	if err := l.scatter("scatterAdd", sums, indices, values, axis); err != nil {
+		return err
+	}
+	return l.assign(x, sums)
 }
 
 func (l *Library) scatter(kind string, x, indices, values *compute.Buffer, axis *int) error {
 	// Values with more axes than the indices can only be meant for whole rows.
-	if axis == nil && len(x.Shape) > 1 && len(values.Shape) > len(indices.Shape) && values.Length > 1 {
-		axis = new(0)
+	if axis == nil && len(x.Shape) > 1 && len(values.Shape) > len(indices.Shape) {
+		switch {
+		case values.Length != 1:
+			axis = new(0)
+		case len(values.Shape) > 1 && countOf(x.Shape[1:]) > 1:
+			return fmt.Errorf("a value of shape %s may be meant for rows or for elements; pass {axis: 0} for rows, or reshape([1]) it for elements",
+				strided.Format(values.Shape))
+		}
 	}
 	b, shape, err := l.chosen(x, indices, axis)
 	if err != nil {

@@ -1,5 +1,5 @@
 // What scripts see of axes and indices. The values are held against NumPy's in internal/array.
-import { argmax, argsort, concat, filter, linspace, matmul, max, mean, nonzero, put, scan, scatterAdd, sort, stack, std, sum, take, variance } from "kiln/array";
+import { arange, argmax, argsort, concat, filter, linspace, matmul, max, mean, nonzero, put, scan, scatterAdd, sort, stack, std, sum, take, variance } from "kiln/array";
 import { assert, assertEqual, assertThrows, test } from "kiln/test";
 
 const seen = (buffer) => [buffer.shape, [...buffer.read()]];
@@ -79,4 +79,25 @@ test("linspace ends exactly", () => {
   assertEqual([...linspace(0.1, 0.7, 4).read()], [0.1, 0.3, 0.5, 0.7].map(Math.fround));
   assertEqual([0, 1, 4].map((n) => [...linspace(1, 0, n, { endpoint: false }).read()]), [[], [1], [1, 0.75, 0.5, 0.25]]);
   assertEqual([...linspace(2, 3, 1).read()], [2]);
+});
+
+test("scatterAdd rounds a sum of halves once", () => {
+  const x = gpu.buffer("half", 2), indices = gpu.buffer("int", 2500);
+  assertEqual(scatterAdd(x, indices, 1), [2500, 0]);
+  assertThrows(() => scatterAdd(x, [0, 2], 1), "out of range");
+  const adding = gpu.record(() => scatterAdd(x, indices, 1));
+  adding.run(2);
+  assertEqual([adding.commands.map((command) => command.kind), x], [["scatterAdd"], [7500, 0]]);
+});
+
+test("the count of indices does not decide whether they choose rows", () => {
+  assertEqual(put(matrix(), [1, 0], [[7], [8]]), [[8, 8, 8], [7, 7, 7]]);
+  assertThrows(() => put(matrix(), [1], [[7]]), "pass {axis: 0} for rows");
+  assertEqual(put(matrix(), [1], [[7]], { axis: 0 }), [[1, 5, 3], [7, 7, 7]]);
+  assertEqual(put(matrix(), gpu.buffer("int", 0), gpu.buffer("float", [0, 3])), matrix());
+});
+
+test("NumPy's habits get errors that say what to write", () => {
+  assertThrows(() => arange(0, 1, 0.1), "linspace(first, last, count)");
+  assertThrows(() => max(gpu.buffer("float2", 1)), "abs()");
 });
