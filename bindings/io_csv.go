@@ -13,7 +13,7 @@ import (
 func (m ioModule) loadCsv(c call) goja.Value {
 	c.atMost(2, "path, options?")
 	path := m.path(c)
-	given := c.options(c.Argument(1), "type", "only", "separator", "decimal", "header", "headerLine", "skip", "rows", "comment", "missing", "device")
+	given := c.options(c.Argument(1), "type", "only", "separator", "decimal", "header", "headerLine", "skip", "rows", "comment", "missing", "emptyRows", "device")
 	d, how := m.deviceOrDefault(c, given), c.csvOptions(given)
 	how.MaxBytes = d.Info().MaxAllocation
 	file, err := m.Files.Open(path)
@@ -43,6 +43,7 @@ func (c call) csvOptions(given options) table.Options {
 		Header: optional(given, "header", c.boolean), HeaderLine: option(given, "headerLine", c.count, 0),
 		Skip: option(given, "skip", c.count, 0), Rows: optional(given, "rows", c.count),
 		Comment: optional(given, "comment", c.text), Missing: optional(given, "missing", c.number),
+		KeepEmpty: optional(given, "emptyRows", c.keepsEmpty), Exact: given["type"] == nil,
 	}
 	if given["headerLine"] != nil {
 		c.expect(how.HeaderLine > 0, "headerLine", "a line's number, from 1 up", given["headerLine"])
@@ -79,6 +80,12 @@ func (c call) separator(what string, v goja.Value) byte {
 	separator := c.text(what, v)
 	c.check(table.CheckSeparator(separator))
 	return separator[0]
+}
+
+func (c call) keepsEmpty(what string, v goja.Value) bool {
+	choice := c.text(what, v)
+	c.expect(choice == "skip" || choice == "keep", what, `"skip" or "keep"`, v)
+	return choice == "keep"
 }
 
 func (c call) decimalMark(what string, v goja.Value) byte {

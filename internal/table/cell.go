@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
+	"strconv"
 	"strings"
 	"unicode"
 	"unsafe"
@@ -110,11 +112,12 @@ type converter struct {
 	notation
 	scalar  cltype.Scalar
 	missing *float64
+	exact   bool
 }
 
 func (c *converter) convert(dst []byte, cell string) error {
 	if number, length := scan(bytesOf(cell), c.mark); length > 0 && length == len(cell) {
-		return number.store(dst, c.scalar, bytesOf(cell))
+		return c.store(dst, number, bytesOf(cell))
 	}
 	if trimmed := strings.TrimSpace(cell); len(trimmed) < len(cell) {
 		return c.convert(dst, trimmed)
@@ -136,7 +139,20 @@ func (c *converter) convert(dst []byte, cell string) error {
 		return err
 	}
 	number, _ := scan(bytesOf(plain), '.')
-	return number.store(dst, c.scalar, bytesOf(plain))
+	return c.store(dst, number, bytesOf(plain))
+}
+
+func (c *converter) store(dst []byte, number decimal, text []byte) error {
+	if number.exponent == 0 && number.digits > 1<<53 && c.exact && wouldRound(text) {
+		return fmt.Errorf(`a double would round %s; write type: "long" or "ulong" to keep it, or type: "double" to round it`, text)
+	}
+	return number.store(dst, c.scalar, text)
+}
+
+// wouldRound reports whether text is a 64-bit integer, such as an identifier or a time in nanoseconds, that no double equals.
+func wouldRound(text []byte) bool {
+	whole, err := strconv.ParseUint(string(bytes.TrimLeft(text, "+-")), 10, 64)
+	return err == nil && bits.Len64(whole)-bits.TrailingZeros64(whole) > 53
 }
 
 func oneOf(cell string, words ...string) bool {
@@ -148,7 +164,8 @@ func oneOf(cell string, words ...string) bool {
 	return false
 }
 
-func isMissing(cell string) bool { return oneOf(cell, "", "NA", "N/A", "#N/A", "null") }
+// isMissing is false for sodium.
+func isMissing(cell string) bool { return oneOf(cell, "", "NA", "N/A", "#N/A", "null") && cell != "Na" }
 
 func nonFinite(cell string) (value float64, ok bool) {
 	switch {

@@ -13,6 +13,7 @@ import (
 type top struct {
 	*sample
 	options Options
+	isText  []bool
 	// above are the rows before the first that is plainly data, which is nil if there is none.
 	above []*row
 	first *row
@@ -22,13 +23,9 @@ type top struct {
 }
 
 func newTop(s *sample, isText []bool, options Options) *top {
-	t := &top{sample: s, options: options, above: s.rows}
+	t := &top{sample: s, options: options, isText: isText, above: s.rows}
 	for i, r := range s.rows {
-		isData := r.filled > 0 && r.filled <= s.cells && len(r.cells) >= s.cells && !r.onlyWords()
-		for column, kind := range r.kinds[:min(s.cells, len(r.kinds))] {
-			isData = isData && (kind <= number || isText[column])
-		}
-		if !isData {
+		if !t.mayBeData(r) || r.onlyWords() && !slices.ContainsFunc(r.cells, saysMissing) {
 			continue
 		}
 		if t.width = max(t.width, r.filled); t.first == nil {
@@ -36,6 +33,20 @@ func newTop(s *sample, isText []bool, options Options) *top {
 		}
 	}
 	return t
+}
+
+// mayBeData reports whether a row has the table's length, and text only in the columns of text.
+func (t *top) mayBeData(r *row) bool {
+	may := r.filled > 0 && r.filled <= t.cells && len(r.cells) >= t.cells
+	for column, kind := range r.kinds[:min(t.cells, len(r.kinds))] {
+		may = may && (kind <= number || t.isText[column])
+	}
+	return may
+}
+
+func saysMissing(cell string) bool {
+	cell = strings.TrimSpace(cell)
+	return cell != "" && isMissing(cell)
 }
 
 // fits reports whether a row is as wide as a header, and is no title padded with separators.
@@ -79,7 +90,7 @@ func (t *top) givenHeader(s *source, marker string) (header *row, firstLine int,
 	}
 	// Units and the like may follow.
 	last := header
-	for ; len(rows) > 0 && rows[0].onlyWords() && t.first != nil; rows = rows[1:] {
+	for ; len(rows) > 0 && rows[0].onlyWords() && t.first != nil && !t.mayBeData(rows[0]); rows = rows[1:] {
 		last = rows[0]
 	}
 	return header, last.lastLine + 1, nil
@@ -111,7 +122,8 @@ func (t *top) namesAmong(rows []*row) (*row, error) {
 	if len(rows) == 1 || len(rows) == 2 && rows[1].inBrackets() {
 		return rows[0], nil
 	}
-	if asked := slices.DeleteFunc(slices.Clone(rows), t.lacksAskedName); len(asked) == 1 {
+	// Only the last will do, since text below the names may be a row of failed readings.
+	if asked := slices.DeleteFunc(slices.Clone(rows), t.lacksAskedName); len(asked) == 1 && asked[0] == rows[len(rows)-1] {
 		return asked[0], nil
 	}
 	return nil, fmt.Errorf("lines %d to %d are all text, and any of them may hold the names; write headerLine: %[1]d or headerLine: %[2]d",
@@ -132,9 +144,10 @@ func (r *row) names(width int) []string {
 	return names
 }
 
-// inBrackets reports whether a row looks like units, as (s) and [m] do, or like a rule.
+// inBrackets reports whether a row looks like units, as (s) and [m] do, or like a rule. A short dash may be a missing value.
 func (r *row) inBrackets() bool {
-	return !slices.ContainsFunc(r.cells, func(cell string) bool {
+	isSure := func(cell string) bool { return strings.ContainsAny(cell, "([=_") || strings.Contains(cell, "---") }
+	return slices.ContainsFunc(r.cells, isSure) && !slices.ContainsFunc(r.cells, func(cell string) bool {
 		cell = strings.TrimSpace(cell)
 		return strings.Trim(cell, "-=_") != "" && cell[0] != '(' && cell[0] != '['
 	})
@@ -163,17 +176,23 @@ func (t *top) withoutWords(s *source, marker string) (header *row, firstLine int
 			return nil, 0, r.quoteError()
 		case t.fits(r) && (wanted != nil && *wanted || wanted == nil && byName && !t.lacksAskedName(r)):
 			return r, r.lastLine + 1, nil
+		case wanted == nil && r == t.first && t.mayNumberColumns(r):
+			return nil, 0, fmt.Errorf("line %d, column 1: the numbers count up, so the line may be names or data; write header: true or header: false", r.line)
 		case wanted == nil && t.fits(r) && r.counts[number] < len(r.cells) && (r != t.first || t.mayLabelColumns(r)):
 			column := slices.IndexFunc(r.kinds, func(k kind) bool { return k != number })
 			return nil, 0, fmt.Errorf("line %d, column %d: %.40q is not a number, so the line may be names or data; write header: true or header: false",
 				r.line, column+1, r.cells[column])
 		case r == t.first:
+		case r.onlyWords() && r.lastLine+1 == t.first.line && t.mayBeData(r) && wanted == nil:
+			return nil, 0, fmt.Errorf("line %d, column 1: the line may be a title or a row without values; write skip: %[1]d or header: false", r.line)
+		case r.onlyWords() && t.mayBeData(r) && wanted != nil && !*wanted:
+			return nil, firstLine, nil
 		case r.counts[word] == 0 || r.counts[number] > 0 && (t.separator != ' ' || t.fits(r)):
 			if t.fits(r) {
 				return nil, firstLine, nil
 			}
 			fallthrough
-		case wanted == nil && r.counts[word] > 1 && t.separator != ' ':
+		case wanted == nil && r.counts[word] > 1 && t.separator != ' ', t.mayBelong(r):
 			return nil, 0, t.misfitError(r)
 		default:
 			t.titled, firstLine = true, r.lastLine+1
@@ -186,21 +205,45 @@ func (t *top) withoutWords(s *source, marker string) (header *row, firstLine int
 	return nil, firstLine, nil
 }
 
+// mayBelong reports whether a row that does not fit may still be the names, or a first row with a remark.
+func (t *top) mayBelong(r *row) bool {
+	if r.kinds[0] == number || r.counts[number] > r.counts[word] {
+		return true
+	}
+	if wanted := t.options.Header; wanted != nil {
+		return *wanted && r.lastLine+1 == t.first.line
+	}
+	return r.counts[word] > 1 && r.lastLine+1 == t.first.line
+}
+
+// countsUp reports whether a row has three cells or more, and from a column on each is one more than the last.
+func (r *row) countsUp(from int) bool {
+	for i := from + 1; i < r.filled; i++ {
+		before, _ := strconv.Atoi(strings.TrimSpace(r.cells[i-1]))
+		if strings.TrimSpace(r.cells[i]) != strconv.Itoa(before+1) {
+			return false
+		}
+	}
+	return r.filled > 2
+}
+
+// aloneCountsUp reports whether a row counts up, and some other does not.
+func (t *top) aloneCountsUp(r *row, from int) bool {
+	return r.countsUp(from) && slices.ContainsFunc(t.rows[len(t.above):], func(r *row) bool { return !r.countsUp(from) })
+}
+
+// mayNumberColumns reports whether a row counts up from 0, as pandas names columns, or from a year.
+func (t *top) mayNumberColumns(r *row) bool {
+	start, err := strconv.Atoi(strings.TrimSpace(r.cells[0]))
+	return err == nil && (start == 0 || start >= 1800 && start <= 2100) && t.aloneCountsUp(r, 0)
+}
+
 // mayLabelColumns reports whether a row has an empty corner, or a word and then numbers that count up, as years do.
 func (t *top) mayLabelColumns(r *row) bool {
-	countsUp := func(r *row) bool {
-		for i := 2; i < r.filled; i++ {
-			before, _ := strconv.Atoi(strings.TrimSpace(r.cells[i-1]))
-			if strings.TrimSpace(r.cells[i]) != strconv.Itoa(before+1) {
-				return false
-			}
-		}
-		return r.filled > 2
-	}
 	if r.kinds[0] == absent {
 		return r.counts[absent] == 1 && r.filled > 1
 	}
-	return r.kinds[0] == word && countsUp(r) && slices.ContainsFunc(t.rows[len(t.above):], func(r *row) bool { return !countsUp(r) })
+	return r.kinds[0] == word && t.aloneCountsUp(r, 1)
 }
 
 func (t *top) misfitError(r *row) error {

@@ -16,6 +16,7 @@ type layout struct {
 	separator    byte
 	comment      string
 	commentGiven bool
+	keepEmpty    *bool
 	names        []string // nil without a header
 	width        int
 	text         []bool // by column
@@ -29,6 +30,7 @@ func (l *layout) isText(column int) bool { return column < len(l.text) && l.text
 // readLayout leaves the source at the first line of data.
 func readLayout(s *source, options Options) (*layout, error) {
 	l := &layout{converter: converter{scalar: options.Scalar, missing: options.Missing}, comment: "#", commentGiven: options.Comment != nil}
+	l.keepEmpty, l.exact = options.KeepEmpty, options.Exact
 	if l.commentGiven {
 		l.comment = *options.Comment
 	}

@@ -41,6 +41,10 @@ type Options struct {
 	Rows             *int
 	// Missing stands for cells without a value, in place of NaN.
 	Missing *float64
+	// KeepEmpty says whether an empty row is missing values, and not spacing.
+	KeepEmpty *bool
+	// Exact refuses a whole number that a double would round.
+	Exact bool
 }
 
 // Table is a file's numbers.
@@ -76,6 +80,7 @@ func Load(ctx context.Context, file io.Reader, options Options) (*Table, error) 
 	}
 	rowBytes, stopped, errEnough := t.Columns*l.scalar.Size(), false, errors.New("enough rows")
 	var summary error
+	var open gap
 	err = inOrder(func(p *parser) bool {
 		if stopped {
 			return false
@@ -86,6 +91,10 @@ func Load(ctx context.Context, file io.Reader, options Options) (*Table, error) 
 		return stopped || len(p.block.text) > 0
 	}, (*parser).parse, func(p *parser) error {
 		piece, err := p.piece, p.err
+		if open.line > 0 && (len(piece) > 0 || p.gap.line > 0 && err != nil) {
+			piece, err = nil, open.error()
+		}
+		open = cmp.Or(open, p.gap)
 		if options.Rows != nil && len(piece)/rowBytes >= *options.Rows-t.Rows {
 			piece, err = piece[:(*options.Rows-t.Rows)*rowBytes], errEnough
 		}

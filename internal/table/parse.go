@@ -17,16 +17,17 @@ type parser struct {
 	// piece holds the rows before err.
 	piece []byte
 	err   error
+	gap   gap
 
 	spare, elements []byte
 }
 
 func (p *parser) parse() {
-	p.elements = p.elements[:0]
+	p.elements, p.gap = p.elements[:0], gap{}
 	text, line := p.block.text, p.block.line
 	for p.slots != nil && len(p.elements) <= p.room {
 		length := p.plainRow(text)
-		if length == 0 {
+		if length == 0 && (p.width > 1 || !startsEmpty(text)) {
 			length = restOfLine(text)
 		}
 		if length == 0 {
@@ -36,6 +37,9 @@ func (p *parser) parse() {
 	}
 	if p.err = p.parseRecords(text, line); p.err == nil {
 		p.err = p.block.err
+	}
+	if p.gap.line > 0 && len(p.elements) > p.gap.offset {
+		p.elements, p.err = p.elements[:p.gap.offset], p.gap.error()
 	}
 	p.piece = bytes.Clone(p.elements)
 }
@@ -62,8 +66,11 @@ func (p *parser) parseRecords(text []byte, firstLine int) error {
 		line, _ := reader.FieldPos(column)
 		return firstLine + line - 1
 	}
-	for len(p.elements) <= p.room {
+	for line := firstLine; len(p.elements) <= p.room; {
 		start := reader.InputOffset()
+		if err := p.emptyLines(text[start:], line); err != nil {
+			return err
+		}
 		cells, err := reader.Read()
 		if failure, ok := errors.AsType[*csv.ParseError](err); ok {
 			return quoteError(failure, firstLine-1)
@@ -71,8 +78,15 @@ func (p *parser) parseRecords(text []byte, firstLine int) error {
 			break
 		}
 		used := filled(cells)
+		line = lineOf(len(cells)-1) + 1
 		// In a single column, "" is how a missing value is told from an empty line.
 		if used == 0 && (p.width > 1 || bytes.IndexByte(text[start:reader.InputOffset()], '"') < 0) {
+			if p.separator != ' ' && len(cells) >= max(2, p.width) {
+				err = p.emptyRow(lineOf(0))
+			}
+			if err != nil {
+				return err
+			}
 			continue
 		}
 		if p.separator == ' ' {

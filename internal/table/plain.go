@@ -31,7 +31,7 @@ func (p *parser) plainRow(text []byte) int {
 		switch digits += length; {
 		case slot < 0:
 		case length > 0 && length == len(cell):
-			err = number.store(row[slot:], p.scalar, cell)
+			err = p.store(row[slot:], number, cell)
 		default:
 			err = p.convert(row[slot:], string(cell))
 		}

@@ -47,6 +47,8 @@ declare module "kiln/io" {
     comment?: string;
     /** The value of an empty cell, and of NA, N/A, #N/A and null. Default NaN, which integer types refuse. */
     missing?: number;
+    /** Whether a row of empty cells is spacing to skip, or missing values to keep. Without this, one above a row of numbers is an error. */
+    emptyRows?: "skip" | "keep";
   }
 
   /**

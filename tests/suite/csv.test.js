@@ -21,6 +21,13 @@ test("only picks columns by name or index, and leaves text out", () => {
   assertEqual([names, data.type, [...data.read()]], [["height", "age"], "short", [-1, 31, 101, 4]]);
 });
 
+test("empty rows and large whole numbers are not lost unasked", () => {
+  const path = scratchText("times.csv", "ns\n9007199254740993\n\n1\n");
+  assertThrows(() => loadCsv(path, { emptyRows: "skip" }), /would round/);
+  assertThrows(() => loadCsv(path, { type: "double" }), /line 3.*emptyRows/);
+  assertEqual([...loadCsv(path, { type: "double", emptyRows: "keep", missing: 0 }).data.read()], [2 ** 53, 0, 1]);
+});
+
 test("options are checked", () => {
   const path = scratchText("small.csv", "a,b\n1,2\n");
   for (const [options, message] of [
