@@ -108,9 +108,16 @@ func transform(path, code string) (result api.TransformResult) {
 	return result
 }
 
+// typeArguments matches a call such as f<number>(1), which JavaScript would take for two comparisons.
+var typeArguments = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w$]<[^()]+>\(`) })
+
 // transformAs lowers code as its file's language, or failing that as TypeScript.
 func transformAs(path, code string) (result api.TransformResult) {
-	for _, loader := range []api.Loader{loaderFor(path), api.LoaderTS} {
+	first := loaderFor(path)
+	if filepath.Ext(path) == "" && typeArguments().MatchString(code) {
+		first = api.LoaderTS
+	}
+	for _, loader := range []api.Loader{first, api.LoaderTS} {
 		result = api.Transform(prepare(code, loader), api.TransformOptions{
 			Loader:         loader,
 			Format:         api.FormatESModule,

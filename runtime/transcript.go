@@ -1,9 +1,11 @@
 package runtime
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -13,6 +15,8 @@ import (
 
 	"github.com/dop251/goja/ast"
 	"github.com/evanw/esbuild/pkg/api"
+
+	"kiln/internal/inspect"
 )
 
 // Input is code that Eval or EvalFile has run.
@@ -22,29 +26,63 @@ type Input struct {
 	Path string
 	// Failed says that it threw, and Last that its result was kept in the variable _.
 	Failed, Last bool
+	// Awaited says that its result was a promise, and was fulfilled before the next input.
+	Awaited bool
+}
+
+// HasSteps reports whether an input is a loop, a block or several statements, so that part of it may run before it fails.
+func (input Input) HasSteps() bool {
+	result, imports := transform(input.Path, input.Code), false
+	if len(result.Errors) > 0 {
+		return false
+	}
+	tree, _, err := parseModule(string(result.Code), result.Map, func(string, string) string { imports = true; return "" })
+	// An import that fails would stop a whole script.
+	if err != nil || imports {
+		return false
+	}
+	statements := wrapperOf(tree).Body.List
+	return len(statements) > 1 || slices.ContainsFunc(statements, func(statement ast.Statement) bool {
+		switch statement.(type) {
+		case *ast.ExpressionStatement, *ast.LexicalDeclaration, *ast.VariableStatement, *ast.ClassDeclaration, *ast.ThrowStatement:
+			return false
+		}
+		return true
+	})
 }
 
 // Transcript returns a script for a path that does what the inputs did, given the globals that they made.
 // It keeps their text where that is a script as it stands.
 func (vm *VM) Transcript(path string, inputs []Input, globals []string) (string, error) {
 	t := &transcript{folder: filepath.Dir(vm.absolute(path)), declared: map[string]bool{}, seen: map[string]bool{}}
-	var typed, rewritten strings.Builder
+	var header, typed, rewritten strings.Builder
 	for _, input := range inputs {
 		t.usesLast = t.usesLast || mentionsLast().MatchString(input.Code)
 	}
 	for _, input := range inputs {
+		before := maps.Clone(t.declared)
 		code, err := t.rewrite(input, filepath.Dir(vm.absolute(cmp.Or(input.Path, "input"))))
 		if err != nil {
 			return "", err
 		}
+		for _, name := range slices.Sorted(maps.Keys(t.declared)) {
+			// One of Kiln's globals, such as gpu, has its own value until the input that declares it.
+			if !before[name] && !slices.Contains(globals, name) && mentions(typed.String(), name) {
+				t.edited = true
+				fmt.Fprintf(&header, "var %s = globalThis.%[1]s;\n", name)
+			}
+		}
 		rewritten.WriteString(code)
 		typed.WriteString(terminated(input.Code))
 	}
-	var header strings.Builder
+	declaration := "var %s;\n"
+	if strings.Contains(typed.String(), "globalThis") {
+		declaration = "globalThis.%s = undefined;\n" // a variable would hide it
+	}
 	for _, name := range globals {
 		// A script is strict, so what a plain assignment made must be declared.
-		if !t.declared[name] && !strings.HasPrefix(name, "__") && (name != "_" || t.usesLast) && !strings.Contains(typed.String(), "globalThis."+name) {
-			header.WriteString("var " + name + ";\n")
+		if !t.declared[name] && !strings.HasPrefix(name, "__") && (name != "_" || t.usesLast) {
+			fmt.Fprintf(&header, declaration, name)
 		}
 	}
 	check := api.Transform(header.String()+typed.String(), api.TransformOptions{Loader: loaderFor(path), Format: api.FormatESModule})
@@ -55,10 +93,17 @@ func (vm *VM) Transcript(path string, inputs []Input, globals []string) (string,
 	return header.String() + typed.String(), nil
 }
 
+// mentions reports whether a name is a word of code, other than in a module's name such as "kiln/fft".
+func mentions(code, name string) bool {
+	words := strings.FieldsFunc(strings.ReplaceAll(code, `"kiln/`, "_"), func(r rune) bool { return !inspect.IsNamePart(r) })
+	return slices.Contains(words, name)
+}
+
 // terminated keeps an input from continuing the one before.
 func terminated(code string) string {
-	if code = strings.TrimSpace(code); strings.IndexAny(code, "([`+-/") == 0 && !strings.HasPrefix(code, "//") {
-		code = ";" + code
+	code = strings.TrimSpace(code)
+	if at := len(leadingComments().FindString(code)); strings.IndexAny(code[at:], "([`+-/") == 0 {
+		code = code[:at] + ";" + code[at:]
 	}
 	return code + "\n"
 }
@@ -72,15 +117,16 @@ type transcript struct {
 	usesLast bool
 	// edited says that the inputs as typed would do something else.
 	edited bool
-	// seen holds the names that the inputs so far may have assigned to.
+	// seen holds the names that the inputs so far may have assigned to, or asked the type of.
 	seen map[string]bool
 }
 
 var (
 	mentionsLast = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[^\w$.])_($|[^\w$])`) })
 	assignment   = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)(?:^|[;,({\[])\s*([\pL_$][\pL\d_$]*)\s*(?:=[^=>]|[,\]}].*=|of |in )`)
+		return regexp.MustCompile(`(?m)(?:^|[;,({\[])\s*([\pL_$][\pL\d_$]*)\s*(?:=[^=>]|[,\]}].*=|of |in )|\btypeof\s+([\pL_$][\pL\d_$]*)`)
 	})
+	leadingComments = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?://.*\s*|/\*(?s:.*?)\*/\s*)*`) })
 	// pathLiteral matches a relative import, or the first argument of a function that takes a path, as esbuild prints them.
 	pathLiteral = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(\bfrom |\bimport |\b(?:require|load\w*|save\w*|(?:read|write)(?:Text|Bytes)|plot|heatmap|animation)\()("(?:[^"\\\n]|\\.)*")`)
@@ -91,6 +137,9 @@ func (t *transcript) rewrite(input Input, folder string) (string, error) {
 	result := transform(input.Path, input.Code)
 	if len(result.Errors) > 0 {
 		return "", fmt.Errorf("an input no longer parses: %s", result.Errors[0].Text)
+	}
+	if input.Path == "" && typeArguments().MatchString(input.Code) {
+		t.edited = t.edited || !bytes.Equal(result.Code, transform("input.js", input.Code).Code)
 	}
 	tree, code, err := parseModule(t.relocate(string(result.Code), folder), result.Map, t.importVariables)
 	if err != nil {
@@ -127,11 +176,14 @@ func (t *transcript) rewrite(input Input, folder string) (string, error) {
 			if input.Last && t.usesLast && i == len(statements)-1 {
 				text, t.edited = "_ = ("+strings.TrimSuffix(strings.TrimSpace(text), ";")+");\n", true
 			}
+			if input.Awaited && i == len(statements)-1 {
+				text, t.edited = "await ("+strings.TrimSuffix(strings.TrimSpace(text), ";")+");\n", true
+			}
 		}
 		body.WriteString(text)
 	}
 	for _, match := range assignment().FindAllStringSubmatch(input.Code, -1) {
-		t.seen[match[1]] = true
+		t.seen[match[1]+match[2]] = true
 	}
 	if input.Failed {
 		t.edited = true

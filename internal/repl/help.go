@@ -31,13 +31,20 @@ func (s *session) help(name string) error {
 func (s *session) explain(name string) (string, error) {
 	ctx, path := s.keys.context(), strings.Split(name, ".")
 	value, last := s.vm.Explain(ctx, path), len(path)-1
-	if !slices.Contains(s.ownNames(), path[0]) || value.Text == "" {
-		return s.reference.Help(name)
+	if !slices.Contains(s.ownNames(), path[0]) {
+		text, err := s.reference.Help(name)
+		if err != nil && value.Text != "" { // such as Math.max
+			return value.Text, nil
+		}
+		return text, err
 	}
 	if owner := s.vm.Explain(ctx, path[:last]); owner.Class != "" && value.Class == "" {
 		if text, err := s.reference.Help(owner.Class + "." + path[last]); err == nil {
 			return text, nil
 		}
+	}
+	if value.Text == "" {
+		return "", fmt.Errorf("%s has no value to explain; try .help %s", name, path[0])
 	}
 	if text, err := s.reference.Help(value.Class); err == nil && value.Class != "" {
 		return value.Text + "\n\n" + text, nil
@@ -48,7 +55,7 @@ func (s *session) explain(name string) (string, error) {
 }
 
 // plainWord matches what newcomers type for help or to leave.
-var plainWord = regexp.MustCompile(`^\s*(help|exit|quit)\b\s*(?:\(\s*([^()]*?)\s*\)|([\w$./]*))\s*;?\s*$`)
+var plainWord = regexp.MustCompile(`^\s*(help|exit|quit)\b\s*(?:\(\s*([^;]*?)\s*\)|([\w$./]*))\s*;?\s*$`)
 
 // runPlainWord reports false for any other input, and for a word that the user has given a meaning.
 func (s *session) runPlainWord(input string) (bool, error) {

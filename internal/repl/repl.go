@@ -41,6 +41,7 @@ type session struct {
 	inputs  []runtime.Input // those that ran, for .save
 	saved   map[string]bool // the files that .save may replace
 	last    goja.Value      // what _ was last set to
+	promise *goja.Promise   // the result of the last of inputs, if it is one
 	// borrowed holds the kiln/* exports that have been used without an import.
 	borrowed []export
 	// givenNames holds the globals that were there at the start, in order, and taken the exports that the user has replaced.

@@ -137,6 +137,9 @@ func TestHelpAndExitForNewcomers(t *testing.T) {
 	tty.mentions("help x.fill", "Sets every element")
 	tty.says(".help sort", "(list) => list")
 	tty.mentions("help('argsort')", "argsort")
+	tty.mentions("help(x.fill())", "Sets every element")
+	tty.mentions(".help x.nope", "try .help x")
+	tty.mentions(".help Math.PI", "3.14")
 	tty.says("const quit = 7", "")
 	tty.says("quit", "7")
 	tty.press("exit(3)" + enter)
@@ -153,6 +156,12 @@ func TestSavedSessionsRun(t *testing.T) {
 		"imports":         {"const a = sum(gpu.from([40]))", "const sum = 1", "import { one, one as two } from './lib.js'", "import first, * as lib from './lib.js'", "import { one } from './lib.js'", "const b = a + sum + one * two * first * lib.one"},
 		"the last result": {"({ n: 20 }).n", "{ p: 1, q: _ + 1 }", "const b: number = _.q * 2"},
 		"half failed":     {"const a = 42; nope()", "nope()", "const b = a"},
+		"failed loop":     {"let b = 0", "for (;;) if (++b == 40) nope()", "b += 2; nope()", "import x from './none.js'; x()"},
+		"used early":      {"const n = gpu.from([42]).read()[0], c = typeof one", "const gpu = 3", "import { one } from './lib.js'", "const b = c == 'undefined' && n"},
+		"globalThis":      {"Object.assign(globalThis, { a: 40 }).a", "c = 2", "const b = a + c"},
+		"after a comment": {"let b = 41", paste("// one more\r\n(b++)")},
+		"type arguments":  {"const f = (x) => x", "const b = f<number>(42)"},
+		"not awaited":     {"let b = 0", "async function main() { await 0; b = 42; }", "main()", "new Promise(() => {})"},
 		"paths":           {".load inner/part.js", "const b = Number(readText('inner/n.txt')) + part"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"reflect"
 	"slices"
+
+	"github.com/dop251/goja"
 
 	"kiln/internal/files"
 	"kiln/runtime"
@@ -29,12 +32,18 @@ func (s *session) defined() (count int) {
 	return count
 }
 
-// remembered runs an input, and keeps it for .save if it succeeded or left a new variable before it failed.
+// remembered runs an input, and keeps it for .save if it succeeded, or may have done something before it failed.
 func (s *session) remembered(input runtime.Input, run func() (runtime.Value, error)) (runtime.Value, error) {
+	if s.promise != nil && s.promise.State() == goja.PromiseStateFulfilled {
+		s.inputs[len(s.inputs)-1].Awaited = true
+	}
 	before := s.defined()
 	value, err := run()
-	if input.Failed = err != nil; err == nil || !errors.Is(err, context.Canceled) && s.defined() > before {
-		s.inputs = append(s.inputs, input)
+	if input.Failed = err != nil; err == nil || !errors.Is(err, context.Canceled) && (s.defined() > before || input.HasSteps()) {
+		s.inputs, s.promise = append(s.inputs, input), nil
+	}
+	if err == nil && !value.IsUndefined() && value.Raw().ExportType() == reflect.TypeFor[*goja.Promise]() {
+		s.promise, _ = value.Raw().Export().(*goja.Promise)
 	}
 	return value, err
 }
