@@ -50,9 +50,9 @@ func TestRecordingWhileALoopRuns(t *testing.T) {
 		const { add } = gpu.compile("kernel void add(global int *to, int by) { *to += by; }");
 		const one = gpu.from([1], "int"), looped = gpu.buffer("int", 1), recorded = gpu.buffer("int", 1);
 		for (let round = 0; round < 10; round++) {
-			gpu.while(one, (i) => add(1, looped, i), { max: 20 });
+			gpu.while(one, (i) => add(1, looped, i), { max: 500 });
 			add(1, looped, one);
-			gpu.record(() => { for (let i = 0; i < 100; i++) add(1, recorded, i); }).run();
+			gpu.record(() => { for (let i = 0; i < 500; i++) add(1, recorded, i); }).run();
 		}
-		if (looped.read()[0] !== 1910 || recorded.read()[0] !== 49500) throw new Error("arguments went astray");`)
+		if (looped.read()[0] !== 1247510 || recorded.read()[0] !== 1247500) throw new Error("arguments went astray");`)
 }
