@@ -74,11 +74,11 @@ func compareDrivers(t *testing.T, kernel func(seed int) string) {
 	}
 }
 
-// expectFreshAndCached runs a script on each driver with empty caches, and then again.
+// expectFreshAndCached runs a script on each driver with empty caches, and then twice more.
 func expectFreshAndCached(t *testing.T, script, want string) {
 	testenv.EachDriver(t, func(t *testing.T, d testenv.Driver) {
 		env := append(d.Env(), "KILN_CACHE="+t.TempDir(), "POCL_CACHE_DIR="+t.TempDir())
-		for _, state := range []string{"fresh", "cached"} {
+		for _, state := range []string{"fresh", "cached by the driver", "cached as a binary"} {
 			got := strings.Join(results(runScript(t, env, script)), "\n")
 			if got == "result unsupported" {
 				t.Skip("the driver lacks the feature")

@@ -165,13 +165,13 @@ func (t *Type) Size() int {
 	return t.size
 }
 
-// align returns the alignment, or 0 if it is unknown.
-func (t *Type) align() int {
+// Align returns the alignment, or 0 if it is unknown.
+func (t *Type) Align() int {
 	switch {
 	case t.Realigned || t.Kind == Pointer: // a local pointer may be narrower
 		return 0
 	case t.Kind == Array:
-		return t.Elem.align()
+		return t.Elem.Align()
 	case t.Kind == Struct:
 		return t.Record.align
 	}
@@ -182,13 +182,13 @@ func (r *Record) layOut(union bool) {
 	roundUp := func(n, to int) int { return (n + to - 1) / to * to }
 	size, align := 0, 1
 	for i, f := range r.Fields {
-		if f.Type.align() == 0 || f.Type.Size() == 0 || size > largestSize {
+		if f.Type.Align() == 0 || f.Type.Size() == 0 || size > largestSize {
 			return
 		}
 		if !union {
-			r.Fields[i].Offset = roundUp(size, f.Type.align())
+			r.Fields[i].Offset = roundUp(size, f.Type.Align())
 		}
-		size, align = max(size, r.Fields[i].Offset+f.Type.Size()), max(align, f.Type.align())
+		size, align = max(size, r.Fields[i].Offset+f.Type.Size()), max(align, f.Type.Align())
 	}
 	r.size, r.align = roundUp(size, align), align
 }

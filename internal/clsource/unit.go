@@ -181,6 +181,15 @@ func (u *Unit) options() string { return strings.Join(u.settings.options, " ") }
 // Hash identifies the program's text, headers, defines and options, wherever they were read from.
 func (u *Unit) Hash() string { return u.hash }
 
+// Size is the length in bytes of the program with its headers.
+func (u *Unit) Size() int {
+	size := len(u.il)
+	for _, f := range u.files {
+		size += len(f.text)
+	}
+	return size
+}
+
 // Cacheable reports whether programs with this hash are certain to compile to the same code.
 func (u *Unit) Cacheable() bool {
 	return u.complete && !slices.ContainsFunc(u.files, func(f *file) bool {

@@ -76,8 +76,15 @@ func (p *Program) memberInfo(param *Param, members []member) (infos []typeInfo, 
 		return describedMembers(param.Element, members), nil
 	}
 	questions := make([]question, len(members))
+	claimed := make([]typeInfo, 0, len(members))
 	for i, m := range members {
 		questions[i] = question{p.types[param.ElemName].Spelling, m.path}
+		if info, known := p.members[questions[i].typeName+"."+m.path]; known {
+			claimed = append(claimed, info)
+		}
+	}
+	if len(claimed) == len(members) {
+		return claimed, nil
 	}
 	store, key := p.compiler.Cache, p.compiler.cacheKey(p.unit.Hash(), fmt.Sprint(questions))
 	if entry, found := store.Get(key); found && json.Unmarshal(entry, &infos) == nil {

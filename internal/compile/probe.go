@@ -53,8 +53,8 @@ func elementName(p driver.Param) string {
 	return strings.Join(strings.Fields(name), " ")
 }
 
-// resolveTypes asks the compiler about the typedefs, enums and structs in the kernels' parameters.
-func (c *Compiler) resolveTypes(unit *clsource.Unit, built driver.Program) (typeTable, error) {
+// resolveTypes asks the compiler about the typedefs, enums and structs in the kernels' parameters that types lacks.
+func (c *Compiler) resolveTypes(unit *clsource.Unit, built driver.Program, types typeTable) error {
 	var names []string
 	for _, k := range built.Kernels() {
 		for _, p := range k.Info().Params {
@@ -67,15 +67,14 @@ func (c *Compiler) resolveTypes(unit *clsource.Unit, built driver.Program) (type
 		}
 	}
 	slices.Sort(names)
-	types := typeTable{}
-	names = slices.Compact(names)
+	names = slices.DeleteFunc(slices.Compact(names), func(name string) bool { return types[name].Size > 0 })
 	err := c.probeAll(unit, names, types)
 	for _, name := range names {
 		for err == nil && types[name].isIndexed {
 			err = c.probeElement(unit, name, types)
 		}
 	}
-	return types, err
+	return err
 }
 
 // probeElement replaces the infos on a typedef of an array or pointer with those on what it holds.

@@ -3,12 +3,9 @@
 package compile
 
 import (
-	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
 	"kiln/internal/cache"
@@ -17,9 +14,6 @@ import (
 	"kiln/internal/driver"
 	"kiln/internal/variant"
 )
-
-// entryFormat changes with the layout or meaning of a cached program, its facts included.
-const entryFormat = "program 6"
 
 // Backend is the part of a device that makes code.
 type Backend interface {
@@ -51,6 +45,7 @@ type Program struct {
 	compiler *Compiler
 	unit     *clsource.Unit
 	types    typeTable
+	members  typeTable // see claims
 	read     func() (readProgram, error)
 	// layouts holds the outcome of comparing a script's struct with one of the program's.
 	layouts map[structPair]error
@@ -60,8 +55,9 @@ type Program struct {
 
 // findings is what is cached beside a program's binary.
 type findings struct {
-	Types typeTable
-	Facts []Facts // by kernel
+	claims          // with the types that were probed
+	Names  []string // of the kernels
+	Facts  []Facts  // by kernel
 }
 
 // Compile builds a program, or loads it from the cache.
@@ -75,17 +71,17 @@ func (c *Compiler) Compile(request clsource.Request) (*Program, error) {
 	}
 	var found findings
 	key := c.cacheKey(unit.Hash(), "vetted "+strconv.FormatBool(request.Vetted))
-	code := c.load(key, &found)
+	code := c.loadProgram(key, unit, request.Vetted, &found)
 	p := &Program{Code: code, Cached: code != nil, Vetted: request.Vetted, compiler: c, unit: unit}
 	if !p.Cached {
 		if p.Code, found, err = c.buildAndExamine(unit, request.Vetted); err != nil {
 			return nil, err
 		}
 		if unit.Cacheable() {
-			c.store(key, p.Code, found)
+			c.storeProgram(key, p.Code, request.Vetted, &found)
 		}
 	}
-	p.types, p.read = found.Types, c.readLater(unit, p.Code)
+	p.types, p.members, p.read = found.Types, found.Members, c.readLater(unit, p.Code)
 	for i, k := range p.Code.Kernels() {
 		p.Kernels = append(p.Kernels, newKernel(p, k, found.Facts[i]))
 	}
@@ -102,54 +98,27 @@ func (c *Compiler) loadUnit(request clsource.Request) (*clsource.Unit, error) {
 // Hash identifies the program's text, headers, defines and options.
 func (p *Program) Hash() string { return p.unit.Hash() }
 
-// cacheKey names an entry that holds for this device and driver.
-func (c *Compiler) cacheKey(topic ...string) cache.Key {
-	info := c.Info
-	// Settings can also switch extensions and features, which the source sees as macros.
-	return cache.KeyOf(append(topic, entryFormat, info.Platform, info.Name, info.Version, info.DriverVersion, info.Backend,
-		info.BuildSettings, strings.Join(info.Extensions, " "), strings.Join(info.Features, " "))...)
-}
-
-// A cache entry is the length of some notes, the notes as JSON, and the driver's binary.
-func (c *Compiler) store(key cache.Key, code driver.Program, notes any) {
-	if c.Cache == nil {
-		return
-	}
-	text, textErr := json.Marshal(notes)
-	if built, err := code.Binary(); err == nil && textErr == nil {
-		c.Cache.Put(key, slices.Concat(binary.AppendUvarint(nil, uint64(len(text))), text, built))
-	}
-}
-
-// load returns nil on a miss.
-func (c *Compiler) load(key cache.Key, notes any) driver.Program {
-	entry, found := c.Cache.Get(key)
-	length, start := binary.Uvarint(entry)
-	if !found || start <= 0 || length > uint64(len(entry)-start) || json.Unmarshal(entry[start:][:length], notes) != nil {
-		return nil
-	}
-	code, err := c.Backend.Load(entry[start:][length:])
-	if err != nil {
-		return nil
-	}
-	return code
-}
-
 func (c *Compiler) buildAndExamine(unit *clsource.Unit, vetted bool) (code driver.Program, found findings, err error) {
-	code, err = c.build(unit, "", vetted)
+	found.claims = claimsOf(unit, c.Info)
+	code, err = c.buildChecked(unit, "", found.Checks, vetted)
+	if _, refused := errors.AsType[*driver.BuildError](err); refused && found.Checks != "" {
+		found.claims = claims{Types: typeTable{}}
+		code, err = c.build(unit, "", vetted)
+	}
 	if refusal, refused := errors.AsType[*driver.BuildError](err); refused {
 		err = unit.Explain(refusal.Log)
 	}
 	if err != nil {
 		return nil, found, c.withMissingFeature(unit, err)
 	}
+	found.Names = kernelNames(code)
 	if unit.Language() != driver.OpenCLC {
 		for _, k := range code.Kernels() {
 			found.Facts = append(found.Facts, describedFacts(k.Info()))
 		}
 		return code, found, nil
 	}
-	if found.Types, err = c.resolveTypes(unit, code); err != nil {
+	if err = c.resolveTypes(unit, code, found.Types); err != nil {
 		code.Release()
 		return nil, found, err
 	}
@@ -161,6 +130,10 @@ func (c *Compiler) buildAndExamine(unit *clsource.Unit, vetted bool) (code drive
 }
 
 func (c *Compiler) build(unit *clsource.Unit, appendix string, vetted bool) (driver.Program, error) {
+	return c.buildChecked(unit, appendix, "", vetted)
+}
+
+func (c *Compiler) buildChecked(unit *clsource.Unit, appendix, checks string, vetted bool) (driver.Program, error) {
 	source, cleanup, err := unit.Mirror(appendix)
 	if err != nil {
 		return nil, err
@@ -169,7 +142,7 @@ func (c *Compiler) build(unit *clsource.Unit, appendix string, vetted bool) (dri
 	if source.IL != nil && (!c.Info.SPIRV || appendix != "") {
 		return nil, &spirvError{c.Info.Name}
 	}
-	source.Vetted = vetted
+	source.Vetted, source.Checks = vetted, checks
 	return c.Backend.Build(source)
 }
 

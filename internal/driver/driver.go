@@ -83,7 +83,9 @@ type Source struct {
 	Text    string
 	IL      []byte
 	Options string
-	// Assembly takes the place of both on a back end whose programs have one. Its kernels need a local size.
+	// Checks holds assertions that follow Text, which declare nothing. The build fails unless they hold.
+	Checks string `json:",omitempty"`
+	// Assembly takes the place of all these on a back end whose programs have one. Its kernels need a local size.
 	Assembly string
 	// Vetted marks Kiln's own source, whose tests show that drivers build it rightly with no costly workaround.
 	Vetted bool

@@ -68,7 +68,7 @@ func (d *Device) buildOnPoCL(source driver.Source) (*Program, error) {
 	}
 	mayWait, libraryIDs := d.scanForBarriers(source)
 	// This build is safe from the fourth fault, and minsize would let the optimizer back in.
-	careful := driver.Source{Text: source.Text, Options: source.Options + noOptimizer}
+	careful := driver.Source{Text: source.Text, Checks: source.Checks, Options: source.Options + noOptimizer}
 	if !sound {
 		found, misread := d.findPitfalls(source)
 		ordinary, restrained := restrainLoops(source, misread), restrainLoops(source, "1")

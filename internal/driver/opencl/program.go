@@ -123,7 +123,7 @@ func (d *Device) createProgram(source driver.Source) (handle, error) {
 	}
 	var pins runtime.Pinner
 	defer pins.Unpin()
-	text := cString(source.Text + "\n") // some drivers refuse an empty text
+	text := cString(source.Text + "\n" + source.Checks) // some drivers refuse an empty text
 	pins.Pin(text)
 	return d.cl.createProgramWithSource.create(d.context, 1, uintptr(unsafe.Pointer(&text)), 0)
 }
