@@ -42,6 +42,8 @@ type Request struct {
 	Instances []string
 	// Vetted marks Kiln's own source; see driver.Source.
 	Vetted bool
+	// Fleeting marks one of many candidates, which is seldom loaded in a later run.
+	Fleeting bool
 	// ReadFile is the only way by which users' files are read.
 	ReadFile func(path string) ([]byte, error)
 }

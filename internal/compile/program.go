@@ -71,7 +71,7 @@ func (c *Compiler) Compile(request clsource.Request) (*Program, error) {
 	}
 	var found findings
 	key := c.cacheKey(unit.Hash(), "vetted "+strconv.FormatBool(request.Vetted))
-	code := c.loadProgram(key, unit, request.Vetted, &found)
+	code := c.loadProgram(key, unit, &request, &found)
 	p := &Program{Code: code, Cached: code != nil, Vetted: request.Vetted, compiler: c, unit: unit}
 	if !p.Cached {
 		if p.Code, found, err = c.buildAndExamine(unit, request.Vetted); err != nil {

@@ -37,12 +37,12 @@ func (c *Compiler) storeProgram(key cache.Key, code driver.Program, vetted bool,
 }
 
 // loadProgram returns nil on a miss.
-func (c *Compiler) loadProgram(key cache.Key, unit *clsource.Unit, vetted bool, found *findings) driver.Program {
+func (c *Compiler) loadProgram(key cache.Key, unit *clsource.Unit, request *clsource.Request, found *findings) driver.Program {
 	built, hit := c.get(key, found)
 	if !hit || len(built) > 0 {
 		return c.loadBinary(built)
 	}
-	code, err := c.buildChecked(unit, "", found.Checks, vetted)
+	code, err := c.buildChecked(unit, "", found.Checks, request.Vetted)
 	if err != nil {
 		return nil
 	}
@@ -50,7 +50,7 @@ func (c *Compiler) loadProgram(key cache.Key, unit *clsource.Unit, vetted bool, 
 		code.Release()
 		return nil
 	}
-	if len(found.Names) <= smallKernels && unit.Size() <= smallBytes {
+	if !request.Fleeting && len(found.Names) <= smallKernels && unit.Size() <= smallBytes {
 		c.store(key, code, found)
 	}
 	return code

@@ -196,6 +196,7 @@ func (w *worker) build(p *program, pristine bool) (*compute.Program, error) {
 // source returns a request that reads the files as the search first saw them.
 func (p *program) source(a *arena) clsource.Request {
 	request := p.Request
+	request.Fleeting = true
 	request.ReadFile = func(path string) ([]byte, error) {
 		f, found := p.Files[path]
 		if !found {
