@@ -49,9 +49,10 @@ func (p *parser) attribute(q *Type) Span {
 	p.expect("(")
 	p.expect("(")
 	for more := true; more; more = p.accept(",") {
-		switch strings.Trim(p.take(), "_") {
+		name := strings.Trim(p.take(), "_")
+		switch name {
 		case "aligned", "packed":
-			q.Realigned = true
+			q.Realigned, q.asked.packed = true, q.asked.packed || name == "packed"
 		case "always_inline", "noinline", "unused", "const", "pure", "may_alias", "opencl_unroll_hint",
 			"reqd_work_group_size", "work_group_size_hint", "vec_type_hint", "intel_reqd_sub_group_size":
 		default:
@@ -60,8 +61,8 @@ func (p *parser) attribute(q *Type) Span {
 		if p.accept("(") {
 			if p.startsType() {
 				p.typeName()
-			} else {
-				p.expression()
+			} else if n, known := p.expression().constant(); known && name == "aligned" && n <= largestSize {
+				q.asked.aligned = max(q.asked.aligned, int(n))
 			}
 			p.expect(")")
 		}
@@ -161,8 +162,9 @@ func (p *parser) tagged() *Type {
 	for p.peek() == "__attribute__" {
 		p.attribute(&q)
 	}
-	if tag.Type.Record.Fields = fields; !q.Realigned {
-		tag.Type.Record.layOut(keyword == "union")
+	record := tag.Type.Record
+	if record.Fields, record.asked, record.union = fields, q.asked, keyword == "union"; !q.Realigned {
+		record.layOut()
 	}
 	return tag.Type
 }

@@ -82,7 +82,7 @@ func (p *parser) unary() (e *Expr) {
 	case "sizeof":
 		p.at++
 		if t := p.bracketedType(); t != nil {
-			return &Expr{Span: Span{from, p.at}, Type: Ulong, Value: int64(t.Size()), Exact: t.Size() > 0 && t.Align() > 0}
+			return &Expr{Span: Span{from, p.at}, Type: Ulong, Value: int64(t.Size()), Exact: t.Size() > 0 && t.align() > 0}
 		}
 		return p.node(from, Unary, op, p.unary())
 	case "+", "-", "!", "~", "*", "&", "++", "--":

@@ -35,6 +35,7 @@ type Type struct {
 	Const, Volatile bool
 	// Realigned says that an attribute may have changed the alignment.
 	Realigned bool
+	asked     placement
 }
 
 // Record is the body of a struct or union.
@@ -42,6 +43,8 @@ type Record struct {
 	Fields []Field
 	// Both are 0 if the layout is unknown.
 	size, align int
+	asked       placement
+	union       bool
 }
 
 // Field is a member of a struct. Its offset counts only if the struct's size is known.
@@ -165,30 +168,29 @@ func (t *Type) Size() int {
 	return t.size
 }
 
-// Align returns the alignment, or 0 if it is unknown.
-func (t *Type) Align() int {
+// align returns the alignment, or 0 if it is unknown.
+func (t *Type) align() int {
 	switch {
 	case t.Realigned || t.Kind == Pointer: // a local pointer may be narrower
 		return 0
 	case t.Kind == Array:
-		return t.Elem.Align()
+		return t.Elem.align()
 	case t.Kind == Struct:
 		return t.Record.align
 	}
 	return t.Size()
 }
 
-func (r *Record) layOut(union bool) {
-	roundUp := func(n, to int) int { return (n + to - 1) / to * to }
+func (r *Record) layOut() {
 	size, align := 0, 1
 	for i, f := range r.Fields {
-		if f.Type.Align() == 0 || f.Type.Size() == 0 || size > largestSize {
+		if f.Type.align() == 0 || f.Type.Size() == 0 || size > largestSize {
 			return
 		}
-		if !union {
-			r.Fields[i].Offset = roundUp(size, f.Type.Align())
+		if !r.union {
+			r.Fields[i].Offset = roundUp(size, f.Type.align())
 		}
-		size, align = max(size, r.Fields[i].Offset+f.Type.Size()), max(align, f.Type.Align())
+		size, align = max(size, r.Fields[i].Offset+f.Type.Size()), max(align, f.Type.align())
 	}
 	r.size, r.align = roundUp(size, align), align
 }
@@ -197,6 +199,7 @@ func (r *Record) layOut(union bool) {
 func (t *Type) qualified(other *Type) *Type {
 	q := *t
 	q.Const, q.Volatile, q.Realigned = q.Const || other.Const, q.Volatile || other.Volatile, q.Realigned || other.Realigned
+	q.asked = placement{max(q.asked.aligned, other.asked.aligned), q.asked.packed || other.asked.packed}
 	if other.Space != "" {
 		q.Space = other.Space
 	}

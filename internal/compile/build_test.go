@@ -54,9 +54,11 @@ func TestTypesNeedNoSecondBuild(t *testing.T) {
 		typedef signed char tiny;
 		typedef uint3 triple;
 		typedef struct { tiny tag; real at[2]; } Body;
-		kernel void k(global real *a, tiny b, global const triple *c, global Body *d) {}
+		typedef struct __attribute__((packed)) { char c; int n; } Tight;
+		typedef struct { char c; short s __attribute__((aligned(8))); union { int i; float2 f; } u; } Wide __attribute__((aligned(32)));
+		kernel void k(global real *a, tiny b, global const triple *c, global Body *d, global Tight *e, constant Wide *f) {}
 		#define real int`})).Kernels[0]
-	if got, want := describe(k), "float* 4 4, char 1 1, uint3* 16 16, Body* 12 4"; got != want {
+	if got, want := describe(k), "float* 4 4, char 1 1, uint3* 16 16, Body* 12 4, Tight* 5 1, Wide* 24 32"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	for at, want := range map[string]string{"float[2]": "<nil>", "int[2]": "field at[0] is float in the kernel's Body, but int in the script's"} {

@@ -24,12 +24,13 @@ type claims struct {
 
 type claimWriter struct {
 	claims
-	checks strings.Builder
+	checks  strings.Builder
+	layouts clc.Layouts
 }
 
 // claimsOf leaves out any type that the parser cannot lay out.
 func claimsOf(unit *clsource.Unit, info *driver.Info) claims {
-	w := claimWriter{claims: claims{Types: typeTable{}, Members: typeTable{}}}
+	w := claimWriter{claims: claims{Types: typeTable{}, Members: typeTable{}}, layouts: clc.Layouts{}}
 	if unit.Language() != driver.OpenCLC || !unit.Mentions("typedef", "struct", "union", "enum") {
 		return w.claims
 	}
@@ -61,29 +62,29 @@ func (w *claimWriter) addNamesIn(file *clc.File, specifiers clc.Span) {
 }
 
 func (w *claimWriter) addType(spelling, name string, t *clc.Type) {
-	if _, claimed := w.Types[spelling]; claimed || t.Kind == clc.Array || !isClaimable(t) {
+	if _, claimed := w.Types[spelling]; claimed || t.Kind == clc.Array || !w.isClaimable(t) {
 		return
 	}
 	// A macro defined after the kernel must not change what the name meant there.
 	fmt.Fprintf(&w.checks, "#undef %s\n", name)
-	w.Types[spelling] = w.assertType(spelling, spelling, t)
+	info := w.assertType(spelling, t)
+	info.Spelling, info.Align = spelling, w.layouts.Of(t).Align
+	w.assert("__alignof__(%s) == %d", spelling, info.Align)
+	w.Types[spelling] = info
 	w.addMembers(spelling, "", t, 0)
 }
 
 // isClaimable leaves out what is volatile, since the parser takes atomic types for that.
-func isClaimable(t *clc.Type) bool {
-	if t.Kind == clc.Array {
-		return t.Align() > 0 && t.Size() > 0 && isClaimable(t.Elem)
-	}
-	return t.Align() > 0 && t.Size() > 0 && !t.Volatile && (t.Kind == clc.Struct || cltype.Builtin(t.String()) != nil)
+func (w *claimWriter) isClaimable(t *clc.Type) bool {
+	return w.layouts.Of(t).Size > 0 && !t.Volatile && (t.Kind == clc.Struct || t.Kind == clc.Array || cltype.Builtin(t.String()) != nil)
 }
 
 func (w *claimWriter) addMembers(root, path string, t *clc.Type, offset int) {
 	add := func(path string, t *clc.Type, offset int) {
-		if !isClaimable(t) || len(w.Members) == maxClaimedMembers {
+		if !w.isClaimable(t) || len(w.Members) == maxClaimedMembers {
 			return
 		}
-		info := w.assertType(root, fmt.Sprintf("__typeof__(((%s *)0)->%s)", root, path), t)
+		info := w.assertType(fmt.Sprintf("__typeof__(((%s *)0)->%s)", root, path), t)
 		info.Offset = offset
 		w.assert("__builtin_offsetof(%s, %s) == %d", root, path, offset)
 		w.Members[root+"."+path] = info
@@ -93,16 +94,16 @@ func (w *claimWriter) addMembers(root, path string, t *clc.Type, offset int) {
 	case clc.Array:
 		add(path+"[0]", t.Elem, offset)
 	case clc.Struct:
-		for _, field := range t.Record.Fields {
-			add(strings.TrimPrefix(path+"."+field.Name, "."), field.Type, offset+field.Offset)
+		for i, field := range t.Record.Fields {
+			add(strings.TrimPrefix(path+"."+field.Name, "."), field.Type, offset+w.layouts.Of(t).Offsets[i])
 		}
 	}
 }
 
 // assertType has the compiler confirm all that it returns.
-func (w *claimWriter) assertType(spelling, name string, t *clc.Type) typeInfo {
-	info := typeInfo{Spelling: spelling, Builtin: t.String(), Size: t.Size(), Align: t.Align(), IsStruct: t.Kind == clc.Struct}
-	w.assert("sizeof(%[1]s) == %d && __alignof__(%[1]s) == %[3]d", name, info.Size, info.Align)
+func (w *claimWriter) assertType(name string, t *clc.Type) typeInfo {
+	info := typeInfo{Builtin: t.String(), Size: w.layouts.Of(t).Size, IsStruct: t.Kind == clc.Struct}
+	w.assert("sizeof(%s) == %d", name, info.Size)
 	switch class := fmt.Sprintf("__builtin_classify_type(*(%s *)0)", name); {
 	case info.IsStruct:
 		w.assert("%[1]s == %d || %[1]s == %[3]d", class, recordClass, unionClass)
