@@ -78,7 +78,7 @@ func (c *Compiler) Compile(request clsource.Request) (*Program, error) {
 			return nil, err
 		}
 		if unit.Cacheable() {
-			c.storeProgram(key, p.Code, request.Vetted, &found)
+			c.storeProgram(key, p.Code, &found)
 		}
 	}
 	p.types, p.members, p.read = found.Types, found.Members, c.readLater(unit, p.Code)

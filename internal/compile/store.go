@@ -14,7 +14,8 @@ import (
 // entryFormat changes with the layout or meaning of a cached program, its facts included.
 const entryFormat = "program 7"
 
-// Where a binary is slow to make, only small programs get one. For others it takes as long as hundreds of loads without it.
+// Where a binary is slow to make, only Kiln's own and small programs get one.
+// For others it takes as long as hundreds of loads without it.
 const smallKernels, smallBytes = 4, 32 << 10
 
 // cacheKey names an entry that holds for this device and driver.
@@ -27,9 +28,8 @@ func (c *Compiler) cacheKey(topic ...string) cache.Key {
 
 // storeProgram caches a program after its first build. A driver that compiles for each local size has a cache of its
 // own, and must compile every kernel once more to give a binary, so that waits until the program is loaded again.
-// Kiln's own programs are never edited, and so are sure to be.
-func (c *Compiler) storeProgram(key cache.Key, code driver.Program, vetted bool, found *findings) {
-	if c.Info.CompilesEachLocalSize && !vetted {
+func (c *Compiler) storeProgram(key cache.Key, code driver.Program, found *findings) {
+	if c.Info.CompilesEachLocalSize {
 		c.put(key, found, nil)
 	} else {
 		c.store(key, code, found)
@@ -50,7 +50,7 @@ func (c *Compiler) loadProgram(key cache.Key, unit *clsource.Unit, request *clso
 		code.Release()
 		return nil
 	}
-	if !request.Fleeting && len(found.Names) <= smallKernels && unit.Size() <= smallBytes {
+	if request.Vetted || !request.Fleeting && len(found.Names) <= smallKernels && unit.Size() <= smallBytes {
 		c.store(key, code, found)
 	}
 	return code
