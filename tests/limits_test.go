@@ -66,7 +66,7 @@ var scriptLimits = []struct{ name, code, refusal string }{
 	{"image size", `gpu.image({ width: 2 ** 24, height: 2 ** 24 })`, "16777216"},
 	{"work-items", `kernel()([2 ** 24, 2 ** 24, 2], ints())`, `2\^48 work-items`},
 	{"groups", `kernel()({ global: 2 ** 31, local: 1 }, ints())`, "limit of 2147483647 groups"},
-	{"commands", `const x = ints(), one = gpu.record(() => x.fill(1)); gpu.record(() => one.run(2 ** 40))`, "at most 2097152 commands"},
+	{"commands", `const x = ints(), many = gpu.record(() => { for (let i = 0; i < 4096; i++) x.fill(1); }); gpu.record(() => { for (;;) many.run(); })`, "at most 2097152 commands"},
 
 	{"program size", `gpu.load("huge")`, "limit of 64 MiB"},
 	{"endless header", `gpu.compile('#include "/dev/zero"')`, "limit of 64 MiB"},
