@@ -13,9 +13,9 @@ import (
 func TestTrialCatchesAWrongVariant(t *testing.T) {
 	const rounds = 3072
 	r := newRig(t, optimize.AtOnce, "")
-	fewerRounds := strings.NewReplacer("3072", "256") // which is also far faster
+	// Both edits are also far faster. The compiler may have respelt the count in assembly.
 	r.spy.edit = func(s *driver.Source) error {
-		s.Text, s.Assembly = fewerRounds.Replace(s.Text), fewerRounds.Replace(s.Assembly)
+		s.Text, s.Assembly = strings.ReplaceAll(s.Text, "3072", "256"), strings.ReplaceAll(s.Assembly, "div.u32", "add.u32")
 		return nil
 	}
 	k := r.kernel(`kernel void mix(global uint *x) {
