@@ -64,13 +64,13 @@ func TestPackages(t *testing.T) {
 	})
 }
 
-// devicePackages returns the back end, and each package whose tests can choose a device.
+// devicePackages returns the back end, and each other package whose tests can choose a device.
 func devicePackages(t *testing.T) []string {
 	listing := run(t, testenv.Root(t), nil, "go", "list", "-test", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./...")
 	packages := []string{"kiln/internal/driver/opencl"}
 	for line := range strings.Lines(listing) {
 		paths := strings.Fields(line)
-		if tested, isTest := strings.CutSuffix(paths[0], ".test"); isTest && slices.Contains(paths, "kiln/internal/devices") {
+		if tested, isTest := strings.CutSuffix(paths[0], ".test"); isTest && tested != "kiln/tests" && slices.Contains(paths, "kiln/internal/devices") {
 			packages = append(packages, tested)
 		}
 	}
