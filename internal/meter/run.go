@@ -1,6 +1,7 @@
 package meter
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -96,10 +97,15 @@ func (b *batch) end() error {
 	if len(steps) > 1 {
 		alone = nil
 	}
+	ended := func() {}
 	if alone != nil {
-		defer b.profile.running(alone.row)()
+		ended = b.profile.running(alone.row)
 	}
 	elapsed, err := b.Device.Device.Time(func() error { return b.issue(steps) })
+	// A crash comes back as an error if the driver ran the kernel on this thread. That call never ended either.
+	if _, crashed := errors.AsType[*driver.Fault](err); !crashed {
+		ended()
+	}
 	if err != nil {
 		return err
 	}
