@@ -113,6 +113,7 @@ func TestLaterProcessUsesCachedVariants(t *testing.T) {
 		if r.spy.timed.Load() > 0 {
 			t.Error("a variant with a cached verdict was tried again")
 		}
+		r.Close() // as a process would, which finishes storing its notes
 	}
 }
 

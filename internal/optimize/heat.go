@@ -3,6 +3,7 @@ package optimize
 import (
 	"encoding/json"
 	"hash/maphash"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -28,6 +29,9 @@ type heat struct {
 	key     cache.Key
 	earlier history
 	runs    atomic.Int64
+	// notes counts the histories made, and storing keeps an older one from being stored over a newer.
+	notes   atomic.Int64
+	storing sync.Mutex
 
 	active bool // only the script's goroutine sets it
 	// since is the queue's busy time when the work became active, and past the heat before that.
@@ -85,8 +89,11 @@ func (h *heat) isRemembered() bool { return h.key != cache.Key{} }
 func (o *Optimizer) note(h *heat) (store func()) {
 	h.noted = o.heatOf(h)
 	key, remembered, noted := h.key, h.isRemembered(), history{h.earlier.Heat + h.noted, h.sites()}
+	number := h.notes.Add(1)
 	return func() {
-		if entry, err := json.Marshal(noted); err == nil && remembered {
+		h.storing.Lock()
+		defer h.storing.Unlock()
+		if entry, err := json.Marshal(noted); err == nil && remembered && number == h.notes.Load() {
 			o.compiler.Cache.Put(key, entry)
 		}
 	}
