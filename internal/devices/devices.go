@@ -141,7 +141,7 @@ func compare(a, b *driver.Info) int {
 
 func rank(info *driver.Info) int {
 	switch {
-	case info.Platform == driver.Oclgrind: // a simulator
+	case info.Simulated:
 		return 0
 	case info.Type == "gpu" && strings.Contains(info.Platform, "NVIDIA"):
 		return 5

@@ -138,6 +138,13 @@ func TestCardComesBeforeIntegratedGPU(t *testing.T) {
 	}
 }
 
+func TestEmulatedGPUComesLast(t *testing.T) {
+	machine(t, false, mock(t, "llvmpipe", `PLATFORM="rusticl"`), mock(t, "host", cpu))
+	if names := listed(t); names != "llvmpipe host*" {
+		t.Errorf("listed %q", names)
+	}
+}
+
 func TestMesaUsersAreToldOfRusticl(t *testing.T) {
 	clover, host := mock(t, "old", `PLATFORM="Clover"`, `VERSION="OpenCL 1.1"`), mock(t, "host", cpu)
 	for _, c := range []struct {

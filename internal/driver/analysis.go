@@ -21,6 +21,9 @@ type Analysis struct {
 	Traits *Traits `json:",omitempty"`
 }
 
+// Prints reports whether the kernel's machine code is known to call printf.
+func (k *KernelInfo) Prints() bool { return k.Analysis != nil && k.Analysis.Prints }
+
 // Access stands for the loads and stores of global memory that share a pattern.
 type Access struct {
 	// Stride is the distance in bytes between the addresses of neighbouring

@@ -46,6 +46,8 @@ type Info struct {
 	SPIRV bool
 	// Integrated says that the device's memory is the host's.
 	Integrated bool
+	// Simulated says that the device is a tool for testing, which is the default only if there is no other.
+	Simulated bool
 
 	Quirks
 }

@@ -78,6 +78,9 @@ func (t *Task) Fetches() bool {
 	return false
 }
 
+// Prints reports whether the back end has seen that the task may print. It may wait for the device over such a task.
+func (t *Task) Prints() bool { return t.Kind == Launch && t.Kernel.Info().Prints() }
+
 // Strays reports whether the back end has seen that the task may reach memory other than its arguments.
 func (t *Task) Strays() bool {
 	return t.Kind == Launch && t.Kernel.Info().Analysis != nil && t.Kernel.Info().Analysis.Strays
@@ -166,10 +169,10 @@ func (s Schedule) Within(first, end int) Schedule {
 	return part
 }
 
-// Fetches reports whether any task does.
-func (s Schedule) Fetches() bool {
+// Has reports whether any task matches.
+func (s Schedule) Has(matches func(*Task) bool) bool {
 	for i := range s.Tasks {
-		if s.Tasks[i].Fetches() {
+		if matches(&s.Tasks[i]) {
 			return true
 		}
 	}

@@ -31,7 +31,7 @@ func (p Plan) Lower(mode driver.Mode) *Lowered {
 		s.After = p.hazards()
 		s.inOrder = isChain(s.After)
 	}
-	s.inOrder = s.inOrder && !s.Fetches()
+	s.inOrder = s.inOrder && !s.Has((*driver.Task).Fetches)
 	return s
 }
 

@@ -48,11 +48,28 @@ func foreignConversion(variable *symbol) string {
 const PrintCounter = "kiln_print_counter"
 
 var printDeclaration = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\.extern\s+\.func\s*\([^()]*\)\s*vprintf\s*\([^()]*\)\s*;`)
+	return regexp.MustCompile(`\.func\s*\([^()]*\)\s*vprintf\s*\([^()]*\)\s*;`)
 })
 
+// TakePrintCount is the kernel that CountPrintingInModule adds. It moves the count to where its argument points.
+const TakePrintCount = "kiln_take_print_count"
+
+const hostsCount = `
+.global .align 8 .u64 ` + PrintCounter + `;`
+
+const modulesCount = `
+.global .align 8 .u64 kiln_print_calls;
+.global .align 8 .u64 ` + PrintCounter + ` = kiln_print_calls;
+.entry ` + TakePrintCount + `(.param .u64 .ptr .global .align 8 kiln_print_target)
+{
+	.reg .b64 %target, %count;
+	ld.param.u64 %target, [kiln_print_target];
+	atom.global.exch.b64 %count, [kiln_print_calls], 0;
+	st.global.u64 [%target], %count;
+	ret;
+}`
+
 const countedPrint = `
-.global .align 8 .u64 ` + PrintCounter + `;
 .func (.param .b32 kiln_print_result) kiln_print(.param .b64 kiln_print_format, .param .b64 kiln_print_values)
 {
 	.reg .pred %%full;
@@ -86,10 +103,25 @@ func CountPrinting(text string, most int) (_ string, counts bool) {
 	if counts = strings.Contains(text, PrintCounter); counts || !strings.Contains(text, printFunction) {
 		return text, counts
 	}
+	return countPrinting(text, hostsCount, most)
+}
+
+// CountPrintingInModule is CountPrinting for OpenCL's dialect, in which the host cannot reach a variable.
+func CountPrintingInModule(text string, most int) string {
+	text, _ = countPrinting(text, modulesCount, most)
+	return text
+}
+
+func countPrinting(text, count string, most int) (_ string, counts bool) {
 	at := printDeclaration().FindStringIndex(text)
 	if at == nil {
 		return text, false
 	}
 	calls := regexp.MustCompile(`([\s,])vprintf(\s*,)`).ReplaceAllString(text[at[1]:], "${1}kiln_print${2}")
-	return text[:at[1]] + fmt.Sprintf(countedPrint, most) + calls, true
+	return text[:at[1]] + count + fmt.Sprintf(countedPrint, most) + calls, true
+}
+
+// LostPrints describes the calls that a counting module skipped.
+func LostPrints(lost int64, most int) error {
+	return fmt.Errorf("%d calls of printf printed nothing, since one launch has room for %d; print from fewer work-items, or launch the range in parts", lost, most)
 }

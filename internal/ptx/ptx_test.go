@@ -144,17 +144,22 @@ func TestOnlyMemoryThatStaysIsLoadedAsConstant(t *testing.T) {
 }
 
 func TestOutputAssembles(t *testing.T) {
+	for _, name := range fixtures {
+		assemble(t, name, translate(t, fixture(t, name)).text)
+	}
+}
+
+func assemble(t *testing.T, name, text string) {
+	t.Helper()
 	if _, err := exec.LookPath("ptxas"); err != nil {
 		t.Skip("the CUDA toolkit's ptxas is not installed")
 	}
-	for _, name := range fixtures {
-		file := filepath.Join(t.TempDir(), name+".ptx")
-		if err := os.WriteFile(file, []byte(translate(t, fixture(t, name)).text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		if log, err := exec.Command("ptxas", "-arch", "sm_90", "-o", file+".cubin", file).CombinedOutput(); err != nil {
-			t.Errorf("%s: %v: %s", name, err, log)
-		}
+	file := filepath.Join(t.TempDir(), name+".ptx")
+	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if log, err := exec.Command("ptxas", "-arch", "sm_90", "-o", file+".cubin", file).CombinedOutput(); err != nil {
+		t.Errorf("%s: %v: %s", name, err, log)
 	}
 }
 

@@ -95,12 +95,12 @@ func (q *Queue) Submit(tasks ...driver.Task) error {
 	if q.owing != nil {
 		q.Repay()
 	}
-	fetches := false
+	waits := false
 	for i := range tasks {
-		q.inFlight, fetches = withKernel(q.inFlight, tasks[i].Kernel), fetches || tasks[i].Fetches()
+		q.inFlight, waits = withKernel(q.inFlight, tasks[i].Kernel), waits || q.mayWait(&tasks[i])
 	}
 	q.issued, q.idle = q.issued+len(tasks), false
-	if q.timers > 0 || fetches && q.waitsToFetch() {
+	if q.timers > 0 || waits {
 		return q.submitLater(tasks)
 	}
 	if q.feeder.idle != nil || q.broken != nil {
@@ -117,8 +117,10 @@ func (q *Queue) Submit(tasks ...driver.Task) error {
 	return nil
 }
 
-// waitsToFetch reports whether a task that fetches must be left to the feeder, where a wait can be given up.
-func (q *Queue) waitsToFetch() bool { return !q.driver.Info().FetchesValues }
+// mayWait reports whether a task must be left to the feeder, where a wait can be given up.
+func (q *Queue) mayWait(task *driver.Task) bool {
+	return task.Fetches() && !q.driver.Info().FetchesValues || task.Prints()
+}
 
 func (q *Queue) send(tasks []driver.Task) error {
 	for i := range tasks {

@@ -24,7 +24,7 @@ type Replay struct {
 	driver.Replay
 	Tasks   int
 	Kernels []driver.Kernel // those that a fault would name
-	waits   bool            // for the device, in order to fetch a value
+	waits   bool            // for the device; see mayWait
 	batch   int             // runs between fences; the feeder adapts it
 }
 
@@ -42,7 +42,7 @@ func (r *Replay) Slowed() { r.batch = 1 }
 
 // Prepare has the driver lower a schedule.
 func (q *Queue) Prepare(schedule driver.Schedule) (*Replay, error) {
-	r := &Replay{Tasks: len(schedule.Tasks), batch: 1, waits: q.waitsToFetch() && schedule.Fetches()}
+	r := &Replay{Tasks: len(schedule.Tasks), batch: 1, waits: schedule.Has(q.mayWait)}
 	if err := q.Alongside(func() (err error) { r.Replay, err = q.driver.Prepare(schedule); return err }); err != nil {
 		return nil, err
 	}

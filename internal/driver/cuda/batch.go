@@ -36,7 +36,7 @@ func (b *batch) start(k *kernel, f *function, groups, groupSize [3]int) *C.kiln_
 		function: f.handle, at: C.size_t(len(b.values)), waits: C.bool(k.translated.Waits),
 	})
 	grid := &b.grids[len(b.grids)-1]
-	if k.info.Analysis.Prints {
+	if k.info.Prints() {
 		grid.prints = C.uintptr_t(uintptr(unsafe.Pointer(k.program.device.printing.counts.Load())))
 	}
 	for axis := range groups {

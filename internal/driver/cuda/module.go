@@ -69,7 +69,7 @@ type function struct {
 // out the machine code for Kiln to cache, but makes code that is up to a tenth slower.
 func (p *program) load(options jitOptions) (*module, error) {
 	d := p.device
-	if slices.ContainsFunc(p.compiled.Kernels, func(k compiledKernel) bool { return k.Info.Fallback == "" && k.Info.Analysis.Prints }) {
+	if slices.ContainsFunc(p.compiled.Kernels, func(k compiledKernel) bool { return k.Info.Fallback == "" && k.Info.Prints() }) {
 		// The buffer takes time to allocate. Once a kernel has printed, this is refused and has no effect.
 		C.kiln_cuCtxSetLimit(d.context, C.CU_LIMIT_PRINTF_FIFO_SIZE, printBuffer)
 	}

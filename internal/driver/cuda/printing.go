@@ -5,7 +5,6 @@ import "C"
 
 import (
 	"encoding/binary"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -54,5 +53,5 @@ func (p *printing) loss() error {
 	}
 	lost := counts.lost
 	counts.lost = 0
-	return fmt.Errorf("%d calls of printf printed nothing, since one launch has room for %d; print from fewer work-items, or launch the range in parts", lost, mostPrints)
+	return ptx.LostPrints(int64(lost), mostPrints)
 }

@@ -289,13 +289,35 @@ func TestLongPrintoutsAreWhole(t *testing.T) {
 	}
 }
 
-func TestPrintingPastTheBufferIsAnError(t *testing.T) {
-	const lines, kept = mostPrints + 1024, mostPrints
+func TestLongPrintoutsAreWholeThroughOpenCL(t *testing.T) {
+	const launches, lines = 50, 1024
 	output, isParent := inChild(t, func() {
 		r := openCUDA(t)
-		say := r.build(`kernel void say() { printf("line %d\n", (int)get_global_id(0)); }`, "")["say"]
-		r.submit(launch(say, line(lines, 256)))
-		if err := r.Finish(); err == nil || !strings.Contains(err.Error(), fmt.Sprint(lines-kept, " calls of printf")) {
+		say := launch(r.build(`kernel void say() { printf("line %v2d\n", (int2)get_global_id(0)); }`, "")["say"], line(lines, 256))
+		r.submit(slices.Repeat([]driver.Task{say}, launches)...)
+		r.must(r.prepare(driver.Loop, say).Run(launches))
+		r.must(r.Finish())
+	})
+	if got, want := strings.Count(output, "line "), 2*launches*lines; isParent && got != want {
+		t.Errorf("%d of %d lines were printed", got, want)
+	}
+}
+
+func TestPrintingPastTheBufferIsAnError(t *testing.T) {
+	printPast(t, mostPrints, `"line %d\n", (int)get_global_id(0)`)
+}
+
+func TestPrintingPastOpenCLsBufferIsAnError(t *testing.T) {
+	printPast(t, 2000, `"line %v2d\n", (int2)get_global_id(0)`)
+}
+
+func printPast(t *testing.T, kept int, arguments string) {
+	const lost = 1024
+	output, isParent := inChild(t, func() {
+		r := openCUDA(t)
+		say := r.build(`kernel void say() { printf(`+arguments+`); }`, "")["say"]
+		r.submit(launch(say, line(kept+lost, 16)))
+		if err := r.Finish(); err == nil || !strings.Contains(err.Error(), fmt.Sprint(lost, " calls of printf")) {
 			t.Errorf("got %v", err)
 		}
 		r.submit(launch(say, line(1, 1)))

@@ -63,7 +63,7 @@ type part struct {
 	launch  *driver.Task
 }
 
-// Prepare lowers a schedule in which onHost picks the launches whose values the host must read.
+// Prepare lowers a schedule in which onHost picks the launches that the host submits one by one, after reading their values.
 func Prepare(device driver.Device, schedule driver.Schedule, onHost func(*driver.Task) bool) (driver.Replay, error) {
 	r, tasks := &replay{device: device}, schedule.Tasks
 	// lastWriter holds the last part that may write each allocation, and lastStray the last that may write any.

@@ -36,6 +36,8 @@ type Device struct {
 	// newCode is set from a kernel's first use until the next wait, the time
 	// in which a driver may start threads or a compiler.
 	newCode atomic.Bool
+	// lostPrints counts the calls of printf that the next wait must report.
+	lostPrints atomic.Int64
 }
 
 func (h *hardware) open() (driver.Device, error) {
@@ -100,7 +102,10 @@ func (d *Device) waited(err error) error {
 		platform.RepairHandlers()
 		platform.ProtectThreads()
 	}
-	return waitError(err)
+	if err != nil {
+		return waitError(err)
+	}
+	return d.printLoss()
 }
 
 // marker is an event that completes with the work queued before it.

@@ -206,7 +206,9 @@ func (h *hardware) chooseRoutes(about *query) {
 		}
 	}
 
-	if info.Platform == driver.Rusticl && strings.HasPrefix(info.Name, "llvmpipe") {
+	isLLVMpipe := info.Platform == driver.Rusticl && strings.HasPrefix(info.Name, "llvmpipe")
+	info.Simulated = isLLVMpipe || h.isOclgrind()
+	if isLLVMpipe { // its lp_build_mul and lp_build_div take short cuts for a constant zero
 		info.Macros = append(info.Macros, "KILN_FOLDS_ZERO")
 	}
 

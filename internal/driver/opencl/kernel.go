@@ -32,7 +32,11 @@ func (k *kernel) borrow() (*instance, error) {
 		return object, nil
 	}
 	p := k.program
-	created, err := p.device.cl.createKernel.create(p.handle, uintptr(cString(k.symbol)))
+	build, err := p.launchable()
+	if err != nil {
+		return nil, err
+	}
+	created, err := p.device.cl.createKernel.create(build, uintptr(cString(k.symbol)))
 	if err != nil {
 		return nil, err
 	}

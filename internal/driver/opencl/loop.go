@@ -21,8 +21,8 @@ type loop struct {
 
 // Prepare lowers a schedule to a loop or to native command buffers.
 func (d *Device) Prepare(schedule driver.Schedule) (driver.Replay, error) {
-	if schedule.Fetches() {
-		return fetch.Prepare(d, schedule, (*driver.Task).Fetches)
+	if waits := func(t *driver.Task) bool { return t.Fetches() || t.Prints() }; schedule.Has(waits) {
+		return fetch.Prepare(d, schedule, waits)
 	}
 	d.binding.Lock()
 	defer d.binding.Unlock()

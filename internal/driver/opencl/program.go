@@ -34,6 +34,7 @@ type Program struct {
 	instances []*instance
 	// careful is a second build that some of the kernels come from; see adopt.
 	careful *Program
+	counter *printCounter // see launchable
 }
 
 // manifest is the first line of a packed binary. Some drivers forget parameters in a binary.
@@ -318,5 +319,8 @@ func (p *Program) Release() {
 	p.device.cl.releaseProgram.release(p.handle)
 	if p.careful != nil {
 		p.careful.Release()
+	}
+	if p.counter != nil {
+		p.counter.release()
 	}
 }

@@ -51,6 +51,8 @@ func (d *Device) submit(task *driver.Task) error {
 	}
 	changes, count, values := e.argList()
 	switch result := C.kiln_submit(&d.cQueue, &e.task, changes, count, values); {
+	case result.status == C.CL_SUCCESS && task.Prints():
+		return object.kernel.program.counter.settle(d)
 	case result.status == C.CL_SUCCESS:
 		return nil
 	case result.index >= 0:
