@@ -31,8 +31,8 @@ func Environment(library, log string) []string {
 		// Its defaults would refuse buffers and kernels that real devices take.
 		"OCLGRIND_GLOBAL_MEM_SIZE=" + strconv.Itoa(1<<32-1),
 		"OCLGRIND_LOCAL_MEM_SIZE=" + strconv.Itoa(256<<10),
-		// Otherwise file names are relative to a folder that the log does not give.
-		"OCLGRIND_BUILD_OPTIONS=-fdebug-compilation-dir=/",
+		// Otherwise file names are relative to a folder that the log does not give, and a kernel with that hint is refused.
+		"OCLGRIND_BUILD_OPTIONS=-fdebug-compilation-dir=/ -D__builtin_assume(fact)=((void)0)",
 	}
 }
 

@@ -118,6 +118,36 @@ func TestLaterProcessUsesCachedVariants(t *testing.T) {
 	}
 }
 
+func TestOptimizingAtOnceLeavesOneVariantForACounter(t *testing.T) {
+	const launches = 40
+	folder := t.TempDir()
+	count := func(r rig, k *compute.Kernel) {
+		x := r.counting(items)
+		for by := range launches {
+			r.add(k, x, by)
+		}
+		r.expect(x, func(i int) int { return i + launches*(launches-1) })
+	}
+	first := newRig(t, optimize.AtOnce, folder)
+	first.trustVariants()
+	count(first, first.kernel(adder))
+	first.Close()
+
+	later := newRig(t, optimize.WhenHot, folder)
+	later.Optimizer.SetHotAfter(time.Hour)
+	k := later.kernel(adder)
+	later.until("every launch has a variant", func() bool {
+		later.spy.launches.Store(0)
+		count(later, k)
+		return later.spy.launches.Load() == launches
+	})
+	used := 0
+	later.spy.variants.Range(func(_, _ any) bool { used++; return true })
+	if used != 1 {
+		t.Errorf("%d variants were launched", used)
+	}
+}
+
 func TestNothingWaitsForABuild(t *testing.T) {
 	r := newRig(t, optimize.WhenHot, "")
 	resume := make(chan struct{})

@@ -46,8 +46,10 @@ type site struct {
 	// overdue says that earlier runs had long launches, which hold builds up, and ended with no variant built.
 	overdue bool
 	// unused is set while only earlier runs have had its launches.
-	unused  bool
-	variant *plan.Variant // once settled
+	unused bool
+	// superseded says that it had one launch, and that a wider site covers it. Later runs need not load its variant.
+	superseded bool
+	variant    *plan.Variant // once settled
 	// widestGroup is the most work-items in a group that the variant is known to take.
 	widestGroup int
 }
@@ -119,7 +121,7 @@ func (k *Kernel) warmed(heat time.Duration) {
 
 func (k *Kernel) notedSites() (noted []notedSite) {
 	for _, s := range k.sites {
-		if s.unused && len(k.sites) > mostSites {
+		if s.superseded || s.unused && len(k.sites) > mostSites {
 			continue // or the sites of past runs would crowd out new ones for good
 		}
 		if noted = append(noted, notedSite{Known: s.known, Launches: s.launches, Cached: s.cached}); s.example != nil {
@@ -207,7 +209,7 @@ func (k *Kernel) sample(leaf *plan.Node, weight int) {
 	} else if s = k.newSite(leaf.Launch.Known()); s == nil {
 		return
 	}
-	s.unused = false
+	s.unused, s.superseded = false, false
 	if s.samples, s.launches, k.sampled = s.samples+1, s.launches+weight, k.sampled+weight; s.example == nil {
 		s.example = leaf.Clone()
 	}
@@ -216,26 +218,26 @@ func (k *Kernel) sample(leaf *plan.Node, weight int) {
 // newSite makes room for facts that no site covers, by merging sites that have no variant if they keep coming.
 func (k *Kernel) newSite(known plan.Known) *site {
 	full, fleeting := len(k.sites) >= mostSites, 0
-	mergeable := func(s *site) bool {
-		return s.phase.Load() == cold && s.known.SharesLike(&known) && (full || s.samples == 1)
-	}
+	joins := func(s *site) bool { return s.known.SharesLike(&known) && (full || s.samples == 1 && !s.superseded) }
 	for _, s := range k.sites {
-		if mergeable(s) {
+		if joins(s) {
 			fleeting++
 		}
 	}
 	launches := 0
 	if full || fleeting >= mostFleeting {
-		for _, s := range k.sites {
-			// With no room left, even sites that keep their variants show what differs.
-			if mergeable(s) || full && s.known.SharesLike(&known) {
-				known = known.Common(&s.known)
+		k.sites = slices.DeleteFunc(k.sites, func(s *site) bool {
+			if !joins(s) {
+				return false
 			}
-			if mergeable(s) {
-				launches += s.launches
+			// Even sites that keep their variants show what differs.
+			known, s.superseded = known.Common(&s.known), s.samples == 1
+			if s.phase.Load() != cold {
+				return false
 			}
-		}
-		k.sites = slices.DeleteFunc(k.sites, mergeable)
+			launches += s.launches
+			return true
+		})
 	}
 	if len(k.sites) >= 2*mostSites {
 		return nil

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"os"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -41,6 +42,7 @@ type spy struct {
 	// edit, unless nil, changes a variant before it is built.
 	edit                    func(*driver.Source) error
 	builds, launches, timed atomic.Int64
+	variants                sync.Map // that were launched
 	// lag is added to each timing, and to the first wait after a launch.
 	lag      time.Duration
 	launched atomic.Bool
@@ -60,6 +62,7 @@ func (s *spy) Build(source driver.Source) (driver.Program, error) {
 func (s *spy) Submit(task *driver.Task) error {
 	if task.Kernel != nil && task.Kernel.Info().Name == variant.Name {
 		s.launches.Add(1)
+		s.variants.Store(task.Kernel, true)
 	}
 	if task.Kernel != nil {
 		s.launched.Store(true)

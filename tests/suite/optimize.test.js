@@ -139,3 +139,12 @@ test("optimize: false keeps every launch, and optimize() changes no data", () =>
   assertThrows(() => gpu.record(() => plain.optimize()), "while recording");
   assertThrows(() => gpu.record(issue, { optimize: 0 }), "optimize");
 });
+
+test("a program in OpenCL C 1.1 gets variants", () => {
+  if (!gpu.info.languageVersions.includes("CL1.1")) skip("the device has no OpenCL C 1.1");
+  const { next } = gpu.compile("kernel void next(global int *x) { x[get_global_id(0)] += 1; }", { options: "-cl-std=CL1.1" });
+  const x = counting(), step = optimized(() => next(N, x));
+  assertOneKernel(step);
+  step.run();
+  assertEqual(x.read(), expected((i) => i + LONG));
+});

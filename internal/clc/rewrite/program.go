@@ -39,7 +39,9 @@ func Read(unit *clsource.Unit, info *driver.Info) (*Program, error) {
 	if slices.ContainsFunc(file.Tokens, func(t clsource.Token) bool { return strings.Trim(t.Text, "_") == "may_alias" }) {
 		return nil, errors.New("it has a type with may_alias") // which a type loses when it is spelt out again
 	}
-	return &Program{file, unit.Hash(), strings.Join(options, " "), habits}, nil
+	// A variant has static functions, which came with OpenCL C 1.2. Its macros are already expanded.
+	built := strings.ReplaceAll(strings.Join(options, " "), "-cl-std=CL1.1", "-cl-std=CL1.2")
+	return &Program{file, unit.Hash(), built, habits}, nil
 }
 
 // Kernel returns the kernel of that name. One that was not understood has an obstacle in every footprint.
