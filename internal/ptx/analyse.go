@@ -56,7 +56,8 @@ func (m *Module) Analyse(kernel string) *driver.Analysis {
 	}
 	for _, s := range m.reach(entry) {
 		if a.Prints && (strings.HasPrefix(s.name, "_$_str") || strings.HasPrefix(s.name, "$str")) {
-			a.PrintedValues = max(a.PrintedValues, len(conversions(s)))
+			_, values := spellOut(characters(s))
+			a.PrintedValues = max(a.PrintedValues, len(values))
 		}
 	}
 	for _, p := range own.params {

@@ -82,7 +82,7 @@ func CheckLaunch(kernel *driver.KernelInfo, launch *driver.Task) error {
 		}
 	}
 	if known != nil && known.PrintedValues > mostPrinted {
-		return fmt.Errorf("a printf takes at most %d values on this device, not %d; split it into several", mostPrinted, known.PrintedValues)
+		return fmt.Errorf("a printf takes at most %d values on this device, not %d, counting each lane of a vector; split it into several", mostPrinted, known.PrintedValues)
 	}
 	if g.Count() > maxGrids {
 		return fmt.Errorf("%d by %d groups are more than can be launched", g.groups[1], g.groups[2])

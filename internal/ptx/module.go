@@ -11,7 +11,7 @@ import (
 )
 
 // Version changes whenever an analysis or translation of some input does.
-const Version = "9"
+const Version = "10"
 
 // Module is a PTX file. Passes leave it as it is, and return a new one.
 type Module struct {

@@ -351,6 +351,7 @@ func FuzzPasses(f *testing.F) {
 			return
 		}
 		m.DeclaredParams()
+		PrintLanes(text)
 		translated, kernels, _ := m.Translate()
 		for name, k := range kernels {
 			if k.Refusal == "" && !strings.Contains(translated.String(), name+"(") {

@@ -1,5 +1,6 @@
 import { expr } from "kiln/array";
 import { assert, assertClose, assertEqual, assertThrows, skip, test } from "kiln/test";
+import { search } from "kiln/tune";
 
 const onCuda = gpu.info.backend === "cuda";
 const EMPTY = "__global__ void empty(float *x) {}";
@@ -187,4 +188,13 @@ cudaTest("tuning keeps the data", ({ saxpy }) => {
 cudaTest("a build error has a caret", () => {
   assertThrows(() => gpu.compile("__global__ void k(int *x) { *x = nope; }", { language: "cuda" }),
     /cuda\.test\.js:\d+:68: error: identifier "nope" is undefined\n.*\n +\| {68}\^/);
+});
+
+cudaTest("a search sets variables before each candidate", () => {
+  const { results } = search({
+    source: "__constant__ int table[4]; __global__ void look(int *x) { x[threadIdx.x] = table[(threadIdx.x + SHIFT) % 4]; }",
+    language: "cuda", defines: { SHIFT: [0, 1] }, grid: 1, block: 4,
+    args: [gpu.buffer("int", 4)], variables: { table: Int32Array.of(5, 6, 7, 8) }, reference: { x: Int32Array.of(6, 7, 8, 5) },
+  });
+  assertEqual(results.filter(({ problem }) => !problem).map(({ defines }) => defines.SHIFT), [1]);
 });

@@ -191,8 +191,8 @@ func (b *builder) single(l *lane, k *kernel, param []byte) {
 	b.grids(l, &one, [][]int{nil})
 }
 
-// A tested loop makes its first plainRounds one by one, so that a short one skips no long batch. A root makes
-// shortRounds, which cost about what a wasted batch does, unless its last run went on past them.
+// A tested loop makes its first shortRounds one by one, which cost about what a wasted batch does.
+// If its last run went on past them, it makes only plainRounds that way.
 const plainRounds, shortRounds = 8, 32
 
 func (b *builder) loop(l *lane, loop *driver.LoopStep, kind uint64) {
@@ -209,9 +209,7 @@ func (b *builder) loop(l *lane, loop *driver.LoopStep, kind uint64) {
 	if tested || batched == nil {
 		plain := c
 		if batched != nil {
-			if plain.cap = uint64(plainRounds * len(stages)); kind == isRoot {
-				plain.cap, b.stages = 0, len(stages)
-			}
+			plain.cap = 0
 		}
 		b.conditional(l, plain, true, func(round *lane) {
 			b.steps(round, stages[0].Body)

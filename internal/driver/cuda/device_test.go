@@ -41,7 +41,28 @@ func TestCopiesAndFillsAtAnyAlignment(t *testing.T) {
 }
 
 func TestTransfersKeepQueueOrder(t *testing.T) {
-	r := openCUDA(t)
+	t.Run("at first", func(t *testing.T) { transferAllSizes(t, openCUDA(t)) })
+	t.Run("through pinned memory", func(t *testing.T) {
+		r := openCUDA(t)
+		pool := &r.Device.(*device).pinned
+		pool.moved, pool.smallReads = maxSlots*bytesASlot, readsAnInbox
+		if transferAllSizes(t, r); pool.made == 0 || pool.inbox.data == nil {
+			t.Error("nothing was pinned")
+		}
+	})
+}
+
+func TestShortScriptsPinNothing(t *testing.T) {
+	r, data := openCUDA(t), noise(1<<20)
+	x := r.from(data)
+	sameBytes(t, "all", r.read(x), data)
+	sameBytes(t, "a word", r.read(part(x, 0, 4)), data[:4])
+	if made := r.Device.(*device).pinned.made; made > 0 {
+		t.Errorf("%d slots were pinned", made)
+	}
+}
+
+func transferAllSizes(t *testing.T, r rig) {
 	spin := launch(r.build(stepSource, "")["spin"], line(1, 1), r.alloc(4), uint32(1<<20))
 	for _, size := range []int{1, 4, 4099, maxSmallTransfer, maxSmallTransfer + 1, 3<<20 + 5, min(100<<20, r.Info().Memory/2) + 1} {
 		x, y, want := part(r.alloc(size+3), 3, size), r.alloc(size), noise(size)

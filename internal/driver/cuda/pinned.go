@@ -11,6 +11,10 @@ import (
 const (
 	slotSize = 2 << 20
 	maxSlots = maxCopiers + 4
+	// Pinning a slot or the inbox takes over a millisecond, which so many bytes or small reads repay.
+	bytesASlot, readsAnInbox = 32 << 20, 256
+	// fewestSlots is what it takes to beat the driver's own copy.
+	fewestSlots = 2
 )
 
 // pinned is host memory that the GPU can reach.
@@ -52,11 +56,14 @@ func (s *slot) isIdle(d *device) bool {
 	return !s.pending
 }
 
-// pinnedPool is the memory that transfers pass through. Pinning is slow, so it grows only on demand.
+// pinnedPool is the memory that transfers pass through. Pinning is slow, so it grows only as transfers repay that.
 type pinnedPool struct {
 	inbox pinned // for small reads
 	// staging is lent to a caller, whose transfers then pass through nothing else.
 	staging pinned
+
+	// moved counts the bytes of large transfers, and smallReads the other reads.
+	moved, smallReads int
 
 	mutex sync.Mutex
 	slots []*slot // that no thread holds, longest unused first
@@ -75,10 +82,25 @@ func (p *pinned) holds(data []byte) bool {
 	return uintptr(unsafe.Pointer(&data[0]))-uintptr(unsafe.Pointer(unsafe.SliceData(p.data))) < uintptr(len(p.data))
 }
 
+// earn counts a large transfer, and reports whether it is worth passing through slots.
+func (s *pinnedPool) earn(bytes int) bool {
+	s.moved += bytes
+	return s.earned() >= fewestSlots
+}
+
+// earned returns how many slots there may be.
+func (s *pinnedPool) earned() int { return min(s.moved/bytesASlot, maxSlots) }
+
+// earnInbox counts a small read, and reports whether it is worth passing through the inbox.
+func (s *pinnedPool) earnInbox() bool {
+	s.smallReads++
+	return s.smallReads > readsAnInbox
+}
+
 // take returns a slot that the GPU is done with. It prefers a new one to waiting.
 func (s *pinnedPool) take(d *device) (*slot, error) {
 	s.mutex.Lock()
-	if len(s.slots) == 0 || s.made < maxSlots && !s.slots[0].isIdle(d) {
+	if len(s.slots) == 0 || s.made < s.earned() && !s.slots[0].isIdle(d) {
 		defer s.mutex.Unlock()
 		return s.newSlot(d)
 	}

@@ -272,6 +272,35 @@ func TestPrintfKeepsItsOrder(t *testing.T) {
 	}
 }
 
+func TestVectorsPrintWithTheirText(t *testing.T) {
+	cases := [][2]string{
+		{`"a %d b %v2hld c %v2hld d %d e\n", 7, (int2)(n, 2), (int2)(3, -4), 8`, "a 7 b 1,2 c 3,-4 d 8 e"},
+		{`"%d|%5.2v4hlf|%d%%\n", 7, (float4)(n, 2, 3, 4), 8`, "7| 1.00, 2.00, 3.00, 4.00|8%"},
+		{`"%s|%v3hlg|%g\n", "text", (float3)(n, 2, 3), 8.5f`, "text|1,2,3|8.5"},
+		{`"%d|%v2hhd|%#v3hhx|%v2hd|%ld\n", 7, (char2)(n, -2), (uchar3)(3, 200, 4), (short2)(-5, 6), -8L`, "7|1,-2|0x3,0xc8,0x4|-5,6|-8"},
+		{`"%c|%v3lg|%v2ld|%hhd\n", 'x', (double3)(n, 2, 3), (long2)(1L << 40, -2), (char)-3`, "x|1,2,3|1099511627776,-2|-3"},
+		{`"%d|%v16hlu|%.1F\n", 7, (uint16)n, 2.5f`, "7|1" + strings.Repeat(",1", 15) + "|2.5"},
+		{`named, (int2)(n, 2)`, "named 1,2"},
+	}
+	source, want := `constant char named[] = "named %v2hld\n";`, ""
+	for i, c := range cases {
+		source, want = source+fmt.Sprintf("kernel void k%d(int n) { printf(%s); }\n", i, c[0]), want+c[1]+"\n"
+	}
+	output, isParent := inChild(t, func() {
+		r := openCUDA(t)
+		for _, options := range []string{"", "-cl-opt-disable"} {
+			kernels := r.build(source, options)
+			for i := range cases {
+				r.submit(launch(kernels[fmt.Sprint("k", i)], line(1, 1), int32(1)))
+			}
+		}
+		r.must(r.Finish())
+	})
+	if isParent && strings.Count(output, want) != 2 {
+		t.Errorf("the kernels printed\n%s", output)
+	}
+}
+
 func TestLongPrintoutsAreWhole(t *testing.T) {
 	const launches, lines, burst = 300, 1024, 100 << 10
 	output, isParent := inChild(t, func() {

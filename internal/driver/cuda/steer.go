@@ -35,7 +35,7 @@ type decision struct {
 	// start, unless 0, begins the loop with a bound of most. The root takes both its count and its bound from the mailbox.
 	start, most uint64
 	// The loop goes on only at this stage and below cap passes, and then with at most batch.
-	// A cap of 0 stands for the one in the mailbox.
+	// A cap of 0 stands for the rounds that the loop makes one by one; see shortRounds.
 	stages, stage, cap, batch uint64
 	// slots is how many indices to write.
 	slots uint64
@@ -63,7 +63,6 @@ const (
 type mailbox struct {
 	made, most, passes, paused uint64
 	halt                       atomic.Uint64
-	cap                        uint64
 }
 
 // steering is what all courses on a device share.
@@ -107,8 +106,10 @@ func courseModule(waits bool) string {
 	if waits {
 		target, wait = "sm_90", "griddepcontrol.wait;"
 	}
-	return ".version 7.8\n.target " + target + "\n.address_size 64\n" +
-		strings.NewReplacer("WAIT", wait, "SLICE", fmt.Sprint(slice.Nanoseconds()), "HALT_EVERY", fmt.Sprint(haltEvery.Nanoseconds())).Replace(courseSource)
+	return ".version 7.8\n.target " + target + "\n.address_size 64\n" + strings.NewReplacer(
+		"WAIT", wait, "SLICE", fmt.Sprint(slice.Nanoseconds()), "HALT_EVERY", fmt.Sprint(haltEvery.Nanoseconds()),
+		"PLAIN_ROUNDS", fmt.Sprint(plainRounds), "SHORT_ROUNDS", fmt.Sprint(shortRounds),
+	).Replace(courseSource)
 }
 
 func (s *steering) close(d *device) {
@@ -136,8 +137,6 @@ func (c decision) testing(test *driver.Condition) decision {
 type course struct {
 	graph
 	states []driver.Memory
-	// stages is that of a root loop, and lastPasses how many it made in its last run.
-	stages, lastPasses int
 }
 
 // Branch launches the graph.
@@ -151,10 +150,7 @@ func (c *course) Branch() error {
 // Loop launches the graph and waits for it.
 func (c *course) Loop(ctx context.Context, made, most int) (passes int, paused bool, err error) {
 	box := c.device.steering.mailbox()
-	box.made, box.most, box.cap = uint64(made), uint64(most), uint64(shortRounds*c.stages)
-	if c.lastPasses > shortRounds*c.stages {
-		box.cap = uint64(plainRounds * c.stages)
-	}
+	box.made, box.most = uint64(made), uint64(most)
 	halted := make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {
 		box.halt.Store(1)
@@ -167,8 +163,7 @@ func (c *course) Loop(ctx context.Context, made, most int) (passes int, paused b
 		<-halted
 		box.halt.Store(0)
 	}
-	c.lastPasses = int(box.passes)
-	return c.lastPasses, box.paused != 0, err
+	return int(box.passes), box.paused != 0, err
 }
 
 // Release frees the graph and the loops' states.

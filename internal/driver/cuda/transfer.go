@@ -19,6 +19,8 @@ const (
 	// maxOpenCLTransfer is where the gain from pinned memory outweighs a change of sides.
 	maxOpenCLTransfer = 2 << 20
 	minChunk          = 256 << 10
+	// readWeight is how much more a read gains from threads than a write, since it often fills fresh pages.
+	readWeight = 3
 
 	// Waking a thread is slow, so only long transfers get as many as it takes to fill the bus.
 	baseCopiers    = 4
@@ -46,6 +48,9 @@ func (d *device) Write(to driver.Region, data []byte) error {
 	case on == openCLSide:
 		return d.opencl.Write(to, data)
 	case len(data) <= maxSmallTransfer || d.pinned.staging.holds(data):
+		return d.upload(addressOf(&to), data)
+	case !d.pinned.earn(len(data)):
+		d.gate.open() // since the driver may wait for the stream
 		return d.upload(addressOf(&to), data)
 	}
 	return d.inChunks(addressOf(&to), data, func(s *slot, address uint64, chunk []byte) error {
@@ -79,11 +84,14 @@ func (d *device) Read(from driver.Region, into []byte) error {
 		return d.opencl.Read(from, into)
 	case len(into) > 0 && d.pinned.staging.holds(into):
 		return cmp.Or(d.download(into, addressOf(&from)), d.Finish())
-	case len(into) > 0 && len(into) <= maxSmallTransfer:
+	case len(into) > 0 && len(into) <= maxSmallTransfer && d.pinned.earnInbox():
 		return d.readSmall(addressOf(&from), into, busy)
 	}
 	if err := d.Finish(); err != nil || len(into) == 0 {
 		return err
+	}
+	if len(into) <= maxSmallTransfer || !d.pinned.earn(readWeight*len(into)) {
+		return cmp.Or(d.download(into, addressOf(&from)), d.Finish())
 	}
 	return d.inChunks(addressOf(&from), into, func(s *slot, address uint64, chunk []byte) error {
 		if err := cmp.Or(d.download(s.data[:len(chunk)], address), d.record(s.idle), d.wait(s.idle)); err != nil {
@@ -118,7 +126,7 @@ func (d *device) readSmall(from uint64, into []byte, busy bool) (err error) {
 
 // inChunks spreads a transfer over threads. Each takes chunk after chunk through a slot of pinned memory.
 func (d *device) inChunks(address uint64, data []byte, move func(s *slot, address uint64, chunk []byte) error) error {
-	copiers := min(baseCopiers+len(data)/bytesPerCopier, maxCopiers, runtime.GOMAXPROCS(0), divideUp(len(data), minChunk))
+	copiers := min(baseCopiers+len(data)/bytesPerCopier, maxCopiers, d.pinned.earned(), runtime.GOMAXPROCS(0), divideUp(len(data), minChunk))
 	const rounds = 3 // so that the bus works while the threads copy
 	size := min(max(roundUp(len(data)/(copiers*rounds), bufferAlignment), minChunk), slotSize)
 	var taken atomic.Int64

@@ -18,6 +18,8 @@ const (
 	// That is about idleLaunch for each kernel, and a nanosecond for each warpsANanosecond of its warps.
 	idleLaunch       = 700 * time.Nanosecond
 	warpsANanosecond = 12
+	// Every warp reads its guard, so past this much for the warps of a pass, a conditional node costs less.
+	mostWarpTime = 15 * time.Microsecond
 	// mostStraightened bounds the tasks of a counted loop that is written out whole, with no guards.
 	mostStraightened = 1024
 	// mostRepeated bounds the passes of one launch, which cannot be interrupted.
@@ -75,7 +77,7 @@ func (u *unrolled) indices() int {
 // unroll returns nil for a loop that would not gain from batches, or cannot have guards.
 // The bound of a root is not known yet.
 func (b *builder) unroll(loop *driver.LoopStep, root bool) *unrolled {
-	u, idleRound := &unrolled{LoopStep: loop}, time.Duration(0)
+	u, inWarps := &unrolled{LoopStep: loop}, time.Duration(0)
 	var tasks []*driver.Task
 	for _, stage := range loop.Stages {
 		var work []driver.Schedule
@@ -88,11 +90,15 @@ func (b *builder) unroll(loop *driver.LoopStep, root bool) *unrolled {
 		}
 		for _, s := range work {
 			for i := range s.Tasks {
-				tasks, idleRound = append(tasks, &s.Tasks[i]), idleRound+idleTime(&s.Tasks[i])
+				tasks, inWarps = append(tasks, &s.Tasks[i]), inWarps+warpTime(&s.Tasks[i])
 			}
 		}
 		u.work = append(u.work, work)
 	}
+	if inWarps > mostWarpTime*time.Duration(len(loop.Stages)) {
+		return nil
+	}
+	idleRound := inWarps + idleLaunch*time.Duration(len(tasks))
 	rounds := int(batchWaste / max(idleRound, idleLaunch*time.Duration(len(loop.Stages))))
 	if needed := divideUp(loop.Most, len(loop.Stages)); rounds > 0 && (!root || loop.Counter.Memory != nil) {
 		rounds = divideUp(needed, divideUp(needed, rounds)) // so that the last batch is nearly full
@@ -103,13 +109,13 @@ func (b *builder) unroll(loop *driver.LoopStep, root bool) *unrolled {
 	return u
 }
 
-func idleTime(task *driver.Task) time.Duration {
+func warpTime(task *driver.Task) time.Duration {
 	const warpSize = 32
 	threads := task.Global[0] * task.Global[1] * task.Global[2]
 	if task.Kind != driver.Launch {
 		threads = task.Dst.Size / (widestUnit * builtinSteps)
 	}
-	return idleLaunch + time.Duration(threads/(warpSize*warpsANanosecond))
+	return time.Duration(threads / (warpSize * warpsANanosecond))
 }
 
 // canGuard assembles the guarded form of each task, all at once.

@@ -31,6 +31,7 @@ func TestVendorsSetting(t *testing.T) {
 }
 
 func TestNoDriver(t *testing.T) {
+	t.Setenv("OCL_ICD_FILENAMES", "")
 	t.Setenv("OCL_ICD_VENDORS", t.TempDir())
 	if devices, err := Discover(); len(devices) != 0 || err != nil {
 		t.Errorf("an empty folder gave %v, %v", devices, err)

@@ -15,7 +15,7 @@ import (
 // mostPrints is how many calls of printf NVIDIA's OpenCL is sure to keep between two waits. It drops others in silence.
 const mostPrints = 2000
 
-// printCounter is an NVIDIA program built again, so that it counts its calls of printf.
+// printCounter is an NVIDIA program built again, so that it counts its calls of printf, and prints vectors rightly.
 type printCounter struct {
 	program *Program
 	take    driver.Task // which moves the count into its one argument
@@ -40,7 +40,7 @@ func (p *Program) newPrintCounter() (*printCounter, error) {
 	if err != nil {
 		return nil, err
 	}
-	counting, err := p.device.buildBinary([]byte(ptx.CountPrintingInModule(string(text), mostPrints)), p.options)
+	counting, err := p.device.buildBinary([]byte(ptx.CountPrintingInModule(ptx.PrintLanes(string(text)), mostPrints)), p.options)
 	if err != nil {
 		return nil, err
 	}
