@@ -1,8 +1,6 @@
 package ptx
 
 import (
-	"strings"
-
 	"kiln/internal/driver"
 )
 
@@ -55,7 +53,7 @@ func (m *Module) Analyse(kernel string) *driver.Analysis {
 		a.ReadsGlobalSize[axis] = all.any(readsGlobalSize << axis)
 	}
 	for _, s := range m.reach(entry) {
-		if a.Prints && (strings.HasPrefix(s.name, "_$_str") || strings.HasPrefix(s.name, "$str")) {
+		if a.Prints && mayBeFormat(s) {
 			_, values := spellOut(characters(s))
 			a.PrintedValues = max(a.PrintedValues, len(values))
 		}

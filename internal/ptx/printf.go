@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 )
 
 var (
@@ -31,6 +32,13 @@ func characters(variable *symbol) string {
 		}
 	}
 	return string(text)
+}
+
+// mayBeFormat tells text from a table of bytes, which may hold any number of % signs.
+func mayBeFormat(variable *symbol) bool {
+	text := strings.TrimRight(characters(variable), "\x00")
+	return strings.HasPrefix(variable.name, "_$_str") || strings.HasPrefix(variable.name, "$str") ||
+		utf8.ValidString(text) && !strings.Contains(text, "\x00")
 }
 
 // conversions returns those of a format, without any %%.

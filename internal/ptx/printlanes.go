@@ -13,9 +13,10 @@ import (
 var (
 	// conversionParts has the flags with the width and precision, the lanes, the length and the letter.
 	conversionParts = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^%([^vhl]*?)(?:v(2|3|4|8|16))?([hl]*)(.?)$`) })
-	// wideStore has a store of 16 bytes: its start, its type, its address and its values.
+	// wideStore is a store of 16 bytes as the compiler spells it: its start, its type, its base and offset, and each half of its values.
 	wideStore = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)^(\s*(?:@\S+\s+)?st(?:\.local)?)\.(v4\.[a-z]32|v2\.[a-z]64)\s+\[([^\]]+)\], \{([^}]+)\};`)
+		return regexp.MustCompile(`(?m)^(\s*(?:@\S+\s+)?st(?:\.local)?)\.(v4\.[a-z]32|v2\.[a-z]64)\s+\[([%\w$]+)(?:\+(0|-?[1-9]\d*))?\], ` +
+			`\{([%\w]+(?:, [%\w]+)?), ([%\w]+(?:, [%\w]+)?)\};`)
 	})
 )
 
@@ -166,16 +167,12 @@ func writeCase(out *strings.Builder, id int, format *symbol, values []printed) {
 func splitWideStores(code string) string {
 	return wideStore().ReplaceAllStringFunc(code, func(store string) string {
 		parts := wideStore().FindStringSubmatch(store)
-		start, values := parts[1], strings.Split(parts[4], ", ")
-		base, offset, _ := strings.Cut(parts[3], "+")
+		start, base, offset := parts[1], parts[3], number(parts[4])
 		kind, half := parts[2][len("v4"):], "%s"
-		if len(values) == 4 {
+		if strings.HasPrefix(parts[2], "v4") {
 			kind, half = ".v2"+kind, "{%s}"
 		}
-		var both strings.Builder
-		for i, lanes := range slices.Collect(slices.Chunk(values, len(values)/2)) {
-			fmt.Fprintf(&both, "%s%s [%s+%d], "+half+";", start, kind, base, number(offset)+8*i, strings.Join(lanes, ", "))
-		}
-		return both.String()
+		one := "%s%s [%s+%d], " + half + ";"
+		return fmt.Sprintf(one, start, kind, base, offset, parts[5]) + fmt.Sprintf(one, start, kind, base, offset+8, parts[6])
 	})
 }

@@ -52,3 +52,21 @@ func TestModuleThatPrintsLanesAssembles(t *testing.T) {
 	inCUDAs := strings.NewReplacer(" .ptr .global .align 8", "", ".func (.param .b32 r)", ".extern .func (.param .b32 r)")
 	assemble(t, "lanes", inCUDAs.Replace(CountPrintingInModule(rewritten, 100)))
 }
+
+func TestStoresInOtherSpellingsAreLeftAlone(t *testing.T) {
+	for _, store := range []string{"st.v4.u32 [%d], {%r,%r,%r,%r};", "st.v4.u32 [%d + 16], {%r, %r, %r, %r};", "st.v2.u64 [%d+0x10], {%d, %d};", "st.v2.u64 [%d+020], {%d, %d};"} {
+		if split := splitWideStores(store); split != store {
+			t.Errorf("%s became %s", store, split)
+		}
+	}
+}
+
+func TestNamedFormatsCountTheirValues(t *testing.T) {
+	for content, want := range map[string]int{"%d %v16hlf %v16hlf\n": 33, strings.Repeat("%d\x00\xff", 40): 0} {
+		m := parse(t, header+fmt.Sprintf(`.func (.param .b32 r) vprintf(); .const .align 1 .b8 named[%d] = {%s};
+			.entry k() { mov.u64 %%r, named; call (r), vprintf, (); }`, len(content)+1, byteList(content)))
+		if got := m.Analyse("k").PrintedValues; got != want {
+			t.Errorf("%q has %d values", content, got)
+		}
+	}
+}

@@ -25,6 +25,8 @@ func (k *kernel) twin() (_ driver.Kernel, err error) {
 	if p.OpenCL == nil {
 		return nil, fmt.Errorf("launching assembly with no local size is %w", driver.ErrUnsupported)
 	}
+	p.onDemand.Lock()
+	defer p.onDemand.Unlock()
 	if p.twin == nil {
 		if p.twin, err = p.device.opencl.Load(p.OpenCL); err != nil {
 			return nil, err
@@ -49,6 +51,8 @@ func (k *kernel) Check(launch *driver.Task) error {
 
 // functionFor returns code that can run a launch. After Check it only looks that up.
 func (k *kernel) functionFor(launch *driver.Task) (f *function, err error) {
+	k.program.onDemand.Lock()
+	defer k.program.onDemand.Unlock()
 	f = k.function
 	if threads := launch.Local[0] * launch.Local[1] * launch.Local[2]; threads > f.maxThreads {
 		f, err = k.leanFunction(threads)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"sync"
 
 	"kiln/internal/driver"
 	"kiln/internal/ptx"
@@ -36,8 +37,10 @@ type program struct {
 	device  *device
 	kernels []driver.Kernel
 	module  *module
-	lean    map[int]*module // the same code within fewer registers, by their number
-	twin    driver.Program  // on the OpenCL side, once needed
+	// onDemand guards what is made for a launch, since one may be checked or prepared while another is submitted.
+	onDemand sync.Mutex
+	lean     map[int]*module // the same code within fewer registers, by their number
+	twin     driver.Program  // on the OpenCL side, once needed
 }
 
 // Build compiles OpenCL C with NVIDIA's OpenCL and translates what it can.

@@ -346,6 +346,9 @@ func printPast(t *testing.T, kept int, arguments string) {
 		r := openCUDA(t)
 		say := r.build(`kernel void say() { printf(`+arguments+`); }`, "")["say"]
 		r.submit(launch(say, line(kept+lost, 16)))
+		fence, err := r.Fence()
+		r.must(err)
+		r.must(fence.Wait()) // an error here would cancel later work
 		if err := r.Finish(); err == nil || !strings.Contains(err.Error(), fmt.Sprint(lost, " calls of printf")) {
 			t.Errorf("got %v", err)
 		}

@@ -56,6 +56,8 @@ func (d *device) share(region driver.Region) (driver.Region, error) {
 	if s == nil {
 		return region, errors.New("OpenCL cannot reach a variable of a CUDA C program; copy it to a buffer first")
 	}
+	d.imports.mutex.Lock()
+	defer d.imports.mutex.Unlock()
 	if s.imported == nil {
 		var exported int // of which a descriptor fills the lower half
 		status := C.kiln_cuMemExportToShareableHandle(
@@ -67,10 +69,7 @@ func (d *device) share(region driver.Region) (driver.Region, error) {
 		if platform.ReleaseMemoryHandle(exported, err == nil); err != nil {
 			return region, err
 		}
-		s.imported = imported
-		d.imports.mutex.Lock()
-		d.imports.all = append(d.imports.all, imported)
-		d.imports.mutex.Unlock()
+		s.imported, d.imports.all = imported, append(d.imports.all, imported)
 	}
 	return driver.Region{Memory: s.imported, Offset: int(b.address-s.address) + region.Offset, Size: region.Size}, nil
 }

@@ -103,7 +103,7 @@ func (b *builder) unroll(loop *driver.LoopStep, root bool) *unrolled {
 	if needed := divideUp(loop.Most, len(loop.Stages)); rounds > 0 && (!root || loop.Counter.Memory != nil) {
 		rounds = divideUp(needed, divideUp(needed, rounds)) // so that the last batch is nearly full
 	}
-	if u.passes = rounds * len(loop.Stages); u.passes < 2 || loop.Stages[0].Test != nil && loop.Most <= plainRounds*len(loop.Stages) || !b.canGuard(tasks) {
+	if u.passes = rounds * len(loop.Stages); u.passes < 2 || loop.Stages[0].Test != nil && loop.Most <= shortRounds*len(loop.Stages) || !b.canGuard(tasks) {
 		return nil
 	}
 	return u

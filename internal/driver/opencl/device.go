@@ -31,7 +31,7 @@ type Device struct {
 	header func() *clsource.StandardHeader
 
 	far       farKernels
-	allocated int // bytes, on a device without hostMemory
+	allocated atomic.Int64 // bytes, on a device without hostMemory
 
 	// newCode is set from a kernel's first use until the next wait, the time
 	// in which a driver may start threads or a compiler.
@@ -92,7 +92,15 @@ func (d *Device) Close() {
 
 // Finish waits for all work and flushes what kernels printed.
 func (d *Device) Finish() error {
-	return d.waited(d.cl.finish.call(d.queue))
+	return d.finished(d.cl.finish.call(d.queue))
+}
+
+// finished follows a wait for all work. A fence reports no lost output, since that would cancel the work behind it.
+func (d *Device) finished(err error) error {
+	if err := d.waited(err); err != nil {
+		return err
+	}
+	return d.printLoss()
 }
 
 // waited does what is due after any wait.
@@ -102,10 +110,7 @@ func (d *Device) waited(err error) error {
 		platform.RepairHandlers()
 		platform.ProtectThreads()
 	}
-	if err != nil {
-		return waitError(err)
-	}
-	return d.printLoss()
+	return waitError(err)
 }
 
 // marker is an event that completes with the work queued before it.

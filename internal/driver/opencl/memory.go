@@ -32,7 +32,7 @@ func (m *memory) Release() {
 		v.destroy()
 	}
 	m.device.cl.releaseMemObject.release(m.handle)
-	m.device.allocated -= m.bytes
+	m.device.allocated.Add(-int64(m.bytes))
 	if m.storage != nil {
 		m.storage.Release()
 	}
@@ -70,7 +70,7 @@ func (d *Device) allocOnHost(bytes int) (*memory, error) {
 }
 
 func (d *Device) allocOnDevice(bytes int) (*memory, error) {
-	if bytes > d.info.Memory-d.allocated || !d.hostHasRoom(bytes) {
+	if bytes > d.info.Memory-int(d.allocated.Load()) || !d.hostHasRoom(bytes) {
 		return nil, driver.ErrOutOfMemory
 	}
 	buffer, err := d.cl.createBuffer.create(d.context, C.CL_MEM_READ_WRITE, uintptr(bytes), 0)
@@ -78,14 +78,15 @@ func (d *Device) allocOnDevice(bytes int) (*memory, error) {
 		return nil, err
 	}
 	m := &memory{device: d, handle: buffer, bytes: bytes}
-	d.allocated += bytes
+	d.allocated.Add(int64(bytes))
 	return m, m.commit()
 }
 
 // hostHasRoom guards an integrated device, which may offer all the host's memory, however much of it is in use.
 func (d *Device) hostHasRoom(bytes int) bool {
 	const step = 64 << 20 // asking takes longer than a small allocation
-	return !d.info.Integrated || (d.allocated+bytes)/step == d.allocated/step || platform.HasRoom(bytes+step)
+	allocated := int(d.allocated.Load())
+	return !d.info.Integrated || (allocated+bytes)/step == allocated/step || platform.HasRoom(bytes+step)
 }
 
 // commit makes a GPU's driver find the memory now, not at its first use, and releases m if it cannot.
@@ -115,7 +116,7 @@ func (d *Device) ImportMemory(exported, bytes int) (driver.Memory, error) {
 	if err != nil {
 		return nil, allocationError(err)
 	}
-	d.allocated += bytes
+	d.allocated.Add(int64(bytes))
 	return &memory{device: d, handle: buffer, bytes: bytes}, nil
 }
 

@@ -41,10 +41,10 @@ func (d *Device) transfer(ofBuffer, ofImage *function, region driver.Region, dat
 	}
 	if m.isImage() {
 		var origin [3]int
-		return d.waited(ofImage.call(d.queue, m.handle, C.CL_TRUE, uintptr(unsafe.Pointer(&origin)),
+		return d.finished(ofImage.call(d.queue, m.handle, C.CL_TRUE, uintptr(unsafe.Pointer(&origin)),
 			uintptr(unsafe.Pointer(&m.extent)), 0, 0, uintptr(unsafe.Pointer(&data[0])), 0, 0, 0))
 	}
-	return d.waited(ofBuffer.call(d.queue, m.handle, C.CL_TRUE, uintptr(region.Offset),
+	return d.finished(ofBuffer.call(d.queue, m.handle, C.CL_TRUE, uintptr(region.Offset),
 		uintptr(len(data)), uintptr(unsafe.Pointer(&data[0])), 0, 0, 0))
 }
 
