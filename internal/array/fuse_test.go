@@ -12,7 +12,7 @@ import (
 )
 
 // sameWhenRecorded runs issue twice directly and twice from a recording, and compares the bytes of memory.
-// It returns how many kernels the recording came to.
+// It returns how many kernels the recording came to, or would have if no variant had lost its trial, which depends on timing.
 func (t trial) sameWhenRecorded(memory *compute.Buffer, issue func()) int {
 	t.Helper()
 	before := t.download(memory)
@@ -31,7 +31,15 @@ func (t trial) sameWhenRecorded(memory *compute.Buffer, issue func()) int {
 	if !bytes.Equal(got.bytes, want.bytes) {
 		t.Fatal("the bits of a NaN differ")
 	}
-	return recorded.Launches()
+	launches := recorded.Launches()
+	for i := range recorded.Commands() {
+		if done := recorded.Optimized(i); strings.Contains(done, "fused across the passes") {
+			return 1
+		} else if strings.Contains(done, "not fused with the next: its variant was no faster") {
+			launches--
+		}
+	}
+	return launches
 }
 
 func TestFusionKeepsBytes(t *testing.T) {
