@@ -193,7 +193,7 @@ cudaTest("a build error has a caret", () => {
 cudaTest("a search sets variables before each candidate", () => {
   const { results } = search({
     source: "__constant__ int table[4]; __global__ void look(int *x) { x[threadIdx.x] = table[(threadIdx.x + SHIFT) % 4]; }",
-    language: "cuda", defines: { SHIFT: [0, 1] }, grid: 1, block: 4,
+    language: "cuda", defines: { SHIFT: [0, 1] }, grid: 1, block: [4],
     args: [gpu.buffer("int", 4)], variables: { table: Int32Array.of(5, 6, 7, 8) }, reference: { x: Int32Array.of(6, 7, 8, 5) },
   });
   assertEqual(results.filter(({ problem }) => !problem).map(({ defines }) => defines.SHIFT), [1]);

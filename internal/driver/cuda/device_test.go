@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"strings"
@@ -175,12 +176,16 @@ func TestTimeCoversBothSides(t *testing.T) {
 	k, x := r.build(stepSource, "")["spin"], r.alloc(4)
 	onCUDA, onOpenCL := launch(k, line(1, 1), x, uint32(1<<22)), launch(k, shape{global: []int{1}}, x, uint32(1<<22))
 	measure := func(tasks ...driver.Task) float64 {
-		elapsed, err := r.Time(func() error {
-			r.submit(tasks...)
-			return nil
-		})
-		r.must(err)
-		return elapsed.Seconds()
+		least := math.Inf(1)
+		for range 5 { // other processes take turns on the GPU
+			elapsed, err := r.Time(func() error {
+				r.submit(tasks...)
+				return nil
+			})
+			r.must(err)
+			least = min(least, elapsed.Seconds())
+		}
+		return least
 	}
 	measure(onOpenCL, onCUDA)
 	one := measure(onCUDA)
