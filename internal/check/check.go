@@ -31,7 +31,7 @@ func Environment(library, log string) []string {
 		// Its defaults would refuse buffers and kernels that real devices take.
 		"OCLGRIND_GLOBAL_MEM_SIZE=" + strconv.Itoa(1<<32-1),
 		"OCLGRIND_LOCAL_MEM_SIZE=" + strconv.Itoa(256<<10),
-		// Otherwise file names are relative to a folder that the log does not give, and a kernel with that hint is refused.
+		// Otherwise file names are relative to a folder that the log does not give, and Oclgrind refuses __builtin_assume.
 		"OCLGRIND_BUILD_OPTIONS=-fdebug-compilation-dir=/ -D__builtin_assume(fact)=((void)0)",
 	}
 }

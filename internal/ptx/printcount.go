@@ -2,17 +2,11 @@ package ptx
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 )
 
 // PrintCounter is the variable that CountPrinting adds. The host sets it to the address of a 64-bit count.
 const PrintCounter = "kiln_print_counter"
-
-var printDeclaration = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\.func\s*\([^()]*\)\s*vprintf\s*\([^()]*\)\s*;`)
-})
 
 // TakePrintCount is the kernel that CountPrintingInModule adds. It moves the count to where its argument points.
 const TakePrintCount = "kiln_take_print_count"
@@ -44,16 +38,7 @@ const countedPrint = `
 	mov.b32 %%result, -1;
 	@%%full bra kiln_print_end;
 	ld.param.b64 %%format, [kiln_print_format];
-	ld.param.b64 %%values, [kiln_print_values];
-	{
-	.param .b64 format;
-	.param .b64 values;
-	.param .b32 result;
-	st.param.b64 [format], %%format;
-	st.param.b64 [values], %%values;
-	call (result), vprintf, (format, values);
-	ld.param.b32 %%result, [result];
-	}
+	ld.param.b64 %%values, [kiln_print_values];` + callPrint + `
 kiln_print_end:
 	st.param.b32 [kiln_print_result], %%result;
 	ret;
@@ -81,11 +66,6 @@ func countPrinting(text, count string, most int) (_ string, counts bool) {
 		return text, false
 	}
 	return text[:at[1]] + count + fmt.Sprintf(countedPrint, most) + printThrough("kiln_print", text[at[1]:]), true
-}
-
-// printThrough has some code call another function in place of the driver's.
-func printThrough(function, code string) string {
-	return regexp.MustCompile(`([\s,])vprintf(\s*,)`).ReplaceAllString(code, "${1}"+function+"${2}")
 }
 
 // LostPrints describes the calls that a counting module skipped.

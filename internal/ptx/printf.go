@@ -41,17 +41,33 @@ func mayBeFormat(variable *symbol) bool {
 		utf8.ValidString(text) && !strings.Contains(text, "\x00")
 }
 
-// conversions returns those of a format, without any %%.
-func conversions(format string) []string {
-	return slices.DeleteFunc(anyConversion().FindAllString(format, -1), func(conversion string) bool { return conversion == "%%" })
-}
-
 // foreignConversion returns the first conversion that CUDA's printf does not document, or "".
 func foreignConversion(variable *symbol) string {
-	for _, conversion := range conversions(characters(variable)) {
-		if !cudaConversion().MatchString(conversion) {
+	for _, conversion := range anyConversion().FindAllString(characters(variable), -1) {
+		if conversion != "%%" && !cudaConversion().MatchString(conversion) {
 			return conversion
 		}
 	}
 	return ""
+}
+
+var printDeclaration = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\.func\s*\([^()]*\)\s*vprintf\s*\([^()]*\)\s*;`)
+})
+
+// callPrint is part of a format for Sprintf. It prints with the registers format and values, and sets result.
+const callPrint = `
+	{
+	.param .b64 format;
+	.param .b64 values;
+	.param .b32 result;
+	st.param.b64 [format], %%format;
+	st.param.b64 [values], %%values;
+	call (result), vprintf, (format, values);
+	ld.param.b32 %%result, [result];
+	}`
+
+// printThrough has some code call another function in place of the driver's.
+func printThrough(function, code string) string {
+	return regexp.MustCompile(`([\s,])vprintf(\s*,)`).ReplaceAllString(code, "${1}"+function+"${2}")
 }

@@ -27,8 +27,6 @@ type printed struct {
 	offset     int
 }
 
-func bytesIn(kind string) int { return number(kind[1:]) / 8 }
-
 func alignUp(offset, size int) int { return (offset + size - 1) / size * size }
 
 // spellOut returns a format that has a conversion for each lane of a vector, and where the values for it lie.
@@ -41,10 +39,10 @@ func spellOut(format string) (_ string, values []printed) {
 		}
 		style, lanes, length, letter := parts[1], max(number(parts[2]), 1), parts[3], parts[4]
 		value := printedAs(length, letter, lanes > 1)
-		room := bytesIn(value.kind) << bits.Len(uint(lanes-1)) // three lanes take the room of four
+		room := widthOf(value.kind) << bits.Len(uint(lanes-1)) // three lanes take the room of four
 		start := alignUp(end, room)
 		for lane := range lanes {
-			value.offset = start + lane*bytesIn(value.kind)
+			value.offset = start + lane*widthOf(value.kind)
 			values = append(values, value)
 		}
 		if end = start + room; lanes == 1 {
@@ -93,16 +91,7 @@ const lanesBody = `
 	ld.param.b64 %%format, [kiln_lanes_format];
 	ld.param.b64 %%values, [kiln_lanes_values];
 %s
-kiln_lanes_print:
-	{
-	.param .b64 format;
-	.param .b64 values;
-	.param .b32 result;
-	st.param.b64 [format], %%format;
-	st.param.b64 [values], %%values;
-	call (result), vprintf, (format, values);
-	ld.param.b32 %%result, [result];
-	}
+kiln_lanes_print:` + callPrint + `
 	st.param.b32 [kiln_lanes_result], %%result;
 	ret;
 }
@@ -153,9 +142,9 @@ func writeCase(out *strings.Builder, id int, format *symbol, values []printed) {
 		} else {
 			line("ld.%s %%%s, [%%values+%d];", v.kind, v.wide, v.offset)
 		}
-		start := alignUp(end, bytesIn(v.wide))
+		start := alignUp(end, widthOf(v.wide))
 		line("st.local.%s [kiln_lanes_apart+%d], %%%[1]s;", v.wide, start)
-		end = start + bytesIn(v.wide)
+		end = start + widthOf(v.wide)
 	}
 	line("cvta.global.u64 %%format, kiln_format%d;", id)
 	line("cvta.local.u64 %%values, kiln_lanes_apart;")

@@ -1,9 +1,6 @@
 package ptx
 
 import (
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -36,16 +33,7 @@ func TestSteeredKernelsReadTheirValuesFromMemory(t *testing.T) {
 				t.Errorf("%s still loads %s", name, from)
 			}
 		}
-		if _, err := exec.LookPath("ptxas"); err != nil {
-			continue
-		}
-		file := filepath.Join(t.TempDir(), "steered.ptx")
-		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		if log, err := exec.Command("ptxas", "-arch", "sm_90", "-o", file+".cubin", file).CombinedOutput(); err != nil {
-			t.Errorf("%s: %v: %s", name, err, log)
-		}
+		t.Run(name+" assembles", func(t *testing.T) { assemble(t, name, text) })
 	}
 }
 
